@@ -1,0 +1,1 @@
+//! What extractors, rules and rewriters exchange.

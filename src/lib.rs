@@ -1,0 +1,1 @@
+//! A loop analyser and optimiser whose analyses are Datalog rules.
