@@ -1,1 +1,16 @@
-//! What extractors, rules and rewriters exchange.
+//! What extractors, rules and rewriters exchange. Knows no IR.
+//!
+//! - [`SCHEMA`] declares the base relations, and [`FunctionFacts`] holds one function's rows.
+//! - [`plan`] describes rewrites.
+
+mod function_facts;
+mod ids;
+pub mod plan;
+mod relation;
+
+pub use function_facts::{FactsBuilder, FunctionFacts, IntoSymbol, Symbol};
+pub use ids::{Block, Function, Loop, Region, Tag, Thing, Value};
+pub use relation::{Column, Relation};
+
+/// The declarations of the base relations, in Datalog.
+pub const SCHEMA: &str = include_str!("../schema.dl");

@@ -1,0 +1,127 @@
+//! The base facts of one function. They are self-contained, so they can be sent and compared.
+
+use crate::relation::Relation;
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+/// Rows whose ids and symbols are indexes within one function.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct FunctionFacts {
+    tables: Vec<Vec<i64>>,
+    /// All symbols end to end: one allocation, however many names the function has.
+    text: String,
+    symbol_ends: Vec<u32>,
+}
+
+impl FunctionFacts {
+    /// The rows of a relation, in the order they were added.
+    pub fn rows(&self, relation: Relation) -> std::slice::ChunksExact<'_, i64> {
+        self.tables[relation as usize].chunks_exact(relation.columns().len())
+    }
+
+    /// The text of a symbol cell.
+    pub fn symbol(&self, cell: i64) -> &str {
+        let index = cell as usize;
+        let start = index
+            .checked_sub(1)
+            .map_or(0, |previous| self.symbol_ends[previous]);
+        &self.text[start as usize..self.symbol_ends[index] as usize]
+    }
+
+    /// Symbol cells range from 0 up to this.
+    pub fn symbol_count(&self) -> usize {
+        self.symbol_ends.len()
+    }
+
+    /// The function's name in the IR.
+    pub fn name(&self) -> &str {
+        self.rows(Relation::FunctionName)
+            .next()
+            .map_or("", |row| self.symbol(row[1]))
+    }
+
+    /// The number of rows in all relations.
+    pub fn row_count(&self) -> usize {
+        Relation::ALL
+            .iter()
+            .map(|&relation| self.rows(relation).len())
+            .sum()
+    }
+}
+
+/// A symbol of the function being built.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Symbol(u32);
+
+impl Symbol {
+    pub(crate) fn cell(self) -> i64 {
+        self.0.into()
+    }
+}
+
+/// Text, or a symbol made earlier to save looking it up again.
+pub trait IntoSymbol {
+    /// The symbol that stands for `self` in `builder`.
+    fn into_symbol(self, builder: &mut FactsBuilder) -> Symbol;
+}
+
+impl IntoSymbol for Symbol {
+    fn into_symbol(self, _: &mut FactsBuilder) -> Symbol {
+        self
+    }
+}
+
+impl IntoSymbol for &str {
+    fn into_symbol(self, builder: &mut FactsBuilder) -> Symbol {
+        builder.symbol(self)
+    }
+}
+
+/// Collects a function's facts, with one method for each base relation.
+pub struct FactsBuilder {
+    facts: FunctionFacts,
+    known: FxHashMap<Box<str>, Symbol>,
+}
+
+impl Default for FactsBuilder {
+    fn default() -> Self {
+        let tables = vec![Vec::new(); Relation::ALL.len()];
+        let facts = FunctionFacts {
+            tables,
+            text: String::new(),
+            symbol_ends: Vec::new(),
+        };
+        FactsBuilder {
+            facts,
+            known: FxHashMap::default(),
+        }
+    }
+}
+
+impl FactsBuilder {
+    /// The symbol for `text`, shared with earlier uses.
+    pub fn symbol(&mut self, text: &str) -> Symbol {
+        if let Some(&symbol) = self.known.get(text) {
+            return symbol;
+        }
+        let symbol = self.unshared_symbol(text);
+        self.known.insert(text.into(), symbol);
+        symbol
+    }
+
+    /// A symbol for text that is used once, such as a value's name. Cheaper than [`Self::symbol`].
+    pub fn unshared_symbol(&mut self, text: &str) -> Symbol {
+        self.facts.text.push_str(text);
+        self.facts.symbol_ends.push(self.facts.text.len() as u32);
+        Symbol(self.facts.symbol_ends.len() as u32 - 1)
+    }
+
+    pub(crate) fn push(&mut self, relation: Relation, row: &[i64]) {
+        self.facts.tables[relation as usize].extend_from_slice(row);
+    }
+
+    /// The facts added so far.
+    pub fn finish(self) -> FunctionFacts {
+        self.facts
+    }
+}

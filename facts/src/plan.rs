@@ -1,0 +1,172 @@
+//! Typed descriptions of a rewrite. Rules decide them; a rewriter only carries them out.
+//!
+//! A loop that a step copies has a preheader and one latch, its values are used outside it only by
+//! phis on its exit edges, and all its instructions can be duplicated. Its exit blocks may have
+//! other predecessors.
+//!
+//! Steps come outer loop first, and on one loop `WidenGuard`, then `Version`, then `Split`. The
+//! original blocks always become the improved copy, so later steps can still name them.
+//!
+//! Every copy of every loop in a copied nest gets the hint [`REWRITTEN_HINT`], which makes a second
+//! run leave it alone. After `Version`, each also gets LLVM's `licm_versioning.disable`.
+
+use crate::ids::{Block, Loop, Value};
+use serde::{Deserialize, Serialize};
+
+/// The `loop_hint` on loops that a rewrite produced.
+pub const REWRITTEN_HINT: &str = "loopfacts.rewritten";
+
+/// What to do to one function.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Plan {
+    /// The function's name in the IR.
+    pub function: String,
+    /// The steps, in the order they apply.
+    pub steps: Vec<Step>,
+}
+
+/// One change to a loop.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Step {
+    /// See [`Version`].
+    Version(Version),
+    /// See [`Split`].
+    Split(Split),
+    /// See [`WidenGuard`].
+    WidenGuard(WidenGuard),
+}
+
+/// Runs a fast copy of a nest when a precondition holds, and an untouched copy otherwise.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Version {
+    /// The outermost loop to copy.
+    pub target: Loop,
+    /// Evaluated in the preheader; the fast copy runs unless it fails.
+    pub precondition: Recipe,
+    /// Conditions with a known outcome in the fast copy.
+    pub fixed: Vec<FixedCondition>,
+    /// Sets of loads and stores, none in two sets.
+    pub groups: Vec<Vec<Value>>,
+    /// Pairs of indexes into `groups` that touch no common byte during one run of the fast copy.
+    /// The marks must not outlive that run, whatever is later inlined or unrolled.
+    pub disjoint: Vec<(usize, usize)>,
+}
+
+/// Shares a loop's iterations, counted from 0, among up to three consecutive copies.
+///
+/// Every copy keeps the loop's own exits, and hands its header phis' next values to the following
+/// copy when it has run its share.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Split {
+    /// The loop to split.
+    pub target: Loop,
+    /// A first copy runs the iterations before this one. With 0 there is no such copy.
+    pub first: u32,
+    /// The middle copy stops before the iteration that this recipe's last operation gives, and a
+    /// last copy runs the rest. The middle copy is skipped if the recipe, evaluated in the
+    /// preheader, fails or gives no more than `first`. With `None` there is no last copy.
+    pub end: Option<Recipe>,
+    /// Conditions with a known outcome in the first copy.
+    pub fixed_first: Vec<FixedCondition>,
+    /// Conditions with a known outcome in the middle copy.
+    pub fixed_middle: Vec<FixedCondition>,
+    /// Conditions with a known outcome in the last copy.
+    pub fixed_last: Vec<FixedCondition>,
+}
+
+/// Makes a guard or widenable branch test a precondition, in place.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct WidenGuard {
+    /// The loop that gains. It is not copied and gets no hint.
+    pub target: Loop,
+    /// The guard call, or the branch instruction.
+    pub guard: Value,
+    /// The precondition is evaluated at the end of this block, which dominates the guard. It has
+    /// no `Load`, so it needs no control flow.
+    pub block: Block,
+    /// The guard's condition becomes: this does not fail, and each of `kept` holds.
+    pub precondition: Recipe,
+    /// The rest of the new condition. A widenable condition comes last, and stays a direct operand
+    /// of the outermost `and`.
+    pub kept: Vec<Value>,
+    /// Conditions with a known outcome in `target` once the guard has passed.
+    pub fixed: Vec<FixedCondition>,
+}
+
+/// Every use of a boolean by an instruction inside the loop can be replaced with a constant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct FixedCondition {
+    /// The boolean, defined inside the loop or ahead of it.
+    pub condition: Value,
+    /// Its value.
+    pub outcome: bool,
+}
+
+/// Straight-line arithmetic on signed 64-bit integers that can fail but never trap.
+///
+/// No operation may produce poison. After a failure, results are arbitrary and no `Load` runs.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Recipe {
+    /// Each operation uses only earlier ones.
+    pub operations: Vec<Operation>,
+}
+
+/// The index of an operation in its recipe.
+pub type Slot = usize;
+
+/// One operation of a [`Recipe`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Operation {
+    /// A number.
+    Constant(i64),
+    /// An integer or pointer of at most 64 bits that is available here: frozen, then sign-extended
+    /// if `signed` and zero-extended if not.
+    Read { value: Value, signed: bool },
+    /// Does the load `like` ahead of time, at `base` plus `offset` bytes, with its type and
+    /// alignment and none of its metadata. The result is as for `Read`. `base` is a pointer that is
+    /// available here, or the `like` of an earlier `Load`, which stands for what that one loaded.
+    Load {
+        like: Value,
+        base: Value,
+        offset: Slot,
+        signed: bool,
+    },
+    /// Wraps, or if `checked` fails on signed overflow.
+    Arithmetic {
+        operator: Operator,
+        left: Slot,
+        right: Slot,
+        checked: bool,
+    },
+    /// Rounds towards minus infinity. Fails unless the divisor is positive.
+    Divide(Slot, Slot),
+    /// The smaller.
+    Min(Slot, Slot),
+    /// The larger.
+    Max(Slot, Slot),
+    /// The low `bits` (under 64), sign-extended if `signed` and zero-extended if not.
+    Wrap {
+        value: Slot,
+        bits: u32,
+        signed: bool,
+    },
+    /// A boolean: the first is at most the second.
+    AtMost(Slot, Slot),
+    /// A boolean: both hold.
+    Both(Slot, Slot),
+    /// A boolean: at least one holds.
+    Either(Slot, Slot),
+    /// Fails unless the boolean holds. Has no result.
+    Require(Slot),
+}
+
+/// The operator of [`Operation::Arithmetic`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Operator {
+    /// Sum.
+    Add,
+    /// Difference.
+    Subtract,
+    /// Product.
+    Multiply,
+}
