@@ -1,0 +1,197 @@
+//! The relations and functors that a program declares.
+
+use super::types::{Type, Types};
+use crate::error::Fault;
+use crate::source::{Source, Span};
+use crate::syntax::ast::{Item, Parameter};
+use crate::{Column, Directive, Functor, Kind, Relation};
+use rustc_hash::FxHashMap;
+
+pub(super) struct Declarations<'a> {
+    pub sources: &'a [Source],
+    pub types: Types,
+    pub relations: Vec<Relation>,
+    pub relation_indices: FxHashMap<String, usize>,
+    /// By relation. A type is `None` where its name is at fault.
+    pub column_types: Vec<Vec<Option<Type>>>,
+    pub functors: Vec<Functor>,
+    functor_indices: FxHashMap<&'a str, usize>,
+    /// By functor: its parameters, then its result.
+    pub signatures: Vec<Vec<Option<Type>>>,
+}
+
+impl<'a> Declarations<'a> {
+    pub fn new(sources: &'a [Source], items: &[Item], faults: &mut Vec<Fault>) -> Self {
+        let mut this = Self {
+            sources,
+            types: Types::new(sources, items, faults),
+            relations: Vec::new(),
+            relation_indices: FxHashMap::default(),
+            column_types: Vec::new(),
+            functors: Vec::new(),
+            functor_indices: FxHashMap::default(),
+            signatures: Vec::new(),
+        };
+        for item in items {
+            match item {
+                Item::Relation {
+                    start,
+                    name,
+                    columns,
+                    ..
+                } => this.add_relation(*start, *name, columns, faults),
+                Item::Functor {
+                    start,
+                    name,
+                    parameters,
+                    result,
+                } => {
+                    let signature = [
+                        &parameters[..],
+                        &[Parameter {
+                            name: None,
+                            type_name: *result,
+                        }],
+                    ]
+                    .concat();
+                    this.add_functor(*start, *name, &signature, faults);
+                }
+                _ => {}
+            }
+        }
+        for item in items {
+            let Item::Directive(kind, name, parameters) = item else {
+                continue;
+            };
+            match this.relation(*name) {
+                Ok(relation) => this.relations[relation].directives.push(Directive {
+                    kind: *kind,
+                    parameters: parameters.clone(),
+                    location: name.location(sources),
+                }),
+                Err(fault) => faults.push(fault),
+            }
+        }
+        this
+    }
+
+    fn columns(
+        &self,
+        parameters: &[Parameter],
+        faults: &mut Vec<Fault>,
+    ) -> (Vec<Column>, Vec<Option<Type>>) {
+        let column = |parameter: &Parameter| {
+            let found = self.types.find(self.sources, parameter.type_name, faults);
+            let column = Column {
+                name: parameter
+                    .name
+                    .map_or("", |name| name.text(self.sources))
+                    .to_owned(),
+                type_name: parameter.type_name.text(self.sources).to_owned(),
+                kind: found.map_or(Kind::Number, |found| self.types.kind(found)),
+            };
+            (column, found)
+        };
+        parameters.iter().map(column).unzip()
+    }
+
+    fn add_relation(
+        &mut self,
+        start: Span,
+        name: Span,
+        parameters: &[Parameter],
+        faults: &mut Vec<Fault>,
+    ) {
+        let text = name.text(self.sources);
+        if let Some(&earlier) = self.relation_indices.get(text) {
+            let message = format!(
+                "`{text}` is already declared at {}",
+                self.relations[earlier].location
+            );
+            return faults.push(Fault::new(name, message));
+        }
+        let (columns, types) = self.columns(parameters, faults);
+        self.relation_indices
+            .insert(text.to_owned(), self.relations.len());
+        self.column_types.push(types);
+        self.relations.push(Relation {
+            name: text.to_owned(),
+            columns,
+            doc: start.comment_above(self.sources, true),
+            location: name.location(self.sources),
+            directives: Vec::new(),
+        });
+    }
+
+    fn add_functor(
+        &mut self,
+        start: Span,
+        name: Span,
+        signature: &[Parameter],
+        faults: &mut Vec<Fault>,
+    ) {
+        let text = name.text(self.sources);
+        if let Some(&earlier) = self.functor_indices.get(text) {
+            let message = format!(
+                "the functor `{text}` is already declared at {}",
+                self.functors[earlier].location
+            );
+            return faults.push(Fault::new(name, message));
+        }
+        let (mut parameters, types) = self.columns(signature, faults);
+        self.functor_indices.insert(text, self.functors.len());
+        self.signatures.push(types);
+        self.functors.push(Functor {
+            name: text.to_owned(),
+            result: parameters.remove(signature.len() - 1),
+            parameters,
+            doc: start.comment_above(self.sources, true),
+            location: name.location(self.sources),
+            is_used: false,
+        });
+    }
+
+    pub fn relation(&self, name: Span) -> Result<usize, Fault> {
+        let text = name.text(self.sources);
+        let known = self.relations.iter().map(|relation| relation.name.as_str());
+        self.relation_indices
+            .get(text)
+            .copied()
+            .ok_or_else(|| Fault::unknown(name, "relation", text, known))
+    }
+
+    /// Finds a functor that is called with `count` arguments, and marks it as used.
+    pub fn use_functor(&mut self, name: Span, count: usize) -> Result<usize, Fault> {
+        let text = name.text(self.sources);
+        let known = self.functor_indices.keys().copied();
+        let &index = self
+            .functor_indices
+            .get(text)
+            .ok_or_else(|| Fault::unknown(name, "functor", text, known))?;
+        let functor = &mut self.functors[index];
+        functor.is_used = true;
+        check_arity(name, text, &functor.parameters, count).map(|()| index)
+    }
+}
+
+pub(super) fn check_arity(
+    span: Span,
+    name: &str,
+    columns: &[Column],
+    count: usize,
+) -> Result<(), Fault> {
+    if columns.len() == count {
+        return Ok(());
+    }
+    let plural = if columns.len() == 1 { "" } else { "s" };
+    let message = format!(
+        "`{name}` takes {} argument{plural}, but is given {count}",
+        columns.len()
+    );
+    let column = |column: &Column| match column.name.as_str() {
+        "" => column.type_name.clone(),
+        name => format!("{name}: {}", column.type_name),
+    };
+    let columns: Vec<String> = columns.iter().map(column).collect();
+    Err(Fault::new(span, message).help(format!("it is declared as {name}({})", columns.join(", "))))
+}

@@ -1,0 +1,120 @@
+//! From a syntax tree to a checked [`Program`].
+//!
+//! Each rule is split into branches (`branches`), its names are resolved (`resolve`) while its
+//! types are inferred (`inference`), its literals become steps (`lower`), and those are put
+//! in execution order (`schedule`).
+
+mod branches;
+mod declarations;
+mod inference;
+mod lower;
+mod resolve;
+mod schedule;
+mod types;
+
+use crate::error::{Error, Fault};
+use crate::ir::{Action, Atom, Step, Term, VariableInfo};
+use crate::source::{Source, Span};
+use crate::strata::Strata;
+use crate::syntax::ast::Item;
+use crate::{Program, Rule, Symbols};
+use declarations::Declarations;
+
+pub(crate) fn program(sources: Vec<Source>, items: &[Item]) -> Result<Program, Error> {
+    let mut faults = Vec::new();
+    let mut declarations = Declarations::new(&sources, items, &mut faults);
+    let mut symbols = Symbols::default();
+    let mut rules = Vec::new();
+    for item in items {
+        match item {
+            Item::Rule(rule) => {
+                let branches = branches::of(&rule.body, rule.span).unwrap_or_else(|fault| {
+                    faults.push(fault);
+                    Vec::new()
+                });
+                for (head, branch) in rule
+                    .heads
+                    .iter()
+                    .flat_map(|head| branches.iter().map(move |branch| (head, branch)))
+                {
+                    match resolve::rule(&mut declarations, &mut symbols, head, branch, rule.span) {
+                        Ok(rule) => rules.push(rule),
+                        Err(found) => faults.extend(found),
+                    }
+                }
+            }
+            Item::Relation {
+                name,
+                equivalence: Some(span),
+                ..
+            } => match equivalence_rules(&declarations, name.text(&sources), *span) {
+                Some(closure) => rules.extend(closure),
+                None => faults.push(Fault::new(
+                    *span,
+                    "an `eqrel` relation needs two columns of one type",
+                )),
+            },
+            _ => {}
+        }
+    }
+    let Declarations {
+        relations,
+        relation_indices,
+        functors,
+        types,
+        ..
+    } = declarations;
+    let strata = Strata::new(&relations, &rules, &mut faults);
+    if !faults.is_empty() {
+        return Err(Error::new(faults, &sources));
+    }
+    Ok(Program {
+        type_names: types.into_names(),
+        symbols: symbols.into_constants(),
+        sources,
+        relations,
+        relation_indices,
+        functors,
+        rules,
+        strata,
+    })
+}
+
+/// Symmetry and transitivity, from which reflexivity follows.
+fn equivalence_rules(declarations: &Declarations, name: &str, span: Span) -> Option<[Rule; 2]> {
+    let relation = declarations.relation_indices[name];
+    let [Some(type_index), other] = declarations.column_types[relation][..] else {
+        return None;
+    };
+    let atom = |pair: [usize; 2]| Atom {
+        relation,
+        terms: pair.map(Term::Variable).to_vec(),
+    };
+    let rule = |comment: &str, head, body: &[[usize; 2]]| Rule {
+        comment: comment.to_owned(),
+        location: span.location(declarations.sources),
+        span,
+        head: atom(head),
+        body: body
+            .iter()
+            .map(|&pair| Step {
+                action: Action::Join(atom(pair)),
+                span,
+            })
+            .collect(),
+        variables: vec![
+            VariableInfo {
+                name: None,
+                kind: declarations.types.kind(type_index),
+                type_index
+            };
+            3
+        ],
+    };
+    (other == Some(type_index)).then(|| {
+        [
+            rule("An equivalence is symmetric.", [1, 0], &[[0, 1]]),
+            rule("An equivalence is transitive.", [0, 2], &[[0, 1], [1, 2]]),
+        ]
+    })
+}

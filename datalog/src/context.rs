@@ -1,0 +1,205 @@
+//! What a running rule needs besides rows: symbols, functors and the built-in operators.
+
+use crate::builtin::{self, Aggregator, Builtin, Comparison};
+use crate::ir::Expr;
+use crate::{Cell, Kind, Program, RunError, Symbols};
+use regex_lite::Regex;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use std::{cell::RefCell, rc::Rc};
+
+/// Implements the functors that a program declares. A call must give the same result each time.
+pub trait Functors {
+    /// The number that [`call`](Self::call) knows this functor by.
+    fn find(&self, name: &str) -> Option<usize>;
+
+    /// `None` keeps the rule from firing. As an aggregator, a functor gets the initial value and
+    /// then all the values of one group.
+    fn call(&self, functor: usize, arguments: &[Cell]) -> Option<Cell>;
+}
+
+/// For programs that call no functor.
+pub struct NoFunctors;
+
+impl Functors for NoFunctors {
+    fn find(&self, _: &str) -> Option<usize> {
+        None
+    }
+
+    fn call(&self, _: usize, _: &[Cell]) -> Option<Cell> {
+        None
+    }
+}
+
+pub(crate) type Cells = SmallVec<[Cell; 4]>;
+
+pub struct Context {
+    pub(crate) symbols: RefCell<Symbols>,
+    functors: Rc<dyn Functors>,
+    /// By declared functor, its number in `functors`.
+    numbers: Vec<Option<usize>>,
+    patterns: RefCell<FxHashMap<Cell, Option<Regex>>>,
+}
+
+impl Context {
+    /// Takes the symbols only on success; the caller puts them back after the run.
+    pub(crate) fn new(
+        program: &Program,
+        symbols: &mut Symbols,
+        functors: Rc<dyn Functors>,
+    ) -> Result<Self, RunError> {
+        let numbers = program
+            .functors
+            .iter()
+            .map(|functor| match functors.find(&functor.name) {
+                None if functor.is_used => Err(RunError::MissingFunctor {
+                    name: functor.name.clone(),
+                    declared: functor.location.clone(),
+                }),
+                number => Ok(number),
+            });
+        let numbers = numbers.collect::<Result<_, _>>()?;
+        Ok(Self {
+            symbols: RefCell::new(std::mem::take(symbols)),
+            functors,
+            numbers,
+            patterns: RefCell::default(),
+        })
+    }
+
+    pub(crate) fn evaluate(&self, expr: &Expr, variables: &[Cell]) -> Option<Cell> {
+        match expr {
+            Expr::Variable(variable) => Some(variables[*variable]),
+            Expr::Constant(cell) => Some(*cell),
+            Expr::Builtin(operator, kind, operands) => {
+                self.apply(*operator, *kind, &self.evaluate_all(operands, variables)?)
+            }
+            Expr::Call(functor, arguments) => {
+                self.call(*functor, &self.evaluate_all(arguments, variables)?)
+            }
+        }
+    }
+
+    pub(crate) fn evaluate_all(&self, exprs: &[Expr], variables: &[Cell]) -> Option<Cells> {
+        exprs
+            .iter()
+            .map(|expr| self.evaluate(expr, variables))
+            .collect()
+    }
+
+    pub fn call(&self, functor: usize, arguments: &[Cell]) -> Option<Cell> {
+        self.functors.call(self.numbers[functor]?, arguments)
+    }
+
+    pub fn apply(&self, operator: Builtin, kind: Kind, operands: &[Cell]) -> Option<Cell> {
+        let first = operands[0];
+        let symbols = self.symbols.borrow();
+        let convert = |to| match kind {
+            Kind::Symbol => builtin::parse_number(to, symbols.text(first)?),
+            _ => Some(builtin::convert(kind, to, first)),
+        };
+        let order = |left: &Cell, right: &Cell| symbols.compare(kind, *left, *right);
+        let text = match operator {
+            Builtin::Min => return operands.iter().copied().min_by(order),
+            Builtin::Max => return operands.iter().copied().max_by(order),
+            Builtin::Ordinal => return Some(first),
+            Builtin::Length => return Some(symbols.text(first)?.chars().count() as Cell),
+            Builtin::ToNumber => return convert(Kind::Number),
+            Builtin::ToUnsigned => return convert(Kind::Unsigned),
+            Builtin::ToFloat => return convert(Kind::Float),
+            Builtin::ToString if kind == Kind::Float => format!("{:.6}", builtin::float(first)),
+            Builtin::ToString => symbols.format(kind, first),
+            Builtin::Concatenate | Builtin::Add if kind == Kind::Symbol => operands
+                .iter()
+                .map(|&cell| symbols.text(cell))
+                .collect::<Option<String>>()?,
+            Builtin::Substring => {
+                // As in Soufflé, a negative start is past the end and a negative length has no end.
+                let [start, length] =
+                    [1, 2].map(|at| usize::try_from(operands[at]).unwrap_or(usize::MAX));
+                symbols
+                    .text(first)?
+                    .chars()
+                    .skip(start)
+                    .take(length)
+                    .collect()
+            }
+            _ => return builtin::arithmetic(operator, kind, first, operands[operands.len() - 1]),
+        };
+        drop(symbols);
+        Some(self.symbols.borrow_mut().intern(&text))
+    }
+
+    pub fn test(&self, comparison: Comparison, kind: Kind, left: Cell, right: Cell) -> bool {
+        let symbols = self.symbols.borrow();
+        let order = || symbols.compare(kind, left, right);
+        let contains = || Some(symbols.text(right)?.contains(symbols.text(left)?));
+        // A pattern that is not a regular expression passes neither `match` nor `!match`.
+        let matches = || {
+            let compile = || Regex::new(&format!("^(?:{})$", symbols.text(left)?)).ok();
+            let mut patterns = self.patterns.borrow_mut();
+            Some(
+                patterns
+                    .entry(left)
+                    .or_insert_with(compile)
+                    .as_ref()?
+                    .is_match(symbols.text(right)?),
+            )
+        };
+        match comparison {
+            Comparison::Equal => left == right,
+            Comparison::NotEqual => left != right,
+            Comparison::Less => order().is_lt(),
+            Comparison::LessOrEqual => order().is_le(),
+            Comparison::Greater => order().is_gt(),
+            Comparison::GreaterOrEqual => order().is_ge(),
+            Comparison::Matches => matches() == Some(true),
+            Comparison::NotMatches => matches() == Some(false),
+            Comparison::Contains => contains() == Some(true),
+            Comparison::NotContains => contains() == Some(false),
+        }
+    }
+
+    /// Folds one group, given as values and how often each occurs.
+    pub(crate) fn fold(
+        &self,
+        aggregator: Aggregator,
+        kind: Kind,
+        initial: Cell,
+        group: &mut [(Cell, i64)],
+    ) -> Option<Cell> {
+        let count = group
+            .iter()
+            .fold(0, |count: i64, (_, times)| count.wrapping_add(*times));
+        if kind == Kind::Float || matches!(aggregator, Aggregator::User(_)) {
+            // Rounding must not depend on the order in which an engine found the rows.
+            group.sort_unstable();
+        }
+        let distinct = group.iter().map(|(value, _)| *value);
+        let all = group
+            .iter()
+            .flat_map(|&(value, times)| std::iter::repeat_n(value, times as usize));
+        let float_sum = || {
+            all.clone()
+                .map(|value| builtin::float(builtin::convert(kind, Kind::Float, value)))
+                .sum::<f64>()
+        };
+        let order = |left: &Cell, right: &Cell| self.symbols.borrow().compare(kind, *left, *right);
+        match aggregator {
+            Aggregator::Count => Some(count),
+            Aggregator::Sum if kind == Kind::Float => Some(builtin::float_cell(float_sum())),
+            Aggregator::Sum => Some(group.iter().fold(0, |sum: Cell, (value, times)| {
+                sum.wrapping_add(value.wrapping_mul(*times))
+            })),
+            Aggregator::Min => distinct.min_by(order),
+            Aggregator::Max => distinct.max_by(order),
+            Aggregator::Mean => {
+                (count > 0).then(|| builtin::float_cell(float_sum() / count as f64))
+            }
+            Aggregator::User(functor) => self.call(
+                functor,
+                &std::iter::once(initial).chain(all).collect::<Cells>(),
+            ),
+        }
+    }
+}

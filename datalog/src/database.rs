@@ -1,0 +1,110 @@
+//! Rows, as flat tables of cells.
+
+use crate::Program;
+
+/// One value: a number, the bits of an unsigned or a float, or the index of a symbol.
+pub type Cell = i64;
+
+/// The rows of one relation, end to end.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Table {
+    arity: usize,
+    // Counted apart from the cells, since a nullary row has none.
+    len: usize,
+    cells: Vec<Cell>,
+}
+
+impl Table {
+    pub fn new(arity: usize) -> Self {
+        Self {
+            arity,
+            len: 0,
+            cells: Vec::new(),
+        }
+    }
+
+    pub fn arity(&self) -> usize {
+        self.arity
+    }
+
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// # Panics
+    /// If the row's length is not the table's arity.
+    #[inline]
+    pub fn push(&mut self, row: &[Cell]) {
+        assert_eq!(
+            row.len(),
+            self.arity,
+            "a row must have one cell for each column"
+        );
+        self.cells.extend_from_slice(row);
+        self.len += 1;
+    }
+
+    #[inline]
+    pub fn row(&self, index: usize) -> &[Cell] {
+        &self.cells[index * self.arity..(index + 1) * self.arity]
+    }
+
+    pub fn rows(&self) -> impl ExactSizeIterator<Item = &[Cell]> + Clone {
+        (0..self.len).map(|index| self.row(index))
+    }
+
+    /// Orders the rows by their cells and drops duplicates.
+    pub fn sort(&mut self) {
+        let mut rows: Vec<&[Cell]> = self.rows().collect();
+        rows.sort_unstable();
+        rows.dedup();
+        *self = Self {
+            arity: self.arity,
+            len: rows.len(),
+            cells: rows.concat(),
+        };
+    }
+}
+
+/// A table for each relation of a program, by relation index.
+///
+/// As input it may repeat rows. As output it repeats none, and their order is unspecified.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Database {
+    pub(crate) tables: Vec<Table>,
+}
+
+impl Database {
+    /// Empty tables for the program's relations.
+    pub fn new(program: &Program) -> Self {
+        let tables = program
+            .relations()
+            .iter()
+            .map(|relation| Table::new(relation.columns.len()));
+        Self {
+            tables: tables.collect(),
+        }
+    }
+
+    #[inline]
+    pub fn insert(&mut self, relation: usize, row: &[Cell]) {
+        self.tables[relation].push(row);
+    }
+
+    pub fn rows(&self, relation: usize) -> impl ExactSizeIterator<Item = &[Cell]> + Clone {
+        self.tables[relation].rows()
+    }
+
+    pub fn table(&self, relation: usize) -> &Table {
+        &self.tables[relation]
+    }
+
+    pub fn table_mut(&mut self, relation: usize) -> &mut Table {
+        &mut self.tables[relation]
+    }
+}

@@ -1,0 +1,429 @@
+//! Turns rules into a graph of operators. Equal operators are made once, which is how rules come
+//! to share arrangements.
+//!
+//! Collections are bags: only relations and the keys of a negation or group are made distinct.
+//! Dropping a dead column therefore keeps the count of bindings that an aggregate needs.
+
+use super::stage::Stage;
+use crate::builtin::{Aggregator, Comparison};
+use crate::ir::{self, Action, Aggregate, Atom, Expr, Step, Term, Variable};
+use crate::{Cell, Kind, Program, Rule};
+use rustc_hash::FxHashMap;
+use std::{ops::Range, rc::Rc};
+
+pub(super) type Id = usize;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Operator {
+    /// The rows fed to a relation. They must form a set.
+    Input(usize),
+    Rows(Vec<Vec<Cell>>),
+    /// A recursive relation as of the previous round.
+    Feedback(usize),
+    /// A recursive relation once its fixed point is reached.
+    Leave(Id),
+    Map(Id, Rc<Stage>),
+    Arrange(Id),
+    /// Joins two arrangements; the stage loads the key and then both values.
+    Join(Id, Id, Rc<Stage>),
+    Negate(Id),
+    Concat(Vec<Id>),
+    /// Of records whose values are empty.
+    Distinct(Id),
+    /// Folds the values of each key. An empty value only marks that the group exists.
+    Fold(Id, Fold),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Fold {
+    pub aggregator: Aggregator,
+    pub kind: Kind,
+    /// A variable here is a position in the key.
+    pub initial: Term,
+}
+
+/// The operators of one stratum.
+pub(super) struct Section {
+    pub operators: Range<Id>,
+    /// Each `Feedback` operator, and the operator that feeds it.
+    pub feedback: Vec<(Id, Id)>,
+}
+
+#[derive(Default)]
+pub(super) struct Plan {
+    /// Each after its inputs.
+    pub operators: Vec<Operator>,
+    /// By operator, whether it depends on the feedback of its own section.
+    pub iterates: Vec<bool>,
+    pub sections: Vec<Section>,
+    /// Each wanted relation, and the operator that gives its rows.
+    pub outputs: Vec<(usize, Id)>,
+}
+
+#[derive(Clone, Copy)]
+enum Origin {
+    Collection(Id),
+    Join(Id, Id),
+}
+
+/// Bindings whose last stage is still open, so that more steps can be fused into it.
+#[derive(Clone)]
+struct Flow {
+    origin: Origin,
+    loads: Vec<Variable>,
+    actions: Vec<Action>,
+    bound: Vec<bool>,
+}
+
+/// The bindings so far. A lone atom stays symbolic, so that its arrangement can be shared.
+enum Bindings<'a> {
+    Unit,
+    Atom(&'a Atom),
+    Flow(Flow),
+}
+
+struct Planner {
+    plan: Plan,
+    known: FxHashMap<Operator, Id>,
+    relations: Vec<Id>,
+    /// How many variables the current rule has.
+    variables: usize,
+}
+
+fn terms(variables: &[Variable]) -> Vec<Term> {
+    variables.iter().copied().map(Term::Variable).collect()
+}
+
+impl Plan {
+    pub fn new(program: &Program, wanted: &[usize], is_fed: &dyn Fn(usize) -> bool) -> Self {
+        let needed = program.needed_for(wanted);
+        let relations = vec![Id::MAX; needed.len()];
+        let mut planner = Planner {
+            plan: Plan::default(),
+            known: FxHashMap::default(),
+            relations,
+            variables: 0,
+        };
+        for stratum in program
+            .strata
+            .order
+            .iter()
+            .filter(|stratum| needed[stratum.relations[0]])
+        {
+            let start = planner.plan.operators.len();
+            for &relation in stratum.relations.iter().filter(|_| stratum.is_recursive) {
+                planner.relations[relation] = planner.add(Operator::Feedback(relation));
+            }
+            let derive = |&relation: &usize| planner.relation(program, relation, is_fed(relation));
+            let results: Vec<Id> = stratum.relations.iter().map(derive).collect();
+            let mut feedback = Vec::new();
+            for (&relation, mut result) in stratum.relations.iter().zip(results) {
+                if stratum.is_recursive {
+                    feedback.push((planner.relations[relation], result));
+                    result = planner.add(Operator::Leave(result));
+                }
+                planner.relations[relation] = result;
+            }
+            planner.plan.sections.push(Section {
+                operators: start..planner.plan.operators.len(),
+                feedback,
+            });
+        }
+        let mut outputs: Vec<_> = wanted
+            .iter()
+            .map(|&relation| (relation, planner.relations[relation]))
+            .collect();
+        outputs.sort_unstable();
+        outputs.dedup();
+        Plan {
+            outputs,
+            ..planner.plan
+        }
+    }
+}
+
+impl Planner {
+    fn add(&mut self, operator: Operator) -> Id {
+        let Plan {
+            operators,
+            iterates,
+            ..
+        } = &mut self.plan;
+        *self.known.entry(operator).or_insert_with_key(|operator| {
+            iterates.push(match operator {
+                Operator::Feedback(_) => true,
+                Operator::Input(_) | Operator::Rows(_) | Operator::Leave(_) => false,
+                Operator::Map(input, _)
+                | Operator::Arrange(input)
+                | Operator::Negate(input)
+                | Operator::Distinct(input)
+                | Operator::Fold(input, _) => iterates[*input],
+                Operator::Join(left, right, _) => iterates[*left] || iterates[*right],
+                Operator::Concat(inputs) => inputs.iter().any(|&input| iterates[input]),
+            });
+            operators.push(operator.clone());
+            operators.len() - 1
+        })
+    }
+
+    fn relation(&mut self, program: &Program, relation: usize, is_fed: bool) -> Id {
+        let mut parts = Vec::from_iter(is_fed.then(|| self.add(Operator::Input(relation))));
+        let rules = &program.strata.rules_of[relation];
+        if is_fed && rules.is_empty() {
+            return parts[0];
+        }
+        let mut facts = Vec::new();
+        for rule in rules.iter().map(|&rule| &program.rules[rule]) {
+            match rule.fact() {
+                Some(row) => facts.push(row),
+                None => parts.push(self.rule(rule)),
+            }
+        }
+        if parts.is_empty() || !facts.is_empty() {
+            parts.push(self.add(Operator::Rows(facts)));
+        }
+        let all = if let [only] = parts[..] {
+            only
+        } else {
+            self.add(Operator::Concat(parts))
+        };
+        self.add(Operator::Distinct(all))
+    }
+
+    fn rule(&mut self, rule: &Rule) -> Id {
+        self.variables = rule.variables.len();
+        let flow = self.body(Bindings::Unit, &rule.body, &rule.head.terms);
+        self.close(flow, rule.head.terms.clone(), Vec::new())
+    }
+
+    fn body<'a>(
+        &mut self,
+        mut bindings: Bindings<'a>,
+        steps: &'a [Step],
+        results: &[Term],
+    ) -> Flow {
+        for (index, step) in steps.iter().enumerate() {
+            let live = ir::live(self.variables, &steps[index + 1..], results);
+            bindings = match (&step.action, bindings) {
+                (Action::Join(atom), Bindings::Unit) => Bindings::Atom(atom),
+                (Action::Join(atom), left) => Bindings::Flow(self.join(left, atom, &live)),
+                (Action::Absent(atom), left) => Bindings::Flow(self.antijoin(left, atom, &live)),
+                (Action::Aggregate(aggregate), left) => {
+                    Bindings::Flow(self.aggregate(left, aggregate, &live))
+                }
+                (action, left) => {
+                    let mut flow = self.flow(left);
+                    action.bind(&mut flow.bound);
+                    flow.actions.push(action.clone());
+                    Bindings::Flow(flow)
+                }
+            };
+        }
+        self.flow(bindings)
+    }
+
+    fn open(&self, origin: Origin, loads: Vec<Variable>) -> Flow {
+        let bound = ir::live(self.variables, &[], &terms(&loads));
+        Flow {
+            origin,
+            loads,
+            actions: Vec::new(),
+            bound,
+        }
+    }
+
+    fn flow(&mut self, bindings: Bindings) -> Flow {
+        match bindings {
+            Bindings::Flow(flow) => flow,
+            Bindings::Unit => {
+                let unit = self.add(Operator::Rows(vec![Vec::new()]));
+                self.open(Origin::Collection(unit), Vec::new())
+            }
+            Bindings::Atom(atom) => {
+                // Columns that bind no variable load into spare ones, after the rule's own.
+                let is_first = |column: usize| !atom.terms[..column].contains(&atom.terms[column]);
+                let load = |column: usize| {
+                    atom.terms[column]
+                        .variable()
+                        .filter(|_| is_first(column))
+                        .unwrap_or(self.variables + column)
+                };
+                let loads: Vec<Variable> = (0..atom.terms.len()).map(load).collect();
+                let origin = Origin::Collection(self.relations[atom.relation]);
+                Flow {
+                    origin,
+                    actions: filters(atom, &loads),
+                    loads,
+                    bound: ir::live(self.variables, &[], &atom.terms),
+                }
+            }
+        }
+    }
+
+    fn close(&mut self, flow: Flow, key: Vec<Term>, value: Vec<Term>) -> Id {
+        let variables = flow
+            .loads
+            .iter()
+            .fold(self.variables, |count, load| count.max(load + 1));
+        let stage = Rc::new(Stage {
+            variables,
+            loads: flow.loads,
+            actions: flow.actions,
+            key,
+            value,
+        });
+        self.add(match flow.origin {
+            Origin::Collection(input) => Operator::Map(input, stage),
+            Origin::Join(left, right) => Operator::Join(left, right, stage),
+        })
+    }
+
+    /// The rows that match an atom, as records. It is phrased in columns, so any rule can share it.
+    fn select(&mut self, atom: &Atom, key: &[Variable], value: &[Variable]) -> Id {
+        let columns = |variables: &[Variable]| {
+            let column = |&variable| {
+                atom.terms
+                    .iter()
+                    .position(|&term| term == Term::Variable(variable))
+            };
+            variables
+                .iter()
+                .filter_map(column)
+                .map(Term::Variable)
+                .collect()
+        };
+        let loads: Vec<Variable> = (0..atom.terms.len()).collect();
+        let stage = Stage {
+            variables: loads.len(),
+            actions: filters(atom, &loads),
+            loads,
+            key: columns(key),
+            value: columns(value),
+        };
+        let relation = self.relations[atom.relation];
+        if stage.actions.is_empty() && stage.key == terms(&stage.loads) {
+            return relation;
+        }
+        self.add(Operator::Map(relation, Rc::new(stage)))
+    }
+
+    fn is_bound(bindings: &Bindings, variable: Variable) -> bool {
+        match bindings {
+            Bindings::Unit => false,
+            Bindings::Atom(atom) => atom.terms.contains(&Term::Variable(variable)),
+            Bindings::Flow(flow) => flow.bound[variable],
+        }
+    }
+
+    /// The bindings as records with this key, and the live variables that make up their values.
+    fn keyed(
+        &mut self,
+        bindings: Bindings,
+        key: &[Variable],
+        live: &[bool],
+    ) -> (Id, Vec<Variable>) {
+        let is_carried = |variable: &Variable| live[*variable] && !key.contains(variable);
+        if let Bindings::Atom(atom) = bindings {
+            let value: Vec<Variable> = distinct_variables(atom).filter(is_carried).collect();
+            return (self.select(atom, key, &value), value);
+        }
+        let flow = self.flow(bindings);
+        let value: Vec<Variable> = (0..self.variables)
+            .filter(|&variable| flow.bound[variable])
+            .filter(is_carried)
+            .collect();
+        (self.close(flow, terms(key), terms(&value)), value)
+    }
+
+    fn joined(&mut self, left: Id, right: Id, loads: [&[Variable]; 3]) -> Flow {
+        let origin = Origin::Join(
+            self.add(Operator::Arrange(left)),
+            self.add(Operator::Arrange(right)),
+        );
+        self.open(origin, loads.concat())
+    }
+
+    fn join(&mut self, left: Bindings, atom: &Atom, live: &[bool]) -> Flow {
+        let key: Vec<Variable> = distinct_variables(atom)
+            .filter(|&variable| Self::is_bound(&left, variable))
+            .collect();
+        let (left, carried) = self.keyed(left, &key, live);
+        let (right, found) = self.keyed(Bindings::Atom(atom), &key, live);
+        self.joined(left, right, [&key, &carried, &found])
+    }
+
+    fn antijoin(&mut self, left: Bindings, atom: &Atom, live: &[bool]) -> Flow {
+        let key: Vec<Variable> = distinct_variables(atom).collect();
+        let (left, carried) = self.keyed(left, &key, live);
+        let mut present = self.select(atom, &key, &[]);
+        if atom.terms.contains(&Term::Any) {
+            present = self.add(Operator::Distinct(present));
+        }
+        let hits = self.joined(left, present, [&key, &carried, &[]]);
+        let hits = self.close(hits, terms(&key), terms(&carried));
+        let removed = self.add(Operator::Negate(hits));
+        let rest = self.add(Operator::Concat(vec![left, removed]));
+        self.open(Origin::Collection(rest), [key, carried].concat())
+    }
+
+    /// Only the groups that the rule asks for are folded.
+    fn aggregate(&mut self, left: Bindings, aggregate: &Aggregate, live: &[bool]) -> Flow {
+        let keys = &aggregate.keys;
+        let (left, carried) = self.keyed(left, keys, live);
+        let asked = self.open(Origin::Collection(left), [&keys[..], &carried].concat());
+        let asked = self.close(asked, terms(keys), Vec::new());
+        let groups = self.add(Operator::Distinct(asked));
+        let start = Bindings::Flow(self.open(Origin::Collection(groups), keys.clone()));
+        let members = self.body(
+            start,
+            &aggregate.body,
+            &[terms(keys), vec![aggregate.value]].concat(),
+        );
+        let members = self.close(members, terms(keys), vec![aggregate.value]);
+        let all = self.add(Operator::Concat(vec![groups, members]));
+        let position = keys
+            .iter()
+            .position(|&key| Term::Variable(key) == aggregate.initial);
+        let initial = position.map_or(aggregate.initial, Term::Variable);
+        let folded = self.add(Operator::Fold(
+            all,
+            Fold {
+                aggregator: aggregate.aggregator,
+                kind: aggregate.kind,
+                initial,
+            },
+        ));
+        self.joined(left, folded, [keys, &carried, &[aggregate.result]])
+    }
+}
+
+fn distinct_variables(atom: &Atom) -> impl Iterator<Item = Variable> {
+    let first = atom
+        .terms
+        .iter()
+        .enumerate()
+        .filter(|&(column, term)| !atom.terms[..column].contains(term));
+    first.filter_map(|(_, term)| term.variable())
+}
+
+/// The tests for an atom's constants and repeated variables, given where its columns are loaded.
+fn filters(atom: &Atom, loads: &[Variable]) -> Vec<Action> {
+    let filter = |(column, term): (usize, &Term)| {
+        let expected = match *term {
+            Term::Any => return None,
+            Term::Constant(cell) => Expr::Constant(cell),
+            Term::Variable(_) => Expr::Variable(
+                loads[atom.terms[..column]
+                    .iter()
+                    .position(|other| other == term)?],
+            ),
+        };
+        Some(Action::Test(
+            Comparison::Equal,
+            Kind::Number,
+            Expr::Variable(loads[column]),
+            expected,
+        ))
+    };
+    atom.terms.iter().enumerate().filter_map(filter).collect()
+}

@@ -1,0 +1,166 @@
+//! The rule IR that both engines and the proof builder run.
+//!
+//! A body is a list of steps in execution order. Each reads only variables that earlier steps
+//! bound, except that a join binds those of its variables that are still free.
+
+use crate::builtin::{Aggregator, Builtin, Comparison};
+use crate::source::Span;
+use crate::{Cell, Kind};
+
+pub(crate) type Variable = usize;
+
+#[derive(Clone, Debug)]
+pub(crate) struct VariableInfo {
+    /// Where it is first written; `None` for one that holds an intermediate value.
+    pub name: Option<Span>,
+    pub kind: Kind,
+    /// An index into the program's type names.
+    pub type_index: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Term {
+    Variable(Variable),
+    Constant(Cell),
+    Any,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Expr {
+    Variable(Variable),
+    Constant(Cell),
+    /// The kind is that of the first operand.
+    Builtin(Builtin, Kind, Vec<Expr>),
+    Call(usize, Vec<Expr>),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Atom {
+    pub relation: usize,
+    pub terms: Vec<Term>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Step {
+    pub action: Action,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Action {
+    Join(Atom),
+    Absent(Atom),
+    Let(Variable, Expr),
+    Test(Comparison, Kind, Expr, Expr),
+    Range(Variable, Kind, Vec<Expr>),
+    Aggregate(Box<Aggregate>),
+}
+
+/// Folds `value` over every way through `body`. Only `keys` are visible inside, and only
+/// `result` is bound afterwards.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Aggregate {
+    pub result: Variable,
+    pub aggregator: Aggregator,
+    pub kind: Kind,
+    pub value: Term,
+    /// A constant or one of the keys. Only a user's aggregator reads it.
+    pub initial: Term,
+    pub keys: Vec<Variable>,
+    pub body: Vec<Step>,
+}
+
+impl Term {
+    pub fn variable(self) -> Option<Variable> {
+        match self {
+            Term::Variable(variable) => Some(variable),
+            _ => None,
+        }
+    }
+}
+
+impl Atom {
+    pub fn variables(&self) -> impl Iterator<Item = Variable> {
+        self.terms.iter().filter_map(|term| term.variable())
+    }
+}
+
+impl Expr {
+    pub fn visit_variables(&self, visit: &mut dyn FnMut(Variable)) {
+        match self {
+            Expr::Variable(variable) => visit(*variable),
+            Expr::Constant(_) => {}
+            Expr::Builtin(_, _, operands) | Expr::Call(_, operands) => {
+                operands
+                    .iter()
+                    .for_each(|operand| operand.visit_variables(visit));
+            }
+        }
+    }
+}
+
+impl Action {
+    /// Visits the variables that the step reads or matches.
+    pub fn visit_inputs(&self, visit: &mut dyn FnMut(Variable)) {
+        match self {
+            Action::Join(atom) | Action::Absent(atom) => atom.variables().for_each(visit),
+            Action::Let(_, value) => value.visit_variables(visit),
+            Action::Test(_, _, left, right) => {
+                left.visit_variables(visit);
+                right.visit_variables(visit);
+            }
+            Action::Range(_, _, bounds) => {
+                bounds.iter().for_each(|bound| bound.visit_variables(visit))
+            }
+            Action::Aggregate(aggregate) => aggregate.keys.iter().copied().for_each(visit),
+        }
+    }
+
+    /// Marks the variables that have a value after the step.
+    pub fn bind(&self, bound: &mut [bool]) {
+        match self {
+            Action::Join(atom) => atom.variables().for_each(|variable| bound[variable] = true),
+            Action::Let(variable, _) | Action::Range(variable, ..) => bound[*variable] = true,
+            Action::Aggregate(aggregate) => bound[aggregate.result] = true,
+            Action::Absent(_) | Action::Test(..) => {}
+        }
+    }
+}
+
+/// For each of `count` variables, whether `steps` or `results` use it.
+pub(crate) fn live(count: usize, steps: &[Step], results: &[Term]) -> Vec<bool> {
+    let mut live = vec![false; count];
+    results
+        .iter()
+        .filter_map(|term| term.variable())
+        .for_each(|variable| live[variable] = true);
+    steps.iter().for_each(|step| {
+        step.action
+            .visit_inputs(&mut |variable| live[variable] = true)
+    });
+    live
+}
+
+/// How a body reads a relation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Reading {
+    Positive,
+    Negated,
+    Aggregated,
+}
+
+/// Visits every atom of a body, those inside aggregates included.
+pub(crate) fn visit_atoms(steps: &[Step], visit: &mut dyn FnMut(&Atom, Reading, Span)) {
+    for step in steps {
+        match &step.action {
+            Action::Join(atom) => visit(atom, Reading::Positive, step.span),
+            Action::Absent(atom) => visit(atom, Reading::Negated, step.span),
+            Action::Aggregate(aggregate) => {
+                visit_atoms(&aggregate.body, &mut |atom, _, span| {
+                    visit(atom, Reading::Aggregated, span)
+                });
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,28 @@
+//! Datalog in Soufflé's syntax, written once and run two ways.
+//!
+//! [`Program::load`] parses, checks and stratifies rule text, and lowers it to a small rule IR.
+//! [`evaluate`] runs that IR on differential dataflow. Rows are slices of [`Cell`]s in a
+//! [`Database`], strings live in [`Symbols`], and [`Functors`] supplies the `@name(...)` calls.
+
+mod builtin;
+mod check;
+mod context;
+mod database;
+#[cfg(feature = "dataflow")]
+mod dataflow;
+mod error;
+mod ir;
+mod program;
+mod source;
+mod strata;
+mod symbols;
+mod syntax;
+
+pub use context::{Functors, NoFunctors};
+pub use database::{Cell, Database, Table};
+#[cfg(feature = "dataflow")]
+pub use dataflow::{Limits, evaluate};
+pub use error::{Diagnostic, Error, RunError};
+pub use program::{Column, Directive, DirectiveKind, Functor, Kind, Program, Relation, Rule};
+pub use source::{Location, Source};
+pub use symbols::Symbols;

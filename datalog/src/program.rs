@@ -1,0 +1,207 @@
+//! A checked program: its relations, functors and rules.
+
+use crate::error::{self, Error};
+use crate::ir::{Atom, Step, Term, VariableInfo};
+use crate::source::{Location, Source, Span};
+use crate::strata::Strata;
+use crate::{Cell, Symbols, check, syntax};
+use rustc_hash::FxHashMap;
+use std::io;
+
+/// The primitive type under a column's type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Kind {
+    Number,
+    Unsigned,
+    Float,
+    Symbol,
+}
+
+impl Kind {
+    pub(crate) const ALL: [Kind; 4] = [Kind::Number, Kind::Unsigned, Kind::Float, Kind::Symbol];
+
+    pub fn name(self) -> &'static str {
+        ["number", "unsigned", "float", "symbol"][self as usize]
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Column {
+    pub name: String,
+    /// The type as declared.
+    pub type_name: String,
+    pub kind: Kind,
+}
+
+#[derive(Clone, Debug)]
+pub struct Relation {
+    pub name: String,
+    pub columns: Vec<Column>,
+    /// The `///` comment above the declaration.
+    pub doc: String,
+    pub location: Location,
+    /// Each `.input`, `.output` and `.printsize` that names the relation.
+    pub directives: Vec<Directive>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DirectiveKind {
+    Input,
+    Output,
+    PrintSize,
+}
+
+#[derive(Clone, Debug)]
+pub struct Directive {
+    pub kind: DirectiveKind,
+    pub parameters: Vec<(String, String)>,
+    pub location: Location,
+}
+
+impl Directive {
+    pub fn parameter(&self, name: &str) -> Option<&str> {
+        self.parameters
+            .iter()
+            .find(|(key, _)| key == name)
+            .map(|(_, value)| value.as_str())
+    }
+}
+
+impl Relation {
+    pub fn is_input(&self) -> bool {
+        self.directives
+            .iter()
+            .any(|directive| directive.kind == DirectiveKind::Input)
+    }
+
+    pub fn is_output(&self) -> bool {
+        self.directives
+            .iter()
+            .any(|directive| directive.kind == DirectiveKind::Output)
+    }
+
+    /// An input or output whose doc comment does not start with "Internal".
+    pub fn is_public(&self) -> bool {
+        (self.is_input() || self.is_output()) && !self.doc.starts_with("Internal")
+    }
+}
+
+/// A `.functor` declaration.
+#[derive(Clone, Debug)]
+pub struct Functor {
+    pub name: String,
+    pub parameters: Vec<Column>,
+    pub result: Column,
+    pub doc: String,
+    pub location: Location,
+    pub(crate) is_used: bool,
+}
+
+/// A rule with one head and no disjunction. A written rule gives one for each head and branch.
+#[derive(Clone, Debug)]
+pub struct Rule {
+    /// The `//` comment directly above the rule.
+    pub comment: String,
+    pub location: Location,
+    pub(crate) span: Span,
+    pub(crate) head: Atom,
+    pub(crate) body: Vec<Step>,
+    pub(crate) variables: Vec<VariableInfo>,
+}
+
+impl Rule {
+    /// The index of the relation that the rule derives.
+    pub fn relation(&self) -> usize {
+        self.head.relation
+    }
+
+    /// The row that the rule states, if it has no body.
+    pub(crate) fn fact(&self) -> Option<Vec<Cell>> {
+        let constant = |term: &Term| match term {
+            Term::Constant(cell) => Some(*cell),
+            _ => None,
+        };
+        self.body
+            .is_empty()
+            .then(|| self.head.terms.iter().map(constant).collect())?
+    }
+}
+
+/// A parsed, type-checked and stratified program.
+#[derive(Debug)]
+pub struct Program {
+    pub(crate) sources: Vec<Source>,
+    pub(crate) relations: Vec<Relation>,
+    pub(crate) relation_indices: FxHashMap<String, usize>,
+    pub(crate) functors: Vec<Functor>,
+    pub(crate) rules: Vec<Rule>,
+    pub(crate) type_names: Vec<String>,
+    pub(crate) strata: Strata,
+    pub(crate) symbols: Symbols,
+}
+
+impl Program {
+    /// Reads `entry` and all that it includes through `loader`.
+    ///
+    /// An include is looked for beside the including file and then under its name as written, and
+    /// each file is read once. Relations are numbered in the order they are declared.
+    pub fn load(entry: &str, loader: &dyn Fn(&str) -> io::Result<String>) -> Result<Self, Error> {
+        let (sources, items) = syntax::load(entry, loader)?;
+        check::program(sources, &items)
+    }
+
+    /// Checks a program that includes nothing. `name` is the file name in messages.
+    pub fn parse(name: &str, text: &str) -> Result<Self, Error> {
+        Self::load(name, &|file| {
+            if file == name {
+                Ok(text.to_owned())
+            } else {
+                Err(io::ErrorKind::NotFound.into())
+            }
+        })
+    }
+
+    pub fn sources(&self) -> &[Source] {
+        &self.sources
+    }
+
+    pub fn relations(&self) -> &[Relation] {
+        &self.relations
+    }
+
+    /// The index of the relation with this name.
+    pub fn relation(&self, name: &str) -> Option<usize> {
+        self.relation_indices.get(name).copied()
+    }
+
+    /// The relation that a misspelt name most likely means.
+    pub fn closest_relation(&self, name: &str) -> Option<&str> {
+        error::closest(
+            name,
+            self.relations.iter().map(|relation| relation.name.as_str()),
+        )
+    }
+
+    pub fn functors(&self) -> &[Functor] {
+        &self.functors
+    }
+
+    pub fn rules(&self) -> &[Rule] {
+        &self.rules
+    }
+
+    /// A rule of this program as it was written.
+    pub fn rule_text(&self, rule: &Rule) -> &str {
+        rule.span.text(&self.sources)
+    }
+
+    /// A fresh symbol table that holds the program's constants. Takes constant time.
+    pub fn symbols(&self) -> Symbols {
+        self.symbols.clone()
+    }
+
+    /// For each relation, whether it is wanted or a wanted relation depends on it.
+    pub fn needed_for(&self, wanted: &[usize]) -> Vec<bool> {
+        self.strata.needed_for(wanted)
+    }
+}

@@ -1,0 +1,90 @@
+//! Interned strings, and cells as text.
+
+use crate::{Cell, Kind, builtin};
+use rustc_hash::FxHashMap;
+use std::{cmp::Ordering, sync::Arc};
+
+/// The strings behind symbol cells. Start from [`Program::symbols`](crate::Program::symbols):
+/// the program's constants are shared, and have the same cells in every table made from it.
+#[derive(Clone, Debug, Default)]
+pub struct Symbols {
+    constants: Arc<Strings>,
+    added: Strings,
+}
+
+#[derive(Clone, Debug, Default)]
+struct Strings {
+    texts: Vec<Arc<str>>,
+    cells: FxHashMap<Arc<str>, Cell>,
+}
+
+impl Symbols {
+    pub fn intern(&mut self, text: &str) -> Cell {
+        self.find(text).unwrap_or_else(|| {
+            let cell = (self.constants.texts.len() + self.added.texts.len()) as Cell;
+            let text: Arc<str> = text.into();
+            self.added.texts.push(text.clone());
+            self.added.cells.insert(text, cell);
+            cell
+        })
+    }
+
+    /// The cell of a string that is already interned.
+    pub fn find(&self, text: &str) -> Option<Cell> {
+        self.constants
+            .cells
+            .get(text)
+            .or_else(|| self.added.cells.get(text))
+            .copied()
+    }
+
+    /// The string of a cell, if it is a symbol of this table.
+    pub fn text(&self, cell: Cell) -> Option<&str> {
+        let index = usize::try_from(cell).ok()?;
+        let text = match index.checked_sub(self.constants.texts.len()) {
+            None => &self.constants.texts[index],
+            Some(index) => self.added.texts.get(index)?,
+        };
+        Some(text)
+    }
+
+    /// Reads a field of a fact file. `None` if it is no value of that kind.
+    pub fn parse(&mut self, kind: Kind, text: &str) -> Option<Cell> {
+        match kind {
+            Kind::Symbol => Some(self.intern(text)),
+            _ => builtin::parse_number(kind, text),
+        }
+    }
+
+    /// Writes a cell as [`parse`](Self::parse) reads it. Symbols are not quoted.
+    pub fn format(&self, kind: Kind, cell: Cell) -> String {
+        match kind {
+            Kind::Number => cell.to_string(),
+            Kind::Unsigned => (cell as u64).to_string(),
+            Kind::Float => builtin::float(cell).to_string(),
+            Kind::Symbol => self
+                .text(cell)
+                .map_or_else(|| format!("<symbol {cell}>"), str::to_owned),
+        }
+    }
+
+    /// Orders two cells by what they stand for.
+    #[inline]
+    pub fn compare(&self, kind: Kind, left: Cell, right: Cell) -> Ordering {
+        match kind {
+            Kind::Number => left.cmp(&right),
+            Kind::Unsigned => (left as u64).cmp(&(right as u64)),
+            Kind::Float => builtin::float(left).total_cmp(&builtin::float(right)),
+            Kind::Symbol => self.text(left).cmp(&self.text(right)),
+        }
+    }
+
+    /// Makes the strings of a new table its shared constants.
+    pub(crate) fn into_constants(self) -> Self {
+        debug_assert!(self.constants.texts.is_empty());
+        Self {
+            constants: Arc::new(self.added),
+            added: Strings::default(),
+        }
+    }
+}

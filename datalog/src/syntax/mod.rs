@@ -1,0 +1,98 @@
+//! From text to a syntax tree, following includes.
+
+pub(crate) mod ast;
+mod body;
+mod cursor;
+mod item;
+mod lexer;
+
+use crate::error::{Error, Fault};
+use crate::source::{Source, Span};
+use ast::Item;
+use std::io;
+
+/// Bounds the chain of includes, which a symbolic link could make endless.
+const MAX_INCLUDE_DEPTH: usize = 64;
+
+struct Loading<'a> {
+    loader: &'a dyn Fn(&str) -> io::Result<String>,
+    sources: Vec<Source>,
+    items: Vec<Item>,
+    faults: Vec<Fault>,
+}
+
+pub(crate) fn load(
+    entry: &str,
+    loader: &dyn Fn(&str) -> io::Result<String>,
+) -> Result<(Vec<Source>, Vec<Item>), Error> {
+    let text = loader(entry).map_err(|cause| Error::unreadable(entry, &cause))?;
+    let mut loading = Loading {
+        loader,
+        sources: Vec::new(),
+        items: Vec::new(),
+        faults: Vec::new(),
+    };
+    loading.add(entry, text, 0);
+    if loading.faults.is_empty() {
+        Ok((loading.sources, loading.items))
+    } else {
+        Err(Error::new(loading.faults, &loading.sources))
+    }
+}
+
+impl Loading<'_> {
+    fn add(&mut self, name: &str, text: String, depth: usize) {
+        let source = Source::new(name, text);
+        let items = item::parse(self.sources.len() as u32, &source.text, &mut self.faults);
+        self.sources.push(source);
+        for item in items {
+            match item {
+                Item::Include(_, span) if depth == MAX_INCLUDE_DEPTH => {
+                    self.faults
+                        .push(Fault::new(span, "includes are nested too deeply"));
+                }
+                Item::Include(path, span) => self.include(name, &path, span, depth + 1),
+                item => self.items.push(item),
+            }
+        }
+    }
+
+    fn include(&mut self, from: &str, path: &str, span: Span, depth: usize) {
+        let folder = from
+            .rfind('/')
+            .filter(|_| !path.starts_with('/'))
+            .map_or("", |at| &from[..=at]);
+        let mut cause = io::Error::from(io::ErrorKind::NotFound);
+        for name in [normalise(&format!("{folder}{path}")), normalise(path)] {
+            if self
+                .sources
+                .iter()
+                .any(|source| normalise(&source.name) == name)
+            {
+                return;
+            }
+            match (self.loader)(&name) {
+                Ok(text) => return self.add(&name, text, depth),
+                Err(error) => cause = error,
+            }
+            if cause.kind() != io::ErrorKind::NotFound {
+                break;
+            }
+        }
+        self.faults
+            .push(Fault::new(span, format!("cannot read {path}: {cause}")));
+    }
+}
+
+/// Removes `.` and `x/..`, so that one file has one name.
+fn normalise(path: &str) -> String {
+    let mut parts = Vec::new();
+    for part in path.split('/') {
+        match (part, parts.last()) {
+            (".", _) => {}
+            ("..", Some(&last)) if last != ".." && !str::is_empty(last) => drop(parts.pop()),
+            _ => parts.push(part),
+        }
+    }
+    parts.join("/")
+}
