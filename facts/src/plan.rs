@@ -122,6 +122,9 @@ pub enum Operation {
     /// An integer or pointer of at most 64 bits that is available here: frozen, then sign-extended
     /// if `signed` and zero-extended if not.
     Read { value: Value, signed: bool },
+    /// The number of the current iteration, from 0, of a loop around this place. It counts across
+    /// the copies of a [`Split`], so the counter is added before any step applies.
+    Iteration(Loop),
     /// Does the load `like` ahead of time, at `base` plus `offset` bytes, with its type and
     /// alignment and none of its metadata. The result is as for `Read`. `base` is a pointer that is
     /// available here, or the `like` of an earlier `Load`, which stands for what that one loaded.
