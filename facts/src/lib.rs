@@ -1,8 +1,10 @@
 //! What extractors, rules and rewriters exchange. Knows no IR.
 //!
 //! - [`SCHEMA`] declares the base relations, and [`FunctionFacts`] holds one function's rows.
+//! - [`expr`] is the arithmetic that rules do on symbolic values.
 //! - [`plan`] describes rewrites.
 
+pub mod expr;
 mod function_facts;
 mod ids;
 pub mod plan;

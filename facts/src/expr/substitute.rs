@@ -1,0 +1,154 @@
+//! Replaces atoms, and takes expressions apart by one atom.
+
+use super::store::{Atom, Expr, Expressions, Set};
+use super::sum::{AtomId, Sum};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use std::rc::Rc;
+
+/// How many bindings in a row may lead to another.
+const CHAIN_CAP: u32 = 100;
+
+impl Expressions {
+    /// Rebuilds `expr` with each top-level atom replaced. `replace` returns `Some(None)` to keep it.
+    pub(super) fn map_terms(
+        &mut self,
+        expr: Expr,
+        replace: &mut dyn FnMut(&mut Self, AtomId) -> Option<Option<Expr>>,
+    ) -> Option<Expr> {
+        let sum = self.sum(expr);
+        let (mut mapped, mut changed) = (Sum::constant(sum.constant), false);
+        for &(atom, coefficient) in &sum.terms {
+            match replace(self, atom)? {
+                Some(new) => (mapped, changed) = (mapped.plus(&self.sum(new), coefficient)?, true),
+                None => mapped.add_term(atom, coefficient)?,
+            }
+        }
+        if changed {
+            self.intern(mapped)
+        } else {
+            Some(expr)
+        }
+    }
+
+    /// The atom with `map` applied to its operands, or `Some(None)` if none changed.
+    pub(super) fn map_operands(
+        &mut self,
+        atom: AtomId,
+        map: &mut dyn FnMut(&mut Self, Expr) -> Option<Expr>,
+    ) -> Option<Option<Expr>> {
+        let atom = self.atom(atom).clone();
+        let old = atom.operands();
+        let new: SmallVec<[Expr; 4]> = old
+            .iter()
+            .map(|&operand| map(self, operand))
+            .collect::<Option<_>>()?;
+        if new == old {
+            return Some(None);
+        }
+        Some(Some(match atom {
+            Atom::Wrap {
+                width, near: true, ..
+            } => self.reinterpret(new[0], width)?,
+            Atom::Wrap { width, .. } => self.wrap(new[0], width)?,
+            Atom::Quotient(..) => self.quotient(new[0], new[1])?,
+            Atom::Min(_) => self.min(&new)?,
+            Atom::Max(_) => self.max(&new)?,
+            _ => self.product(&new)?,
+        }))
+    }
+
+    /// `expr` with the atom `old` replaced by any `new`.
+    pub fn substitute(&mut self, expr: Expr, old: Expr, new: Expr) -> Option<Expr> {
+        let (target, mentions) = (self.sum(old).as_atom()?, self.summary(old).mentions);
+        self.map_terms(expr, &mut |table, atom| match *table.atom(atom) {
+            _ if atom == target => Some(Some(new)),
+            _ if table.atom_summary(atom).mentions & mentions == 0 => Some(None),
+            // That the argument was near its range says nothing about another value of `old`.
+            Atom::Wrap { of, width, .. } => match table.substitute(of, old, new)? {
+                same if same == of => Some(None),
+                of => table.wrap(of, width).map(Some),
+            },
+            _ => table.map_operands(atom, &mut |table, operand| {
+                table.substitute(operand, old, new)
+            }),
+        })
+    }
+
+    /// Joins lists of alternating atoms and the expressions they equal.
+    pub fn merge_bindings(&mut self, sets: &[Set]) -> Option<Set> {
+        let mut pairs = Vec::new();
+        for &set in sets {
+            pairs.extend_from_slice(self.members(set)?.as_chunks::<2>().0);
+        }
+        pairs.sort_by_key(|pair| pair.map(|expr| self.rank(expr)));
+        pairs.dedup();
+        Some(self.set(pairs.as_flattened()))
+    }
+
+    /// `expr` with each bound atom replaced by what it equals, in those replacements too.
+    pub fn rewrite(&mut self, expr: Expr, bindings: Set) -> Option<Expr> {
+        if !self.bindings.contains_key(&bindings) {
+            let members = self.members(bindings)?;
+            let pairs = members.as_chunks::<2>().0.iter();
+            let map = pairs
+                .filter_map(|&[atom, value]| Some((self.sum(atom).as_atom()?, value)))
+                .collect();
+            self.bindings.insert(bindings, Rc::new(map));
+        }
+        let map = self.bindings[&bindings].clone();
+        if map.is_empty() {
+            Some(expr)
+        } else {
+            self.rewrite_with(expr, bindings, &map, 0)
+        }
+    }
+
+    fn rewrite_with(
+        &mut self,
+        expr: Expr,
+        key: Set,
+        map: &FxHashMap<AtomId, Expr>,
+        chain: u32,
+    ) -> Option<Expr> {
+        self.map_terms(expr, &mut |table, atom| {
+            if let Some(&known) = table.rewritten.get(&(key, atom)) {
+                return Some(known);
+            }
+            let new = match map.get(&atom) {
+                Some(_) if chain > CHAIN_CAP => return None,
+                Some(&value) => Some(table.rewrite_with(value, key, map, chain + 1)?),
+                None => table.map_operands(atom, &mut |table, operand| {
+                    table.rewrite_with(operand, key, map, chain)
+                })?,
+            };
+            table.rewritten.insert((key, atom), new);
+            Some(new)
+        })
+    }
+
+    /// Splits `expr` into `start + step * atom`, by its terms: both parts may still hold `atom`
+    /// inside other atoms.
+    pub fn split_by(&mut self, expr: Expr, atom: Expr) -> Option<(Expr, Expr)> {
+        let sum = self.sum(expr);
+        let (mut start, mut step) = (Sum::constant(sum.constant), Sum::default());
+        for &(term, coefficient) in &sum.terms {
+            let mut factors = self.factors(term)?;
+            match factors.iter().position(|&factor| factor == atom) {
+                Some(at) => {
+                    factors.remove(at);
+                    let rest = self.product(&factors)?;
+                    step = step.plus(&self.sum(rest), coefficient)?;
+                }
+                None => start.add_term(term, coefficient)?,
+            }
+        }
+        Some((self.intern(start)?, self.intern(step)?))
+    }
+
+    /// As [`Self::split_by`], where neither part changes in the loop of `iteration`.
+    pub fn as_recurrence(&mut self, expr: Expr, iteration: Expr) -> Option<(Expr, Expr)> {
+        let (start, step) = self.split_by(expr, iteration)?;
+        (self.level(start).max(self.level(step)) < self.level(iteration)).then_some((start, step))
+    }
+}
