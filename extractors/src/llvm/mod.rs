@@ -1,0 +1,59 @@
+//! Reads LLVM IR.
+//!
+//! [`extract`] does a whole module. A rewriter calls [`normalise`] and [`Extractor::numbering`] on
+//! a fresh parse of the same input, and so finds what the ids in a plan stand for.
+
+mod attributes;
+mod calls;
+mod control;
+mod extractor;
+mod memory;
+mod names;
+mod normalise;
+mod numbering;
+mod source;
+mod tags;
+mod types;
+mod values;
+
+pub use extractor::Extractor;
+pub use normalise::{Stage, normalise};
+pub use numbering::Numbering;
+
+use loopfacts_facts::FunctionFacts;
+use loopfacts_llvm_api::{Error, Function, Module};
+
+use numbering::Layout;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Options {
+    /// Skip normalisation.
+    pub as_is: bool,
+    /// Leave out functions that have no cycle.
+    pub cycles_only: bool,
+}
+
+/// Normalises `module` in place, and calls `each` with the facts of its defined functions in order.
+pub fn extract(
+    module: &mut Module,
+    options: Options,
+    mut each: impl FnMut(FunctionFacts),
+) -> Result<(), Error> {
+    let is_wanted =
+        |function: Function| !options.cycles_only || Layout::of(function).cfg.has_cycle();
+    let wanted: Vec<bool> = module.with(|ir| ir.defined_functions().map(is_wanted).collect());
+    let stages = if options.as_is {
+        vec![Stage::AsIs; wanted.len()]
+    } else {
+        normalise(module, &wanted)?
+    };
+    module.with(|ir| {
+        let mut extractor = Extractor::new(ir);
+        for ((function, stage), wanted) in ir.defined_functions().zip(stages).zip(wanted) {
+            if wanted {
+                each(extractor.facts(function, stage));
+            }
+        }
+    });
+    Ok(())
+}

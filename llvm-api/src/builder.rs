@@ -1,0 +1,181 @@
+//! Builds new instructions, with no flags that could make them poison.
+
+use std::ffi::c_char;
+
+use crate::ffi::Ref;
+use crate::library::api;
+use crate::{Block, Instruction, Ir, Location, Opcode, Predicate, Type, Value};
+
+const UNNAMED: *const c_char = c"".as_ptr();
+
+/// Inserts at one place. Operations on constants are folded, so most methods return a [`Value`].
+/// Each panics on operands of the wrong type.
+pub struct Builder<'a, 'm> {
+    raw: Ref,
+    ir: &'a Ir<'m>,
+    before: Option<Instruction<'m>>,
+}
+
+impl<'m> Ir<'m> {
+    fn builder(&self, before: Option<Instruction<'m>>) -> Builder<'_, 'm> {
+        assert!(before.is_none_or(|instruction| instruction.block().is_some()));
+        self.changed.set(true);
+        let raw = unsafe { (api().LLVMCreateBuilderInContext)(self.context) };
+        Builder {
+            raw,
+            ir: self,
+            before,
+        }
+    }
+
+    pub fn builder_at_end(&self, block: Block<'m>) -> Builder<'_, 'm> {
+        let builder = self.builder(None);
+        unsafe { (api().LLVMPositionBuilderAtEnd)(builder.raw, block.raw) };
+        builder
+    }
+
+    /// Inserts ahead of everything in `block`, debug records included, as a phi must be.
+    pub fn builder_at_start(&self, block: Block<'m>) -> Builder<'_, 'm> {
+        let Some(first) = (unsafe { (api().LLVMGetFirstInstruction)(block.raw) }) else {
+            return self.builder_at_end(block);
+        };
+        let builder = self.builder(Some(Instruction::new(first)));
+        unsafe { (api().LLVMPositionBuilderBeforeInstrAndDbgRecords)(builder.raw, first) };
+        builder
+    }
+
+    /// Inserts just before `instruction`, and with its location.
+    pub fn builder_before(&self, instruction: Instruction<'m>) -> Builder<'_, 'm> {
+        let builder = self.builder(Some(instruction));
+        unsafe { (api().LLVMPositionBuilderBefore)(builder.raw, instruction.raw) };
+        builder.set_location(instruction.location());
+        builder
+    }
+}
+
+impl Drop for Builder<'_, '_> {
+    fn drop(&mut self) {
+        unsafe { (api().LLVMDisposeBuilder)(self.raw) }
+    }
+}
+
+impl<'m> Builder<'_, 'm> {
+    fn at(&self) -> Ref {
+        assert!(
+            self.before.is_none_or(|next| next.block().is_some()),
+            "the place was erased"
+        );
+        self.raw
+    }
+
+    pub fn set_location(&self, location: Option<Location<'m>>) {
+        unsafe { (api().LLVMSetCurrentDebugLocation2)(self.raw, location.map(|at| at.raw)) }
+    }
+
+    /// A copy with the same operands, flags, metadata and location, but no name or debug records.
+    pub fn copy(&self, original: Instruction<'m>) -> Instruction<'m> {
+        unsafe {
+            let (at, copy) = (self.at(), (api().LLVMInstructionClone)(original.raw));
+            (api().LLVMInsertIntoBuilder)(at, copy);
+            (api().LLVMInstructionSetDebugLoc)(copy, original.location().map(|at| at.raw));
+            Instruction::new(copy)
+        }
+    }
+
+    /// Integer arithmetic or logic.
+    pub fn binary(&self, opcode: Opcode, left: Value<'m>, right: Value<'m>) -> Value<'m> {
+        use Opcode::{AShr, Add, And, LShr, Mul, Or, SDiv, SRem, Shl, Sub, UDiv, URem, Xor};
+        let known = [
+            Add, Sub, Mul, UDiv, SDiv, URem, SRem, Shl, LShr, AShr, And, Or, Xor,
+        ];
+        assert!(
+            known.contains(&opcode),
+            "{opcode:?} is not an integer operation"
+        );
+        assert!(left.ty() == right.ty() && left.ty().integer_bits().is_some());
+        let build = api().LLVMBuildBinOp;
+        Value::new(unsafe { build(self.at(), opcode as i32, left.raw, right.raw, UNNAMED) })
+    }
+
+    pub fn compare(&self, predicate: Predicate, left: Value<'m>, right: Value<'m>) -> Value<'m> {
+        let ty = left.ty();
+        assert!(ty == right.ty() && (ty.integer_bits().is_some() || ty.is_pointer()));
+        let build = api().LLVMBuildICmp;
+        Value::new(unsafe { build(self.at(), predicate as i32, left.raw, right.raw, UNNAMED) })
+    }
+
+    pub fn select(&self, condition: Value<'m>, yes: Value<'m>, no: Value<'m>) -> Value<'m> {
+        assert!(condition.ty().integer_bits() == Some(1) && yes.ty() == no.ty() && yes.is_data());
+        let build = api().LLVMBuildSelect;
+        Value::new(unsafe { build(self.at(), condition.raw, yes.raw, no.raw, UNNAMED) })
+    }
+
+    /// Truncates or extends an integer, or takes a pointer's address.
+    pub fn resize(&self, value: Value<'m>, bits: u32, signed: bool) -> Value<'m> {
+        let opcode = match value.ty().integer_bits() {
+            Some(from) if from == bits => return value,
+            Some(from) if from > bits => Opcode::Trunc,
+            Some(_) if signed => Opcode::SExt,
+            Some(_) => Opcode::ZExt,
+            None if value.ty().is_pointer() => Opcode::PtrToInt,
+            None => panic!("{} is neither an integer nor a pointer", value.ty()),
+        };
+        let (build, to) = (api().LLVMBuildCast, self.ir.integer_type(bits));
+        Value::new(unsafe { build(self.at(), opcode as i32, value.raw, to.raw, UNNAMED) })
+    }
+
+    pub fn freeze(&self, value: Value<'m>) -> Value<'m> {
+        assert!(value.is_data());
+        Value::new(unsafe { (api().LLVMBuildFreeze)(self.at(), value.raw, UNNAMED) })
+    }
+
+    pub fn offset(&self, pointer: Value<'m>, bytes: Value<'m>) -> Value<'m> {
+        assert!(pointer.ty().is_pointer() && bytes.ty().integer_bits().is_some());
+        let (build, byte) = (api().LLVMBuildGEP2, self.ir.integer_type(8));
+        Value::new(unsafe { build(self.at(), byte.raw, pointer.raw, &bytes.raw, 1, UNNAMED) })
+    }
+
+    pub fn load(&self, ty: Type<'m>, pointer: Value<'m>, alignment: u32) -> Instruction<'m> {
+        assert!(ty.is_sized() && pointer.ty().is_pointer() && alignment.is_power_of_two());
+        unsafe {
+            let load = (api().LLVMBuildLoad2)(self.at(), ty.raw, pointer.raw, UNNAMED);
+            (api().LLVMSetAlignment)(load, alignment);
+            Instruction::new(load)
+        }
+    }
+
+    pub fn phi(&self, ty: Type<'m>) -> Instruction<'m> {
+        Instruction::new(unsafe { (api().LLVMBuildPhi)(self.at(), ty.raw, UNNAMED) })
+    }
+
+    pub fn jump(&self, target: Block<'m>) -> Instruction<'m> {
+        Instruction::new(unsafe { (api().LLVMBuildBr)(self.at(), target.raw) })
+    }
+
+    pub fn branch(&self, condition: Value<'m>, yes: Block<'m>, no: Block<'m>) -> Instruction<'m> {
+        assert_eq!(condition.ty().integer_bits(), Some(1));
+        let build = api().LLVMBuildCondBr;
+        Instruction::new(unsafe { build(self.at(), condition.raw, yes.raw, no.raw) })
+    }
+
+    /// `name` must be an intrinsic, and `overloads` and `arguments` must fit it.
+    pub(crate) unsafe fn call_intrinsic(
+        &self,
+        name: &str,
+        overloads: &[Type<'m>],
+        arguments: &[Value<'m>],
+    ) -> Value<'m> {
+        let types: Vec<Ref> = overloads.iter().map(|ty| ty.raw).collect();
+        let values: Vec<Ref> = arguments.iter().map(|value| value.raw).collect();
+        Value::new(unsafe {
+            let id = (api().LLVMLookupIntrinsicID)(name.as_ptr().cast(), name.len());
+            let declare = api().LLVMGetIntrinsicDeclaration;
+            let function = declare(self.ir.module, id, types.as_ptr(), types.len());
+            let (ty, count) = (
+                (api().LLVMGlobalGetValueType)(function),
+                values.len() as u32,
+            );
+            (api().LLVMBuildCall2)(self.at(), ty, function, values.as_ptr(), count, UNNAMED)
+        })
+    }
+}

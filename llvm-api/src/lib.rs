@@ -1,0 +1,51 @@
+//! Finds libLLVM, loads it at run time and wraps its C API. One build serves LLVM 19 to 23.
+//!
+//! [`libraries`] lists what is installed, and [`Llvm::load`] loads one library for the life of the
+//! process. A [`Module`] owns its IR. [`Module::with`] lends out an [`Ir`], from which all other
+//! handles come.
+//!
+//! # Why the wrappers are safe
+//!
+//! - Handles carry a lifetime that is unique to one call of [`Module::with`], so they cannot
+//!   outlive it or be mixed with another module's.
+//! - Nothing is freed during that call: an erased instruction is only detached until it returns.
+//! - The C API casts its arguments unchecked, so every wrapper first checks kinds, types and
+//!   indices.
+//!
+//! What no wrapper can prevent is a fault inside libLLVM, which does crash on some corrupt files.
+//! Parse untrusted input in a process that may be lost.
+
+// SAFETY, for every block in this crate that only calls through `api()`: the signature is the one in
+// the `llvm-c` headers, the handles are live by the rules above, and the lines before it check
+// whatever the function assumes of them.
+#![allow(unsafe_code)]
+
+mod attribute;
+mod builder;
+mod debug;
+mod discover;
+mod edit;
+mod ffi;
+mod function;
+mod instruction;
+mod library;
+mod metadata;
+mod module;
+mod opcode;
+mod producer;
+mod types;
+mod value;
+
+pub use attribute::{Attribute, Position};
+pub use builder::Builder;
+pub use debug::{DebugValue, Location, Scope};
+pub use discover::{Library, Origin, SETTING, libraries};
+pub use function::{Block, Function};
+pub use instruction::{Flags, Instruction};
+pub use library::{Error, Llvm, SUPPORTED};
+pub use metadata::{Metadata, MetadataKind, Node};
+pub use module::{Ir, Module};
+pub use opcode::{Opcode, Predicate};
+pub use producer::{is_bitcode, producer_major};
+pub use types::{Type, TypeKind};
+pub use value::{Global, Value, ValueKind};

@@ -1,0 +1,251 @@
+//! A module, which owns its context, and the view of it that hands out handles.
+
+use std::cell::{Cell, OnceCell, RefCell};
+use std::ffi::{CStr, CString, c_void};
+use std::marker::PhantomData;
+use std::ptr;
+use std::rc::Rc;
+
+use crate::ffi::{Brand, Ref, message};
+use crate::library::{api, uses_debug_intrinsics};
+use crate::{Error, Function, Llvm, Value};
+
+type Diagnostics = RefCell<Vec<String>>;
+
+/// An LLVM context. Without a diagnostic handler, LLVM prints its complaints and may exit.
+struct Context {
+    raw: Ref,
+    diagnostics: Rc<Diagnostics>,
+}
+
+impl Context {
+    fn new() -> Self {
+        unsafe extern "C" fn record(info: Ref, diagnostics: *mut c_void) {
+            // SAFETY: the pointer is `Context::diagnostics`, which outlives the LLVM context.
+            let diagnostics = unsafe { &*diagnostics.cast::<Diagnostics>() };
+            let text = unsafe { message((api().LLVMGetDiagInfoDescription)(info)) };
+            diagnostics.borrow_mut().push(text);
+        }
+        let diagnostics = Rc::<Diagnostics>::default();
+        let sink = Rc::as_ptr(&diagnostics).cast_mut().cast();
+        let raw = unsafe { (api().LLVMContextCreate)() };
+        unsafe { (api().LLVMContextSetDiagnosticHandler)(raw, record, sink) };
+        Self { raw, diagnostics }
+    }
+}
+
+impl Drop for Context {
+    fn drop(&mut self) {
+        // This frees the context's modules too.
+        unsafe { (api().LLVMContextDispose)(self.raw) }
+    }
+}
+
+/// An LLVM module. Dropping a large one takes time; `std::mem::forget` it before exiting.
+pub struct Module {
+    raw: Ref,
+    context: Context,
+    /// Whether it has passed the verifier since it last changed.
+    verified: bool,
+}
+
+impl Llvm {
+    /// Parses and verifies bitcode or text. `name` appears in messages.
+    pub fn parse(&self, bytes: &[u8], name: &str) -> Result<Module, Error> {
+        let context = Context::new();
+        let name = CString::new(name).unwrap_or_default();
+        let (mut module, mut complaint) = (None, ptr::null_mut());
+        let complaint = unsafe {
+            let copy = api().LLVMCreateMemoryBufferWithMemoryRangeCopy;
+            let buffer = copy(bytes.as_ptr().cast(), bytes.len(), name.as_ptr());
+            (api().LLVMParseIRInContext)(context.raw, buffer, &mut module, &mut complaint);
+            message(complaint)
+        };
+        let raw = module.ok_or(Error::Parse(complaint))?;
+        let mut module = Module {
+            raw,
+            context,
+            verified: false,
+        };
+        module.verify()?;
+        module.use_debug_records(false);
+        Ok(module)
+    }
+}
+
+impl Module {
+    /// Runs `visit` on the module's contents, which it may read and change.
+    pub fn with<R>(&mut self, visit: impl for<'m> FnOnce(&Ir<'m>) -> R) -> R {
+        let was_verified = std::mem::replace(&mut self.verified, false);
+        let ir = Ir {
+            module: self.raw,
+            context: self.context.raw,
+            erased: RefCell::default(),
+            changed: false.into(),
+            debug_builder: OnceCell::new(),
+            brand: PhantomData,
+        };
+        let result = visit(&ir);
+        self.verified = was_verified && !ir.changed.get();
+        result
+    }
+
+    /// Takes the warnings that LLVM has given so far, such as for debug info that it dropped.
+    pub fn take_warnings(&mut self) -> Vec<String> {
+        self.context.diagnostics.take()
+    }
+
+    /// Passes and writers assume valid IR, so they all start here.
+    fn verify(&mut self) -> Result<(), Error> {
+        const RETURN_STATUS: i32 = 2;
+        if !self.verified {
+            let mut report = ptr::null_mut();
+            let broken = unsafe { (api().LLVMVerifyModule)(self.raw, RETURN_STATUS, &mut report) };
+            let report = unsafe { message(report) };
+            if broken != 0 {
+                return Err(Error::Invalid(report));
+            }
+            self.verified = true;
+        }
+        Ok(())
+    }
+
+    /// Runs a pipeline in the syntax of `opt -passes`, with no target. As in `opt`, optional passes
+    /// skip `optnone` functions.
+    pub fn run_passes(&mut self, pipeline: &CStr) -> Result<(), Error> {
+        self.verify()?;
+        self.use_debug_records(true);
+        let outcome = unsafe {
+            let options = (api().LLVMCreatePassBuilderOptions)();
+            let error = (api().LLVMRunPasses)(self.raw, pipeline.as_ptr(), None, options);
+            (api().LLVMDisposePassBuilderOptions)(options);
+            error.map_or(Ok(()), |error| {
+                let text = (api().LLVMGetErrorMessage)(error);
+                let copy = CStr::from_ptr(text).to_string_lossy().into_owned();
+                (api().LLVMDisposeErrorMessage)(text);
+                Err(Error::Passes(copy))
+            })
+        };
+        self.use_debug_records(false);
+        outcome
+    }
+
+    /// Verifies the module and prints it.
+    pub fn to_text(&mut self) -> Result<String, Error> {
+        self.written(|module| unsafe { message((api().LLVMPrintModuleToString)(module)) })
+    }
+
+    /// Verifies the module and encodes it. The C API cannot write a ThinLTO summary.
+    pub fn to_bitcode(&mut self) -> Result<Vec<u8>, Error> {
+        self.written(|module| unsafe {
+            let buffer = (api().LLVMWriteBitcodeToMemoryBuffer)(module);
+            let start = (api().LLVMGetBufferStart)(buffer);
+            let size = (api().LLVMGetBufferSize)(buffer);
+            let bytes = std::slice::from_raw_parts(start, size).to_vec();
+            (api().LLVMDisposeMemoryBuffer)(buffer);
+            bytes
+        })
+    }
+
+    fn written<T>(&mut self, write: impl FnOnce(Ref) -> T) -> Result<T, Error> {
+        self.verify()?;
+        self.use_debug_records(true);
+        let output = write(self.raw);
+        self.use_debug_records(false);
+        Ok(output)
+    }
+
+    fn use_debug_records(&mut self, records: bool) {
+        if let Some(set) = api()
+            .LLVMSetIsNewDbgInfoFormat
+            .filter(|_| uses_debug_intrinsics())
+        {
+            unsafe { set(self.raw, records.into()) }
+        }
+    }
+}
+
+/// The contents of a module, for the length of one [`Module::with`]. Every change goes through it.
+pub struct Ir<'m> {
+    pub(crate) module: Ref,
+    pub(crate) context: Ref,
+    /// Detached instructions, which handles may still name.
+    pub(crate) erased: RefCell<Vec<Ref>>,
+    pub(crate) changed: Cell<bool>,
+    pub(crate) debug_builder: OnceCell<Ref>,
+    brand: Brand<'m>,
+}
+
+impl<'m> Ir<'m> {
+    /// The functions that have a body, in the module's order.
+    pub fn defined_functions(&self) -> impl Iterator<Item = Function<'m>> + use<'m> {
+        let first = unsafe { (api().LLVMGetFirstFunction)(self.module) };
+        std::iter::successors(first, |&raw| unsafe { (api().LLVMGetNextFunction)(raw) })
+            .map(Function::new)
+            .filter(|function| function.blocks().next().is_some())
+    }
+
+    /// Variables, aliases, ifuncs and then functions: the order in which unnamed ones are numbered.
+    pub fn globals(&self) -> impl Iterator<Item = Value<'m>> + use<'m> {
+        let module = self.module;
+        let lists = [
+            (api().LLVMGetFirstGlobal, api().LLVMGetNextGlobal),
+            (api().LLVMGetFirstGlobalAlias, api().LLVMGetNextGlobalAlias),
+            (api().LLVMGetFirstGlobalIFunc, api().LLVMGetNextGlobalIFunc),
+            (api().LLVMGetFirstFunction, api().LLVMGetNextFunction),
+        ];
+        lists.into_iter().flat_map(move |(first, next)| {
+            std::iter::successors(unsafe { first(module) }, move |&raw| unsafe { next(raw) })
+                .map(Value::new)
+        })
+    }
+
+    /// The target triple, which may be empty.
+    pub fn target(&self) -> String {
+        unsafe { CStr::from_ptr((api().LLVMGetTarget)(self.module)) }
+            .to_string_lossy()
+            .into_owned()
+    }
+
+    /// The data layout string, which may be empty.
+    pub fn data_layout(&self) -> String {
+        let layout = unsafe { CStr::from_ptr((api().LLVMGetDataLayoutStr)(self.module)) };
+        layout.to_string_lossy().into_owned()
+    }
+}
+
+impl Drop for Ir<'_> {
+    fn drop(&mut self) {
+        if let Some(builder) = self.debug_builder.take() {
+            unsafe { (api().LLVMDisposeDIBuilder)(builder) }
+        }
+        for raw in self.erased.take() {
+            unsafe {
+                if (api().LLVMGetFirstUse)(raw).is_some() {
+                    let poison = (api().LLVMGetPoison)((api().LLVMTypeOf)(raw));
+                    (api().LLVMReplaceAllUsesWith)(raw, poison);
+                }
+                (api().LLVMDeleteInstruction)(raw);
+            }
+        }
+    }
+}
+
+/// Declares a copyable handle that is valid for one [`Module::with`].
+macro_rules! handle {
+    ($(#[$doc:meta])* $name:ident) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub struct $name<'m> {
+            pub(crate) raw: $crate::ffi::Ref,
+            brand: $crate::ffi::Brand<'m>,
+        }
+
+        impl $name<'_> {
+            pub(crate) fn new(raw: $crate::ffi::Ref) -> Self {
+                Self { raw, brand: std::marker::PhantomData }
+            }
+        }
+    };
+}
+pub(crate) use handle;

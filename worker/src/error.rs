@@ -1,0 +1,84 @@
+//! Why a file could not be read or written.
+
+use std::io;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use loopfacts_llvm_api::{SETTING, SUPPORTED};
+
+#[derive(Debug, thiserror::Error)]
+#[error("{}: {cause}", path.display())]
+pub struct Error {
+    pub path: PathBuf,
+    pub cause: Cause,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Cause {
+    #[error("cannot read it: {0}")]
+    Read(io::Error),
+    #[error("cannot write it: {0}")]
+    Write(io::Error),
+    #[error("the file is empty")]
+    Empty,
+    #[error("it is neither LLVM bitcode nor textual IR")]
+    NotIr,
+    #[error("the bitcode is truncated or corrupt: {0}")]
+    Corrupt(String),
+    #[error("LLVM {major} cannot parse it: {message}")]
+    Syntax { major: u32, message: String },
+    #[error("the IR is invalid: {0}")]
+    Invalid(String),
+    #[error(
+        "it is too new: it comes from LLVM {producer}, and the newest usable libLLVM is {newest}; \
+         set {SETTING} to a newer one (up to {})",
+        SUPPORTED.end()
+    )]
+    TooNew { producer: u32, newest: u32 },
+    #[error(
+        "found no libLLVM {} to {}; install one, or set {SETTING} to its path",
+        SUPPORTED.start(),
+        SUPPORTED.end()
+    )]
+    NoLibrary,
+    #[error("{0}")]
+    Library(String),
+    #[error("cannot start a worker process: {0}")]
+    Spawn(io::Error),
+    /// `stderr` is the start of what the worker printed, and may be empty.
+    #[error(
+        "libLLVM crashed ({status}); the file may be corrupt{}",
+        after_colon(stderr)
+    )]
+    Crashed { status: String, stderr: String },
+    #[error("libLLVM made no progress in {0:.0?}; the file may be corrupt")]
+    Hung(Duration),
+    #[error("libLLVM wanted more than {} MiB of memory; the file may be corrupt", .0 >> 20)]
+    OutOfMemory(u64),
+    #[error("cannot rewrite it: {0}")]
+    Rewrite(String),
+}
+
+fn after_colon(text: &str) -> String {
+    if text.is_empty() {
+        String::new()
+    } else {
+        format!(": {text}")
+    }
+}
+
+/// The first lines of a message from LLVM, which can be huge and can quote any byte of the input.
+pub(crate) fn excerpt(message: &str) -> String {
+    const LINES: usize = 4;
+    const COLUMNS: usize = 200;
+    let printable = |c: char| if c.is_control() { ' ' } else { c };
+    let lines = message
+        .lines()
+        .filter(|line| !line.trim().is_empty())
+        .take(LINES);
+    let lines: Vec<String> = lines
+        .map(|line| line.chars().take(COLUMNS).map(printable).collect())
+        .collect();
+    lines.join("\n")
+}

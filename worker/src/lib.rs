@@ -1,0 +1,19 @@
+//! Runs libLLVM in long-lived child processes. It crashes, aborts or hangs on some corrupt files,
+//! and here that costs one input.
+//!
+//! A [`Worker`] is the parent's handle, and [`serve`] is the child's `main`. The parent does all
+//! file I/O, so a lost child leaves nothing behind.
+
+mod choice;
+mod error;
+mod output;
+mod process;
+mod protocol;
+mod serve;
+mod worker;
+
+pub use error::{Cause, Error};
+pub use loopfacts_llvm_api::{Library, Origin, SETTING, SUPPORTED, libraries};
+pub use protocol::{Options, Version};
+pub use serve::serve;
+pub use worker::{Limits, Opened, Worker};

@@ -1,0 +1,352 @@
+//! The parent's side.
+
+use std::ffi::OsStr;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+use loopfacts_facts::FunctionFacts;
+use loopfacts_facts::plan::Plan;
+use loopfacts_llvm_api::{Library, is_bitcode, producer_major};
+
+use crate::choice::Choices;
+use crate::error::excerpt;
+use crate::output::write_atomically;
+use crate::process::{Budget, Process, garbled};
+use crate::protocol::{Failure, Reply, Request};
+use crate::{Cause, Error, Options, Version};
+
+/// What libLLVM may use on one input before it is stopped. Both grow with the input.
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    /// The longest wait for an answer. It is granted again for each 10 MiB of input.
+    pub silence: Duration,
+    /// Bytes of memory, beyond 256 for each byte of input. Linux enforces it; macOS does not.
+    pub memory: u64,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            silence: Duration::from_secs(30),
+            memory: 1 << 30,
+        }
+    }
+}
+
+impl Limits {
+    fn budget(self, input_bytes: usize) -> Budget {
+        Budget {
+            silence: self
+                .silence
+                .saturating_mul(1 + (input_bytes / (10 << 20)) as u32),
+            memory: self.memory.saturating_add(256 * input_bytes as u64),
+        }
+    }
+}
+
+/// Handles one module at a time; use one per thread. It starts a child for each libLLVM that it
+/// comes to need, replaces a child that fails, and ends them when dropped.
+pub struct Worker {
+    command: Command,
+    limits: Limits,
+    only: Option<[Library; 1]>,
+    idle: Vec<Child>,
+}
+
+struct Child {
+    process: Process,
+    library: PathBuf,
+    version: Version,
+    used: bool,
+}
+
+/// A module whose facts have been delivered, and which can still be rewritten.
+pub struct Opened<'w> {
+    /// The libLLVM that read it.
+    pub library: PathBuf,
+    pub version: Version,
+    /// The major version of the LLVM that wrote it, where the file says.
+    pub producer: Option<u32>,
+    pub target: String,
+    pub warnings: Vec<String>,
+    worker: &'w mut Worker,
+    path: PathBuf,
+    input: Vec<u8>,
+}
+
+impl Worker {
+    /// `program`, run with `arguments`, must call [`crate::serve`]. Nothing starts yet.
+    pub fn new(program: impl AsRef<OsStr>, arguments: &[&str]) -> Self {
+        let mut command = Command::new(program);
+        command.args(arguments);
+        Self {
+            command,
+            limits: Limits::default(),
+            only: None,
+            idle: Vec::new(),
+        }
+    }
+
+    pub fn with_limits(self, limits: Limits) -> Self {
+        Self { limits, ..self }
+    }
+
+    /// Uses this library and no other.
+    pub fn with_library(self, library: Library) -> Self {
+        Self {
+            only: Some([library]),
+            ..self
+        }
+    }
+
+    /// Loads `library` in a child, to learn whether it works and what version it is.
+    pub fn probe(&mut self, library: &Library) -> Result<Version, Cause> {
+        let child = self.child(library)?;
+        let version = child.version;
+        self.idle.push(child);
+        Ok(version)
+    }
+
+    /// Reads and verifies a `.ll` or `.bc` file, and calls `each` with the facts of one function
+    /// after another, in the module's order, while the child works on the next. After an error,
+    /// discard what was delivered.
+    pub fn open(
+        &mut self,
+        path: &Path,
+        options: Options,
+        each: impl FnMut(FunctionFacts),
+    ) -> Result<Opened<'_>, Error> {
+        let input = fs::read(path).map_err(|e| Error {
+            path: path.into(),
+            cause: Cause::Read(e),
+        })?;
+        self.open_bytes(path, input, options, each)
+    }
+
+    /// As [`Self::open`], for IR in memory. `path` names it in errors.
+    pub fn open_bytes(
+        &mut self,
+        path: &Path,
+        input: Vec<u8>,
+        options: Options,
+        mut each: impl FnMut(FunctionFacts),
+    ) -> Result<Opened<'_>, Error> {
+        let producer = producer_major(&input);
+        let (child, target, warnings) = (self.open_with_any(&input, producer, options, &mut each))
+            .map_err(|cause| Error {
+                path: path.into(),
+                cause,
+            })?;
+        let (library, version, path) = (child.library.clone(), child.version, path.into());
+        self.idle.push(child);
+        Ok(Opened {
+            library,
+            version,
+            producer,
+            target,
+            warnings,
+            worker: self,
+            path,
+            input,
+        })
+    }
+
+    fn open_with_any(
+        &mut self,
+        input: &[u8],
+        producer: Option<u32>,
+        options: Options,
+        each: &mut dyn FnMut(FunctionFacts),
+    ) -> Result<(Child, String, Vec<String>), Cause> {
+        if input.is_empty() {
+            return Err(Cause::Empty);
+        }
+        if !is_bitcode(input) && input.contains(&0) {
+            return Err(Cause::NotIr);
+        }
+        let only = self.only.clone();
+        let choices = only
+            .as_ref()
+            .map_or_else(Choices::installed, |only| Choices::only(only));
+        let libraries: Box<dyn Iterator<Item = &Library>> = match options.for_rewrite {
+            true => Box::new(choices.for_rewriting(producer).into_iter()),
+            false => Box::new(choices.for_reading()),
+        };
+        // An older library may misread newer bitcode without noticing. Text it reads or refuses.
+        let oldest = producer.filter(|_| is_bitcode(input)).unwrap_or(0);
+        let (mut newest, mut complaint, mut unloadable) = (0, None, None);
+        for library in libraries {
+            // What one library has refused, only a newer one might read.
+            if let Some(major) = library
+                .major
+                .filter(|&major| major <= newest || major < oldest)
+            {
+                newest = newest.max(major);
+                continue;
+            }
+            let child = match self.child(library) {
+                Ok(child) => child,
+                Err(cause) => {
+                    unloadable.get_or_insert(cause);
+                    continue;
+                }
+            };
+            let major = child.version[0];
+            newest = newest.max(major);
+            if major < oldest {
+                self.idle.push(child);
+                continue;
+            }
+            let mut delivered = false;
+            let mut each = |facts| {
+                delivered = true;
+                each(facts);
+            };
+            match self.open_with(child, library, input, options, &mut each) {
+                Ok(opened) => return Ok(opened),
+                Err(cause @ (Cause::Hung(_) | Cause::OutOfMemory(_))) => return Err(cause),
+                Err(cause) if delivered || producer.is_some_and(|p| p <= major) => {
+                    return Err(cause);
+                }
+                Err(cause) => complaint = Some(cause),
+            }
+        }
+        Err(match (producer, unloadable) {
+            (_, Some(cause)) if complaint.is_none() => cause,
+            (Some(producer), _) if newest > 0 && producer > newest => {
+                Cause::TooNew { producer, newest }
+            }
+            _ => complaint.unwrap_or(Cause::NoLibrary),
+        })
+    }
+
+    fn open_with(
+        &mut self,
+        mut child: Child,
+        library: &Library,
+        input: &[u8],
+        options: Options,
+        each: &mut dyn FnMut(FunctionFacts),
+    ) -> Result<(Child, String, Vec<String>), Cause> {
+        let budget = self.limits.budget(input.len());
+        child.process.send(&Request::Open {
+            options,
+            memory: budget.memory,
+        });
+        child.process.send_bytes(input.to_vec());
+        let mut reply = child.process.receive(budget);
+        // An earlier input may have damaged the child, and this one must not pay for it.
+        if child.used && matches!(reply, Err(Cause::Crashed { .. } | Cause::OutOfMemory(_))) {
+            let fresh = self.child(library)?;
+            return self.open_with(fresh, library, input, options, each);
+        }
+        child.used = true;
+        loop {
+            match reply? {
+                Reply::Function(facts) => each(*facts),
+                Reply::Opened { target, warnings } => {
+                    return Ok((child, target, warnings.iter().map(|w| excerpt(w)).collect()));
+                }
+                other => return Err(refusal(other, input, child.version)),
+            }
+            reply = child.process.receive(budget);
+        }
+    }
+
+    /// Takes the idle child that has loaded `library`, or starts one.
+    fn child(&mut self, library: &Library) -> Result<Child, Cause> {
+        if let Some(index) = self
+            .idle
+            .iter()
+            .position(|child| child.library == library.path)
+        {
+            return Ok(self.idle.swap_remove(index));
+        }
+        let mut process = Process::spawn(&mut self.command).map_err(Cause::Spawn)?;
+        process.send(&Request::Load(library.path.clone().into()));
+        match process.receive(self.limits.budget(0))? {
+            Reply::Loaded(version) => Ok(Child {
+                process,
+                library: library.path.clone(),
+                version,
+                used: false,
+            }),
+            Reply::Failed(Failure::Load, message) => Err(Cause::Library(message)),
+            _ => Err(garbled()),
+        }
+    }
+}
+
+impl Opened<'_> {
+    /// Carries out `plans`, verifies the result and writes it to `output`, which may be the input:
+    /// as text if the name ends in `.ll`, and otherwise as bitcode. Returns warnings for the user.
+    ///
+    /// Rewritten bitcode has no ThinLTO summary. With no plans and no change of format, the output
+    /// is the input, byte for byte.
+    pub fn rewrite(self, plans: Vec<Plan>, output: &Path) -> Result<Vec<String>, Error> {
+        let as_text = output
+            .extension()
+            .is_some_and(|extension| extension == "ll");
+        let path = self.path.clone();
+        let (bytes, warnings) = self
+            .rewrite_to_bytes(plans, as_text)
+            .map_err(|cause| Error { path, cause })?;
+        write_atomically(output, &bytes).map_err(|e| Error {
+            path: output.into(),
+            cause: Cause::Write(e),
+        })?;
+        Ok(warnings)
+    }
+
+    fn rewrite_to_bytes(
+        self,
+        plans: Vec<Plan>,
+        as_text: bool,
+    ) -> Result<(Vec<u8>, Vec<String>), Cause> {
+        if plans.is_empty() && as_text != is_bitcode(&self.input) {
+            return Ok((self.input, Vec::new()));
+        }
+        let budget = self.worker.limits.budget(self.input.len());
+        let mut child = self
+            .worker
+            .idle
+            .pop()
+            .expect("opening leaves its child last");
+        child.process.send(&Request::Rewrite { plans, as_text });
+        let mut warnings = match child.process.receive(budget)? {
+            Reply::Rewritten { warnings } => warnings,
+            other => return Err(refusal(other, &self.input, child.version)),
+        };
+        let bytes = child.process.receive_bytes(budget)?;
+        self.worker.idle.push(child);
+        let [major, ..] = self.version;
+        if let Some(producer) = self.producer.filter(|&producer| producer < major) {
+            warnings.push(format!(
+                "the input comes from LLVM {producer}, but the output is written by LLVM {major}, \
+                 so the compiler it came from may not read it; install libLLVM {producer}"
+            ));
+        }
+        Ok((bytes, warnings))
+    }
+}
+
+fn refusal(reply: Reply, input: &[u8], [major, ..]: Version) -> Cause {
+    let Reply::Failed(failure, message) = reply else {
+        return garbled();
+    };
+    let message = excerpt(&message);
+    match failure {
+        Failure::Load => Cause::Library(message),
+        Failure::Parse if is_bitcode(input) => {
+            Cause::Corrupt(message.trim_start_matches("error: ").to_owned())
+        }
+        Failure::Parse => Cause::Syntax {
+            major,
+            message: format!("line {message}"),
+        },
+        Failure::Invalid => Cause::Invalid(message),
+        Failure::Rewrite => Cause::Rewrite(message),
+    }
+}
