@@ -1,30 +1,36 @@
-//! Checks the built-in rules and embeds their text.
+//! Checks the built-in rules, embeds their text, and generates their Ascent code.
 
-use loopfacts_datalog::Program;
-use std::{env, fs, io, path::PathBuf, process::ExitCode};
+use loopfacts_datalog::{Program, compiled};
+use std::{env, error::Error, fs, path::PathBuf, process::ExitCode};
 
-fn main() -> io::Result<ExitCode> {
-    let loader = |name: &str| {
+fn main() -> ExitCode {
+    build().map_or_else(
+        |error| {
+            eprintln!("{error}");
+            ExitCode::FAILURE
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}
+
+fn build() -> Result<(), Box<dyn Error>> {
+    let program = Program::load("main.dl", &|name| {
         if name == "schema.dl" {
             return Ok(loopfacts_facts::SCHEMA.to_owned());
         }
         let text = fs::read_to_string(name)?;
         println!("cargo::rerun-if-changed={name}");
         Ok(text)
-    };
-    let program = match Program::load("main.dl", &loader) {
-        Ok(program) => program,
-        Err(error) => {
-            eprintln!("{error}");
-            return Ok(ExitCode::FAILURE);
-        }
-    };
-    let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
+    })?;
+    let out = PathBuf::from(env::var("OUT_DIR")?);
     let sources: Vec<(&str, &str)> = program
         .sources()
         .iter()
         .map(|source| (&*source.name, &*source.text))
         .collect();
     fs::write(out.join("sources.rs"), format!("&{sources:?}"))?;
-    Ok(ExitCode::SUCCESS)
+    if env::var_os("CARGO_FEATURE_COMPILED").is_some() {
+        fs::write(out.join("compiled.rs"), compiled::generate(&program)?)?;
+    }
+    Ok(())
 }

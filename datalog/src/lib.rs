@@ -1,11 +1,13 @@
 //! Datalog in Soufflé's syntax, written once and run two ways.
 //!
 //! [`Program::load`] parses, checks and stratifies rule text, and lowers it to a small rule IR.
-//! [`evaluate`] runs that IR on differential dataflow. Rows are slices of [`Cell`]s in a
+//! [`evaluate`] runs that IR on differential dataflow, [`compiled`] turns it into Ascent code at
+//! build time, and [`proof`] explains the result. Rows are slices of [`Cell`]s in a
 //! [`Database`], strings live in [`Symbols`], and [`Functors`] supplies the `@name(...)` calls.
 
 mod builtin;
 mod check;
+pub mod compiled;
 mod context;
 mod database;
 #[cfg(feature = "dataflow")]
@@ -13,7 +15,9 @@ mod dataflow;
 mod error;
 mod ir;
 mod program;
+pub mod proof;
 mod source;
+mod store;
 mod strata;
 mod symbols;
 mod syntax;

@@ -138,6 +138,8 @@ pub struct Program {
     pub(crate) type_names: Vec<String>,
     pub(crate) strata: Strata,
     pub(crate) symbols: Symbols,
+    /// A hash of the text, which ties generated code to it.
+    pub(crate) fingerprint: u64,
 }
 
 impl Program {

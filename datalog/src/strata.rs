@@ -11,6 +11,7 @@ use petgraph::visit::Dfs;
 #[derive(Debug)]
 pub(crate) struct Stratum {
     pub relations: Vec<usize>,
+    #[cfg(feature = "dataflow")]
     pub is_recursive: bool,
 }
 
@@ -46,6 +47,7 @@ impl Strata {
                 .iter()
                 .for_each(|member| stratum_of[member.index()] = order.len());
             order.push(Stratum {
+                #[cfg(feature = "dataflow")]
                 is_recursive: members.len() > 1 || reads.contains_edge(members[0], members[0]),
                 relations: members.iter().map(|member| member.index()).collect(),
             });

@@ -9,6 +9,10 @@ const SCHEMA: &str = "schema.dl";
 /// The name and text of each built-in file.
 static BUILT_IN: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/sources.rs"));
 
+#[cfg(feature = "compiled")]
+static COMPILED: loopfacts_datalog::compiled::Compiled =
+    include!(concat!(env!("OUT_DIR"), "/compiled.rs"));
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Engine {
     /// Ascent code, generated from the built-in rules at build time.
@@ -37,7 +41,11 @@ impl RuleSet {
         let program = Program::load(ENTRY, &loader).expect("the build checks the built-in rules");
         Self {
             program,
-            engine: Engine::Dataflow,
+            engine: if cfg!(feature = "compiled") {
+                Engine::Compiled
+            } else {
+                Engine::Dataflow
+            },
             limits: Limits::default(),
         }
     }
@@ -98,6 +106,10 @@ impl RuleSet {
         functors: Rc<dyn Functors>,
         wanted: &[usize],
     ) -> Result<Database, RunError> {
+        #[cfg(feature = "compiled")]
+        if self.engine == Engine::Compiled {
+            return COMPILED.evaluate(&self.program, input, symbols, functors, wanted);
+        }
         loopfacts_datalog::evaluate(&self.program, input, symbols, functors, wanted, self.limits)
     }
 }

@@ -69,6 +69,7 @@ pub(crate) fn program(sources: Vec<Source>, items: &[Item]) -> Result<Program, E
         return Err(Error::new(faults, &sources));
     }
     Ok(Program {
+        fingerprint: fingerprint(&sources),
         type_names: types.into_names(),
         symbols: symbols.into_constants(),
         sources,
@@ -77,6 +78,19 @@ pub(crate) fn program(sources: Vec<Source>, items: &[Item]) -> Result<Program, E
         functors,
         rules,
         strata,
+    })
+}
+
+/// The same on the machine that builds and the one that runs, whatever their word sizes.
+fn fingerprint(sources: &[Source]) -> u64 {
+    let words = sources
+        .iter()
+        .flat_map(|source| source.text.as_bytes().chunks(8));
+    words.fold(0, |hash: u64, bytes| {
+        let word = bytes
+            .iter()
+            .fold(0, |word, &byte| word << 8 | u64::from(byte));
+        (hash.rotate_left(5) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15)
     })
 }
 

@@ -116,6 +116,17 @@ impl<'s> Resolver<'_, 's> {
         }
     }
 
+    fn mentions(&self, expr: &ast::Expr, name: Span) -> bool {
+        match &expr.form {
+            Form::Variable => self.text(expr.span) == self.text(name),
+            Form::Builtin(_, parts) | Form::Range(parts) | Form::Call(_, parts) => {
+                parts.iter().any(|part| self.mentions(part, name))
+            }
+            Form::Cast(inner, _) => self.mentions(inner, name),
+            _ => false,
+        }
+    }
+
     fn body(&mut self, body: &[Signed]) {
         for signed in body {
             match signed.literal {
@@ -396,12 +407,23 @@ impl<'s> Resolver<'_, 's> {
         let initial = aggregate.initial.as_ref().map(|initial| self.node(initial));
         let (first_local, scope) = (self.variables.len(), self.scope.len());
         let outer = std::mem::take(&mut self.literals);
-        // Neither of these could usefully come from outside, so inside they are new variables.
+        // A folded value that is a plain variable, or that names the receiver, could not usefully
+        // come from outside. So inside, these are new variables.
         let folded = aggregate
             .value
             .as_ref()
             .filter(|value| matches!(value.form, Form::Variable));
-        for name in receiver.into_iter().chain(folded.map(|value| value.span)) {
+        let is_folded = |name: &Span| {
+            aggregate
+                .value
+                .as_ref()
+                .is_some_and(|value| self.mentions(value, *name))
+        };
+        for name in receiver
+            .filter(is_folded)
+            .into_iter()
+            .chain(folded.map(|value| value.span))
+        {
             self.new_name(name);
         }
         aggregate.value.iter().for_each(|value| self.declare(value));

@@ -1,0 +1,24 @@
+//! The fast engine: rules compiled to [Ascent](https://docs.rs/ascent) at build time.
+//!
+//! A build script writes the text from [`generate`] to a file. Included in a crate that depends on
+//! `ascent` and on this crate's `compiled` feature, that text is a constant expression of the type
+//! `Compiled`.
+
+mod emit;
+mod generate;
+#[cfg(feature = "compiled")]
+#[doc(hidden)]
+pub mod provider;
+#[cfg(feature = "compiled")]
+#[doc(hidden)]
+pub mod runtime;
+mod split;
+#[cfg(feature = "compiled")]
+mod tuple;
+
+pub use generate::generate;
+#[cfg(feature = "compiled")]
+pub use runtime::Compiled;
+
+/// The most columns that a relation of a compiled program may have.
+const MAX_ARITY: usize = 24;

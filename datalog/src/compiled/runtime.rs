@@ -1,0 +1,180 @@
+//! What generated code calls, and the driver around it.
+
+pub use crate::builtin::{Aggregator, Builtin, Comparison, range};
+pub use crate::program::Kind;
+
+use super::provider::{Rows, Version};
+use crate::context::{Cells, Context};
+use crate::store::{Columns, Store};
+use crate::{Cell, Database, Functors, Program, RunError, Symbols, Table};
+use rustc_hash::FxHashMap;
+use std::{cell::RefCell, rc::Rc};
+
+/// A program's rules as machine code.
+pub struct Compiled {
+    fingerprint: u64,
+    /// The arities of the relations that splitting rules added.
+    supplementary: &'static [usize],
+    /// The relations where a repeated row would change an aggregate.
+    counted: &'static [usize],
+    blocks: &'static [fn(&Run)],
+}
+
+impl Compiled {
+    #[doc(hidden)]
+    pub const fn new(
+        fingerprint: u64,
+        supplementary: &'static [usize],
+        counted: &'static [usize],
+        blocks: &'static [fn(&Run)],
+    ) -> Self {
+        Self {
+            fingerprint,
+            supplementary,
+            counted,
+            blocks,
+        }
+    }
+
+    /// Gives the same rows as the dataflow evaluator does for these arguments.
+    ///
+    /// # Panics
+    /// If this was not generated from the text of `program`.
+    pub fn evaluate(
+        &self,
+        program: &Program,
+        input: Database,
+        symbols: &mut Symbols,
+        functors: Rc<dyn Functors>,
+        wanted: &[usize],
+    ) -> Result<Database, RunError> {
+        assert_eq!(
+            self.fingerprint, program.fingerprint,
+            "the code was generated from another program"
+        );
+        let tables = input
+            .tables
+            .into_iter()
+            .chain(self.supplementary.iter().map(|&arity| Table::new(arity)));
+        let mut run = Run {
+            context: Context::new(program, symbols, functors)?,
+            stores: tables.map(Store::new).collect(),
+            needed: program.needed_for(wanted),
+            groups: RefCell::default(),
+        };
+        // Elsewhere a repeated row only repeats work.
+        for &relation in self.counted.iter().chain(wanted) {
+            if run.needed[relation] && run.stores[relation].len() > 1 {
+                run.stores[relation].remove_repeats();
+            }
+        }
+        for rule in program
+            .rules
+            .iter()
+            .filter(|rule| run.needed[rule.relation()])
+        {
+            if let Some(row) = rule.fact() {
+                run.stores[rule.relation()].insert(&row);
+            }
+        }
+        self.blocks.iter().for_each(|block| block(&run));
+        *symbols = run.context.symbols.take();
+        let mut output = Database::new(program);
+        for &relation in wanted {
+            let table = std::mem::replace(&mut run.stores[relation], Store::new(Table::new(0)))
+                .into_table();
+            // A relation that is wanted twice is empty the second time.
+            if !table.is_empty() {
+                *output.table_mut(relation) = table;
+            }
+        }
+        Ok(output)
+    }
+}
+
+/// The values of one group, each with how often it occurs.
+type Group = Vec<(Cell, i64)>;
+
+/// The state of one evaluation.
+pub struct Run {
+    context: Context,
+    stores: Vec<Store>,
+    needed: Vec<bool>,
+    /// By aggregate and key, the result.
+    groups: RefCell<FxHashMap<(u32, Cells), Option<Cell>>>,
+}
+
+impl Run {
+    pub fn attach<'run, T>(&'run self, relation: usize, version: &mut Version<'run>) -> Rows<T> {
+        self.attach_store(relation, version);
+        Rows::default()
+    }
+
+    fn attach_store<'run>(&'run self, relation: usize, version: &mut Version<'run>) {
+        *version = Version::of(&self.stores[relation]);
+    }
+
+    #[inline(never)]
+    pub fn needs(&self, relation: usize) -> bool {
+        self.needed[relation]
+    }
+
+    #[inline(never)]
+    pub fn call(&self, functor: usize, arguments: &[Cell]) -> Option<Cell> {
+        self.context.call(functor, arguments)
+    }
+
+    pub fn apply(&self, operator: Builtin, kind: Kind, operands: &[Cell]) -> Option<Cell> {
+        self.context.apply(operator, kind, operands)
+    }
+
+    pub fn test(&self, comparison: Comparison, kind: Kind, left: Cell, right: Cell) -> bool {
+        self.context.test(comparison, kind, left, right)
+    }
+
+    /// The `N` other cells of each row whose `columns` hold `key`.
+    pub fn matching<const N: usize>(
+        &self,
+        relation: usize,
+        columns: Columns,
+        key: &[Cell],
+    ) -> impl Iterator<Item = [Cell; N]> + use<'_, N> {
+        let store = &self.stores[relation];
+        let mut cursor = store.find(columns, key, 0..store.len());
+        std::iter::from_fn(move || {
+            let mut rest = [0; N];
+            store.advance(&mut cursor, &mut rest).map(|_| rest)
+        })
+    }
+
+    /// Folds the group that `gather` finds, once for each key.
+    pub fn aggregate(
+        &self,
+        number: u32,
+        aggregator: Aggregator,
+        kind: Kind,
+        initial: Cell,
+        key: &[Cell],
+        gather: &dyn Fn(&mut Group),
+    ) -> Option<Cell> {
+        let key = (number, Cells::from_slice(key));
+        if let Some(&result) = self.groups.borrow().get(&key) {
+            return result;
+        }
+        let mut group = Group::new();
+        gather(&mut group);
+        let result = self.context.fold(aggregator, kind, initial, &mut group);
+        self.groups.borrow_mut().insert(key, result);
+        result
+    }
+}
+
+/// An Ascent aggregator that holds if there is any row.
+pub fn exists(mut rows: impl Iterator<Item = ()>) -> Option<()> {
+    rows.next()
+}
+
+/// An Ascent aggregator that always holds, and so only orders the rules.
+pub fn after<I>(_: I) -> Option<()> {
+    Some(())
+}

@@ -1,0 +1,70 @@
+//! Runs that cannot finish say why.
+
+use loopfacts_datalog::{Database, Limits, NoFunctors, Program, RunError, evaluate};
+use std::{rc::Rc, time::Duration};
+
+fn run(text: &str, limits: Limits) -> Result<usize, RunError> {
+    let program = Program::parse("t.dl", &format!(".decl n(x: number)\n{text}")).unwrap();
+    let output = evaluate(
+        &program,
+        Database::new(&program),
+        &mut program.symbols(),
+        Rc::new(NoFunctors),
+        &[0],
+        limits,
+    )?;
+    Ok(output.table(0).len())
+}
+
+#[test]
+fn endless_rules_meet_the_limits() {
+    let rows = Limits {
+        rows: Some(1000),
+        time: None,
+    };
+    let time = Limits {
+        rows: None,
+        time: Some(Duration::from_millis(20)),
+    };
+    for text in ["n(0). n(x + 1) :- n(x).", "n(range(0, 9000000000000))."] {
+        assert_eq!(run(text, rows), Err(RunError::RowLimit(1000)));
+        assert!(matches!(run(text, time), Err(RunError::TimeLimit(_))));
+    }
+    assert!(matches!(
+        run("n(x) :- x = range(0, 9000000000000), x < 0.", time),
+        Err(RunError::TimeLimit(_))
+    ));
+    assert_eq!(run("n(0). n(x + 1) :- n(x), x < 9.", rows), Ok(10));
+}
+
+#[test]
+fn unwanted_strata_do_not_run() {
+    let limits = Limits {
+        rows: Some(1000),
+        time: None,
+    };
+    assert_eq!(
+        run(
+            "n(1). .decl m(x: number) m(x) :- n(x). m(x + 1) :- m(x).",
+            limits
+        ),
+        Ok(1)
+    );
+}
+
+#[test]
+fn a_missing_functor_is_named() {
+    let error = run(
+        ".functor f(x: number): number\nn(@f(1)).",
+        Limits::default(),
+    )
+    .unwrap_err();
+    assert_eq!(
+        error.to_string(),
+        "t.dl:2: the functor `f` is declared and used, but has no implementation"
+    );
+    assert_eq!(
+        run(".functor f(x: number): number\nn(1).", Limits::default()),
+        Ok(1)
+    );
+}
