@@ -4,7 +4,7 @@ use std::ffi::c_char;
 
 use crate::ffi::Ref;
 use crate::library::api;
-use crate::{Block, Instruction, Ir, Location, Opcode, Predicate, Type, Value};
+use crate::{Block, Instruction, Ir, Location, Node, Opcode, Predicate, Type, Value};
 
 const UNNAMED: *const c_char = c"".as_ptr();
 
@@ -95,6 +95,33 @@ impl<'m> Builder<'_, 'm> {
         assert!(left.ty() == right.ty() && left.ty().integer_bits().is_some());
         let build = api().LLVMBuildBinOp;
         Value::new(unsafe { build(self.at(), opcode as i32, left.raw, right.raw, UNNAMED) })
+    }
+
+    /// The wrapped sum, difference or product, and whether it overflowed as signed.
+    pub fn overflowing(&self, opcode: Opcode, left: Value<'m>, right: Value<'m>) -> [Value<'m>; 2] {
+        assert!(matches!(opcode, Opcode::Add | Opcode::Sub | Opcode::Mul));
+        assert!(left.ty() == right.ty() && left.ty().integer_bits().is_some());
+        let name = format!("llvm.s{}.with.overflow", opcode.name());
+        let pair = unsafe { self.call_intrinsic(&name, &[left.ty()], &[left, right]) };
+        let extract = api().LLVMBuildExtractValue;
+        [0, 1].map(|index| Value::new(unsafe { extract(self.at(), pair.raw, index, UNNAMED) }))
+    }
+
+    /// Adds to an integer in memory atomically, ordering nothing else.
+    pub fn atomic_add(&self, pointer: Value<'m>, amount: Value<'m>) {
+        const ADD: i32 = 1;
+        const MONOTONIC: i32 = 2;
+        assert!(pointer.ty().is_pointer() && amount.ty().integer_bits().is_some());
+        unsafe {
+            (api().LLVMBuildAtomicRMW)(self.at(), ADD, pointer.raw, amount.raw, MONOTONIC, 0)
+        };
+    }
+
+    /// Starts a new instance of the one alias scope in `list`.
+    pub fn declare_scope(&self, list: Node<'m>) {
+        unsafe {
+            self.call_intrinsic("llvm.experimental.noalias.scope.decl", &[], &[list.value()])
+        };
     }
 
     pub fn compare(&self, predicate: Predicate, left: Value<'m>, right: Value<'m>) -> Value<'m> {

@@ -103,7 +103,7 @@ impl<'m> DebugValue<'m> {
 }
 
 impl<'m> Ir<'m> {
-    /// The records just before `instruction`, in order. See [`crate::Llvm::reads_debug_records`].
+    /// The records just before `instruction`, in order. See [`Self::reads_debug_records`].
     pub fn debug_values(&self, instruction: Instruction<'m>) -> Vec<DebugValue<'m>> {
         if uses_debug_intrinsics() {
             self.intrinsics_before(instruction)

@@ -21,6 +21,27 @@ impl<'m> Ir<'m> {
         }
     }
 
+    /// A new external array of 64-bit zeros. LLVM adds a number to a name that is taken.
+    pub fn add_counters(&self, name: &str, count: u64) -> Value<'m> {
+        self.changed.set(true);
+        Value::new(unsafe {
+            let ty = (api().LLVMArrayType2)(self.integer_type(64).raw, count);
+            let global = (api().LLVMAddGlobal)(self.module, ty, c"".as_ptr());
+            (api().LLVMSetValueName2)(global, name.as_ptr().cast(), name.len());
+            (api().LLVMSetInitializer)(global, (api().LLVMConstNull)(ty));
+            (api().LLVMSetAlignment)(global, 8);
+            global
+        })
+    }
+
+    /// Hides a global from other modules.
+    pub fn make_internal(&self, global: Value<'m>) {
+        const INTERNAL: i32 = 8;
+        assert!(global.is(api().LLVMIsAGlobalValue));
+        self.changed.set(true);
+        unsafe { (api().LLVMSetLinkage)(global.raw, INTERNAL) }
+    }
+
     pub fn set_operand(&self, of: Instruction<'m>, index: u32, value: Value<'m>) {
         assert_eq!(
             of.operand(index).map(Value::ty),
@@ -38,12 +59,6 @@ impl<'m> Ir<'m> {
         assert!(index < terminator.successor_count(), "no successor {index}");
         self.changed.set(true);
         unsafe { (api().LLVMSetSuccessor)(terminator.raw, index, target.raw) }
-    }
-
-    pub fn set_condition(&self, terminator: Instruction<'m>, condition: Value<'m>) {
-        assert_eq!(terminator.condition().map(Value::ty), Some(condition.ty()));
-        // The condition is the first operand of a branch or switch in every version.
-        self.set_operand(terminator, 0, condition);
     }
 
     pub fn add_incoming(&self, phi: Instruction<'m>, value: Value<'m>, from: Block<'m>) {

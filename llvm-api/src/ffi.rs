@@ -89,6 +89,7 @@ functions! {
         LLVMVerifyModule(Ref, c_int, *mut Message) -> Bool;
         LLVMPrintModuleToString(Ref) -> Message;
         LLVMWriteBitcodeToMemoryBuffer(Ref) -> Ref;
+        LLVMLinkModules2(Ref, Ref) -> Bool;
         LLVMGetTarget(Ref) -> Text;
         LLVMCreatePassBuilderOptions() -> Ref;
         LLVMDisposePassBuilderOptions(Ref);
@@ -146,6 +147,11 @@ functions! {
         LLVMGetConstOpcode(Ref) -> c_int;
         LLVMGlobalGetValueType(Ref) -> Ref;
         LLVMIsGlobalConstant(Ref) -> Bool;
+        LLVMArrayType2(Ref, u64) -> Ref;
+        LLVMConstNull(Ref) -> Ref;
+        LLVMAddGlobal(Ref, Ref, Text) -> Ref;
+        LLVMSetInitializer(Ref, Ref);
+        LLVMSetLinkage(Ref, c_int);
         LLVMGetLinkage(Ref) -> c_int;
         LLVMGetAlignment(Ref) -> c_uint;
         LLVMSetAlignment(Ref, c_uint);
@@ -237,6 +243,7 @@ functions! {
         LLVMGetMDNodeOperands(Ref, *mut Opt);
         LLVMMDStringInContext2(Ref, Text, usize) -> Ref;
         LLVMMDNodeInContext2(Ref, *const Opt, usize) -> Ref;
+        LLVMGetNamedMetadataOperands(Ref, Text, *mut Opt);
         LLVMTemporaryMDNode(Ref, *const Opt, usize) -> Ref;
         LLVMMetadataReplaceAllUsesWith(Ref, Ref);
 
@@ -274,6 +281,8 @@ functions! {
         LLVMLookupIntrinsicID(Text, usize) -> c_uint;
         LLVMGetIntrinsicDeclaration(Ref, c_uint, *const Ref, usize) -> Ref;
         LLVMBuildCall2(Ref, Ref, Ref, *const Ref, c_uint, Text) -> Ref;
+        LLVMBuildExtractValue(Ref, Ref, c_uint, Text) -> Ref;
+        LLVMBuildAtomicRMW(Ref, c_int, Ref, Ref, c_int, Bool) -> Ref;
         LLVMBuildPhi(Ref, Ref, Text) -> Ref;
         LLVMBuildBr(Ref, Ref) -> Ref;
         LLVMBuildCondBr(Ref, Ref, Ref, Ref) -> Ref;

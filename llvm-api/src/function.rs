@@ -79,11 +79,10 @@ impl<'m> Block<'m> {
         last.is_terminator().then_some(last)
     }
 
-    /// Whether a `blockaddress` names it.
+    /// Whether an `indirectbr` lists it or, before LLVM 23, a `blockaddress` names it.
     pub fn is_address_taken(self) -> bool {
-        self.value()
-            .all_users()
-            .any(|user| user.as_instruction().is_none())
+        let mut users = self.value().all_users().map(Value::as_instruction);
+        users.any(|user| user.is_none_or(|user| user.opcode() == Opcode::IndirectBr))
     }
 
     /// Once per edge.

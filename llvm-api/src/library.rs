@@ -84,12 +84,6 @@ impl Llvm {
     pub fn version(&self) -> [u32; 3] {
         self.version
     }
-
-    /// Whether variables' debug records can be read. LLVM 21 has dropped the intrinsics that older
-    /// versions can turn records into, and has no getters for records yet.
-    pub fn reads_debug_records(&self) -> bool {
-        self.version[0] != 21
-    }
 }
 
 fn loaded() -> &'static Llvm {

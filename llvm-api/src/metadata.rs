@@ -2,7 +2,7 @@
 
 use crate::ffi::{Opt, counted};
 use crate::library::api;
-use crate::module::handle;
+use crate::module::{handle, parse_in};
 use crate::{Instruction, Ir, Location, Value};
 
 handle! {
@@ -145,6 +145,18 @@ impl<'m> Ir<'m> {
             let node = (api().LLVMMDNodeInContext2)(self.context, raw.as_ptr(), raw.len());
             (api().LLVMMetadataAsValue)(self.context, node)
         })
+    }
+
+    /// A fresh distinct node with no operands, as access groups are.
+    pub fn distinct_empty_node(&self) -> Node<'m> {
+        // Only the parser can make one. It belongs to the context, and so outlives its module.
+        let module = parse_in(self.context, b"!n = !{!0}\n!0 = distinct !{}", "");
+        let (module, mut node) = (module.expect("the text is valid"), None);
+        unsafe {
+            (api().LLVMGetNamedMetadataOperands)(module, c"n".as_ptr(), &mut node);
+            (api().LLVMDisposeModule)(module);
+        }
+        Node::new(node.expect("the list has one node"))
     }
 
     /// A fresh distinct node whose first operand is itself, as loop ids and scopes are.

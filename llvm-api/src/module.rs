@@ -53,15 +53,7 @@ impl Llvm {
     /// Parses and verifies bitcode or text. `name` appears in messages.
     pub fn parse(&self, bytes: &[u8], name: &str) -> Result<Module, Error> {
         let context = Context::new();
-        let name = CString::new(name).unwrap_or_default();
-        let (mut module, mut complaint) = (None, ptr::null_mut());
-        let complaint = unsafe {
-            let copy = api().LLVMCreateMemoryBufferWithMemoryRangeCopy;
-            let buffer = copy(bytes.as_ptr().cast(), bytes.len(), name.as_ptr());
-            (api().LLVMParseIRInContext)(context.raw, buffer, &mut module, &mut complaint);
-            message(complaint)
-        };
-        let raw = module.ok_or(Error::Parse(complaint))?;
+        let raw = parse_in(context.raw, bytes, name)?;
         let mut module = Module {
             raw,
             context,
@@ -70,6 +62,31 @@ impl Llvm {
         module.verify()?;
         module.use_debug_records(false);
         Ok(module)
+    }
+}
+
+/// A new module, which `context` frees unless the caller does.
+pub(crate) fn parse_in(context: Ref, bytes: &[u8], name: &str) -> Result<Ref, Error> {
+    let name = CString::new(name).unwrap_or_default();
+    let (mut module, mut complaint) = (None, ptr::null_mut());
+    let complaint = unsafe {
+        let copy = api().LLVMCreateMemoryBufferWithMemoryRangeCopy;
+        let buffer = copy(bytes.as_ptr().cast(), bytes.len(), name.as_ptr());
+        (api().LLVMParseIRInContext)(context, buffer, &mut module, &mut complaint);
+        message(complaint)
+    };
+    module.ok_or(Error::Parse(complaint))
+}
+
+fn verify(module: Ref) -> Result<(), Error> {
+    const RETURN_STATUS: i32 = 2;
+    let mut report = ptr::null_mut();
+    let broken = unsafe { (api().LLVMVerifyModule)(module, RETURN_STATUS, &mut report) } != 0;
+    let report = unsafe { message(report) };
+    if broken {
+        Err(Error::Invalid(report))
+    } else {
+        Ok(())
     }
 }
 
@@ -97,14 +114,8 @@ impl Module {
 
     /// Passes and writers assume valid IR, so they all start here.
     fn verify(&mut self) -> Result<(), Error> {
-        const RETURN_STATUS: i32 = 2;
         if !self.verified {
-            let mut report = ptr::null_mut();
-            let broken = unsafe { (api().LLVMVerifyModule)(self.raw, RETURN_STATUS, &mut report) };
-            let report = unsafe { message(report) };
-            if broken != 0 {
-                return Err(Error::Invalid(report));
-            }
+            verify(self.raw)?;
             self.verified = true;
         }
         Ok(())
@@ -128,6 +139,22 @@ impl Module {
         };
         self.use_debug_records(false);
         outcome
+    }
+
+    /// Links in the definitions of a module given as text.
+    pub fn link(&mut self, text: &str) -> Result<(), Error> {
+        self.verify()?;
+        let other = parse_in(self.context.raw, text.as_bytes(), "")?;
+        verify(other)?;
+        self.verified = false;
+        self.use_debug_records(true);
+        let failed = unsafe { (api().LLVMLinkModules2)(self.raw, other) } != 0;
+        self.use_debug_records(false);
+        if failed {
+            Err(Error::Invalid(self.take_warnings().join("\n")))
+        } else {
+            Ok(())
+        }
     }
 
     /// Verifies the module and prints it.
@@ -198,6 +225,12 @@ impl<'m> Ir<'m> {
             std::iter::successors(unsafe { first(module) }, move |&raw| unsafe { next(raw) })
                 .map(Value::new)
         })
+    }
+
+    /// Whether variables' debug records can be read. LLVM 21 has dropped the intrinsics that older
+    /// versions can turn records into, and has no getters for records yet.
+    pub fn reads_debug_records(&self) -> bool {
+        uses_debug_intrinsics() || api().LLVMDbgRecordGetKind.is_some()
     }
 
     /// The target triple, which may be empty.

@@ -32,6 +32,7 @@ pub(crate) enum Request {
     Rewrite {
         plans: Vec<Plan>,
         as_text: bool,
+        instrument: bool,
     },
 }
 

@@ -9,6 +9,7 @@ use std::{process, thread};
 use loopfacts_extractors::llvm as extractor;
 use loopfacts_facts::plan::Plan;
 use loopfacts_llvm_api::{self as api, Llvm, Module};
+use loopfacts_rewriters::llvm as rewriter;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 use crate::protocol::{Failure, Options, Reply, Request, encode, read_frame, write_frame};
@@ -66,12 +67,16 @@ impl Session {
                     self.options = options;
                     self.open(out)
                 }
-                Request::Rewrite { plans, as_text } => {
-                    self.rewrite(&plans, as_text).map(|(reply, output)| {
+                Request::Rewrite {
+                    plans,
+                    as_text,
+                    instrument,
+                } => self
+                    .rewrite(&plans, as_text, instrument)
+                    .map(|(reply, output)| {
                         attachment = Some(output);
                         reply
-                    })
-                }
+                    }),
             };
             let reply = outcome.unwrap_or_else(|(kind, message)| Reply::Failed(kind, message));
             write_frame(out, &encode(&reply))?;
@@ -116,13 +121,19 @@ impl Session {
     }
 
     /// Starts from a fresh parse, because functions with no plan must not even be normalised.
-    fn rewrite(&mut self, plans: &[Plan], as_text: bool) -> Outcome<(Reply, Vec<u8>)> {
+    fn rewrite(
+        &mut self,
+        plans: &[Plan],
+        as_text: bool,
+        instrument: bool,
+    ) -> Outcome<(Reply, Vec<u8>)> {
+        let options = rewriter::Options {
+            as_is: self.options.as_is,
+            instrument,
+        };
         let module = self.parse()?;
         let refused = |error: &dyn ToString| (Failure::Rewrite, error.to_string());
-        if !plans.is_empty() {
-            return Err(refused(&"this build has no rewriter"));
-        }
-        let warnings = Vec::new();
+        let warnings = rewriter::rewrite(module, plans, options).map_err(|e| refused(&e))?;
         let output = if as_text {
             module.to_text().map(String::into_bytes)
         } else {

@@ -74,6 +74,7 @@ pub struct Opened<'w> {
     worker: &'w mut Worker,
     path: PathBuf,
     input: Vec<u8>,
+    instrument: bool,
 }
 
 impl Worker {
@@ -150,6 +151,7 @@ impl Worker {
             worker: self,
             path,
             input,
+            instrument: false,
         })
     }
 
@@ -280,6 +282,12 @@ impl Worker {
 }
 
 impl Opened<'_> {
+    /// Makes the rewritten program count how often each precondition passes and fails. On exit it
+    /// appends the counts to the file that `LOOPFACTS_COUNTS` names, or else to standard error.
+    pub fn instrumented(self, instrument: bool) -> Self {
+        Self { instrument, ..self }
+    }
+
     /// Carries out `plans`, verifies the result and writes it to `output`, which may be the input:
     /// as text if the name ends in `.ll`, and otherwise as bitcode. Returns warnings for the user.
     ///
@@ -314,7 +322,11 @@ impl Opened<'_> {
             .idle
             .pop()
             .expect("opening leaves its child last");
-        child.process.send(&Request::Rewrite { plans, as_text });
+        child.process.send(&Request::Rewrite {
+            plans,
+            as_text,
+            instrument: self.instrument,
+        });
         let mut warnings = match child.process.receive(budget)? {
             Reply::Rewritten { warnings } => warnings,
             other => return Err(refusal(other, &self.input, child.version)),

@@ -77,10 +77,11 @@ impl<'a, 'm> Extractor<'a, 'm> {
         facts.finish()
     }
 
-    /// What the ids in [`Self::facts`] stand for.
-    pub fn numbering(&mut self, function: llvm::Function<'m>) -> Numbering<'m> {
+    /// The same facts but for the stage, with what their ids stand for.
+    pub fn numbered(&mut self, function: llvm::Function<'m>) -> (FunctionFacts, Numbering<'m>) {
         let shape = Shape::of(function);
-        Numbering::new(&shape, self.walk(function, &shape).ids)
+        let Walk { facts, ids, .. } = self.walk(function, &shape);
+        (facts.finish(), Numbering::new(&shape, ids))
     }
 
     fn walk<'w>(

@@ -1,6 +1,6 @@
 //! Reads LLVM IR.
 //!
-//! [`extract`] does a whole module. A rewriter calls [`normalise`] and [`Extractor::numbering`] on
+//! [`extract`] does a whole module. A rewriter calls [`normalise`] and [`Extractor::numbered`] on
 //! a fresh parse of the same input, and so finds what the ids in a plan stand for.
 
 mod attributes;
@@ -18,12 +18,10 @@ mod values;
 
 pub use extractor::Extractor;
 pub use normalise::{Stage, normalise};
-pub use numbering::Numbering;
+pub use numbering::{Layout, Numbering};
 
 use loopfacts_facts::FunctionFacts;
 use loopfacts_llvm_api::{Error, Function, Module};
-
-use numbering::Layout;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Options {

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use crate::graph::{Cfg, Structure};
 
 /// A function's blocks in layout order, which are the nodes of its graph.
-pub(super) struct Layout<'m> {
+pub struct Layout<'m> {
     pub blocks: Vec<llvm::Block<'m>>,
     pub nodes: FxHashMap<llvm::Block<'m>, u32>,
     pub cfg: Cfg,

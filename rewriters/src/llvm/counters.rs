@@ -1,0 +1,106 @@
+//! Counts how often preconditions pass and fail, and reports that when the program exits.
+
+use std::fmt::Write;
+
+use loopfacts_facts::{FunctionFacts, Loop, Relation};
+use loopfacts_llvm_api::{Error, Ir, Module};
+
+use super::version::Entries;
+
+/// The environment variable that names the file to which an instrumented program appends counts.
+pub const COUNTS_SETTING: &str = "LOOPFACTS_COUNTS";
+
+/// The label of each counted step, and the name of the global that holds its two counts.
+#[derive(Default)]
+pub(super) struct Counters {
+    steps: Vec<(String, String)>,
+}
+
+impl Counters {
+    pub fn add<'m>(&mut self, ir: &Ir<'m>, label: String, entries: Entries<'m>) {
+        let counts = ir.add_counters("loopfacts.counts", 2);
+        for (offset, block) in [(0, entries.fast), (8, entries.slow)] {
+            let builder = ir.builder_at_start(block);
+            builder.atomic_add(
+                builder.offset(counts, ir.integer(64, offset)),
+                ir.integer(64, 1),
+            );
+        }
+        self.steps.push((label, counts.name()));
+    }
+
+    /// Adds a destructor that prints the counts.
+    pub fn link_report(&self, module: &mut Module) -> Result<(), Error> {
+        if self.steps.is_empty() {
+            return Ok(());
+        }
+        let (layout, target) = module.with(|ir| (ir.data_layout(), ir.target()));
+        let mut text = format!(
+            "target datalayout = {}\ntarget triple = {}\n{}{}{}{}",
+            quoted(&layout),
+            quoted(&target),
+            string("loopfacts.setting", COUNTS_SETTING),
+            string("loopfacts.mode", "a"),
+            string(
+                "loopfacts.format",
+                "loopfacts: %s passed %llu failed %llu\n"
+            ),
+            include_str!("counters.ll"),
+        );
+        let mut calls = String::new();
+        for (label, counts) in &self.steps {
+            text += &string(&format!("{counts}.label"), label);
+            writeln!(text, "@{counts} = external global [2 x i64]").ok();
+            writeln!(
+                calls,
+                "call void @loopfacts.line(i32 %fd, ptr @{counts}.label, ptr @{counts})"
+            )
+            .ok();
+        }
+        text += &format!("define internal void @loopfacts.lines(i32 %fd) {{\n{calls}ret void\n}}");
+        module.link(&text)?;
+        module.with(|ir| {
+            let is_counts = |name: String| self.steps.iter().any(|(_, counts)| *counts == name);
+            ir.globals()
+                .filter(|each| is_counts(each.name()))
+                .for_each(|each| ir.make_internal(each));
+        });
+        Ok(())
+    }
+}
+
+/// `FUNCTION:HEADER`, which is how the command line names a loop.
+pub(super) fn label(facts: &FunctionFacts, target: Loop) -> String {
+    let find = |relation, key| {
+        facts
+            .rows(relation)
+            .find(|row| row[0] == key)
+            .map(|row| row[1])
+    };
+    let header = find(Relation::LoopHeader, target.0.into());
+    let name = header.and_then(|header| find(Relation::IrName, header));
+    format!(
+        "{}:{}",
+        facts.name(),
+        name.map_or("", |name| facts.symbol(name))
+    )
+}
+
+/// Every byte is escaped, so that no name can end the string.
+fn quoted(text: &str) -> String {
+    format!(
+        "\"{}\"",
+        text.bytes()
+            .map(|byte| format!("\\{byte:02X}"))
+            .collect::<String>()
+    )
+}
+
+fn string(name: &str, text: &str) -> String {
+    let bytes = format!("{text}\0");
+    format!(
+        "@{name} = private constant [{} x i8] c{}\n",
+        bytes.len(),
+        quoted(&bytes)
+    )
+}

@@ -1,0 +1,177 @@
+//! The metadata of copies: loop ids, alias scopes and access groups.
+
+use loopfacts_facts::plan::Version;
+use loopfacts_llvm_api::{Builder, Function, Instruction, Metadata, Node, Opcode};
+use rustc_hash::FxHashMap;
+
+use super::Outcome;
+use super::copy::Copy;
+use super::editor::Editor;
+use super::nest::Nest;
+
+/// The list that a `noalias.scope.decl` declares.
+fn declared_scopes(instruction: Instruction<'_>) -> Option<Node<'_>> {
+    let name = instruction
+        .called_function()
+        .and_then(Function::intrinsic_name)?;
+    instruction
+        .operand(0)
+        .filter(|_| name == "experimental.noalias.scope.decl")?
+        .as_node()
+}
+
+fn nodes<'m>(operands: Vec<Metadata<'m>>) -> impl Iterator<Item = Node<'m>> {
+    operands.into_iter().filter_map(|operand| operand.as_node())
+}
+
+/// The operands of a loop's `parallel_accesses` property, and none of any other.
+fn parallel_groups<'m>(property: &Metadata<'m>) -> Vec<Metadata<'m>> {
+    let operands = property.as_node().map(Node::operands).unwrap_or_default();
+    let name = operands.first().and_then(Metadata::as_text);
+    if name == Some("llvm.loop.parallel_accesses") {
+        operands
+    } else {
+        Vec::new()
+    }
+}
+
+impl<'m> Editor<'_, 'm> {
+    /// A scope declared in the nest holds for one execution of its declaration, and a group of its
+    /// loops for one loop. Neither may be shared with a copy.
+    pub fn fresh_tags(&self, nest: &Nest<'m>) -> FxHashMap<Node<'m>, Node<'m>> {
+        let mut tags = FxHashMap::default();
+        for list in nest.instructions().filter_map(declared_scopes) {
+            for scope in nodes(list.operands()) {
+                let operands = scope.operands();
+                let domain_and_name = operands.get(1..).unwrap_or_default();
+                tags.entry(scope)
+                    .or_insert_with(|| self.ir.self_referring_node(domain_and_name));
+            }
+        }
+        for property in nest.loops.iter().flat_map(|each| &each.properties) {
+            for group in nodes(parallel_groups(property)) {
+                tags.entry(group)
+                    .or_insert_with(|| self.ir.distinct_empty_node());
+            }
+        }
+        tags
+    }
+
+    /// A tag, or a list that holds tags, as it is in `copy`.
+    fn retagged(&self, copy: &Copy<'m>, node: Node<'m>) -> Node<'m> {
+        if let Some(&tag) = copy.tags.get(&node) {
+            return tag;
+        }
+        let (mut operands, mut changed) = (node.operands(), false);
+        for operand in &mut operands {
+            if let Some(&tag) = operand.as_node().and_then(|old| copy.tags.get(&old)) {
+                (*operand, changed) = (Metadata::Node(tag), true);
+            }
+        }
+        if changed {
+            self.ir.node(&operands)
+        } else {
+            node
+        }
+    }
+
+    pub fn retag(&self, copy: &Copy<'m>, instructions: impl Iterator<Item = Instruction<'m>>) {
+        let kinds =
+            ["alias.scope", "noalias", "llvm.access.group"].map(|n| self.ir.metadata_kind(n));
+        for instruction in instructions.filter(|_| !copy.tags.is_empty()) {
+            for kind in kinds {
+                if let Some(node) = instruction.metadata(kind) {
+                    self.ir
+                        .set_metadata(instruction, kind, Some(self.retagged(copy, node)));
+                }
+            }
+            if let Some(list) = declared_scopes(instruction) {
+                self.ir
+                    .set_operand(instruction, 0, self.retagged(copy, list).value());
+            }
+        }
+    }
+
+    /// Gives each loop of `copy` an id of its own, with its old properties and `hints`. Returns the
+    /// outermost loop's.
+    pub fn mark(&self, nest: &Nest<'m>, copy: &Copy<'m>, hints: &[&str]) -> Node<'m> {
+        let kind = self.ir.metadata_kind("llvm.loop");
+        let mut ids = Vec::new();
+        for nested in &nest.loops {
+            let mut properties = nested.properties.clone();
+            for property in properties
+                .iter_mut()
+                .filter(|each| !parallel_groups(each).is_empty())
+            {
+                if let Metadata::Node(node) = property {
+                    *node = self.retagged(copy, *node);
+                }
+            }
+            for hint in hints {
+                let hint =
+                    Metadata::Node(self.ir.node(&[Metadata::Text(format!("llvm.loop.{hint}"))]));
+                if !properties.contains(&hint) {
+                    properties.push(hint);
+                }
+            }
+            let id = self.ir.self_referring_node(&properties);
+            for terminator in nested
+                .latches
+                .iter()
+                .filter_map(|&at| copy.block(at).terminator())
+            {
+                self.ir.set_metadata(terminator, kind, Some(id));
+            }
+            ids.push(id);
+        }
+        ids[0]
+    }
+
+    /// Puts each group in a new alias scope, and declares it apart from the groups it is disjoint
+    /// from. The scopes start at `entry`, so that unrolling or inlining around it renews them.
+    pub fn separate(&self, step: &Version, fast: &Copy<'m>, entry: &Builder<'_, 'm>) -> Outcome {
+        let mut others = vec![Vec::new(); step.groups.len()];
+        for &(a, b) in &step.disjoint {
+            if a == b || a.max(b) >= others.len() {
+                return Err("separates groups that do not exist");
+            }
+            others[a].push(b);
+            others[b].push(a);
+        }
+        let domain = self
+            .ir
+            .self_referring_node(&[Metadata::Text("loopfacts".to_owned())]);
+        let new_scope = |_| Metadata::Node(self.ir.self_referring_node(&[Metadata::Node(domain)]));
+        let scopes: Vec<_> = step.groups.iter().map(new_scope).collect();
+        for ((group, scope), others) in step.groups.iter().zip(&scopes).zip(&others) {
+            if others.is_empty() {
+                continue;
+            }
+            let own = std::slice::from_ref(scope);
+            entry.declare_scope(self.ir.node(own));
+            let apart: Vec<_> = others.iter().map(|&other| scopes[other].clone()).collect();
+            for &id in group {
+                let access = self.instruction(id)?;
+                let touches_memory =
+                    matches!(access.opcode(), Opcode::Load | Opcode::Store) || access.is_call();
+                if !touches_memory || !access.block().is_some_and(|block| fast.holds(block)) {
+                    return Err("groups what is not an access in the loop");
+                }
+                self.extend_list(access, "alias.scope", own);
+                self.extend_list(access, "noalias", &apart);
+            }
+        }
+        Ok(())
+    }
+
+    fn extend_list(&self, instruction: Instruction<'m>, kind: &str, more: &[Metadata<'m>]) {
+        let kind = self.ir.metadata_kind(kind);
+        let mut list = instruction
+            .metadata(kind)
+            .map(Node::operands)
+            .unwrap_or_default();
+        list.extend_from_slice(more);
+        self.ir
+            .set_metadata(instruction, kind, Some(self.ir.node(&list)));
+    }
+}

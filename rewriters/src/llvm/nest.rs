@@ -1,0 +1,142 @@
+//! A loop as it stands just before a step.
+
+use loopfacts_extractors::graph::{DominatorTree, LoopForest};
+use loopfacts_extractors::llvm::Layout;
+use loopfacts_facts::Loop;
+use loopfacts_llvm_api::{Block, Instruction, Location, Metadata, Opcode, Value};
+
+use super::Outcome;
+use super::editor::Editor;
+
+/// A loop with all that is inside it.
+pub(super) struct Nest<'m> {
+    pub header: Block<'m>,
+    /// The one block that dominates the header and jumps to it. See [`Self::check_form`].
+    pub preheader: Block<'m>,
+    /// In layout order.
+    pub blocks: Vec<Block<'m>>,
+    /// The outermost first.
+    pub loops: Vec<NestedLoop<'m>>,
+    pub location: Option<Location<'m>>,
+    /// Whether `preheader` is the only reachable block outside that jumps to the header.
+    has_one_entry: bool,
+}
+
+pub(super) struct NestedLoop<'m> {
+    pub latches: Vec<Block<'m>>,
+    /// The operands of its id, after the first.
+    pub properties: Vec<Metadata<'m>>,
+}
+
+impl<'m> Editor<'_, 'm> {
+    /// Earlier steps have changed the graph, so it is read afresh.
+    pub fn nest(&self, id: Loop) -> Outcome<Nest<'m>> {
+        let header = self
+            .numbering
+            .header(id)
+            .ok_or("names a loop that does not exist")?;
+        let Layout { blocks, nodes, cfg } = Layout::of(self.function);
+        let dominators = DominatorTree::dominators(&cfg);
+        let forest = LoopForest::new(&cfg, &dominators);
+        let root = nodes[&header];
+        let is_inside = |node: u32| forest.around(node).any(|around| around == root);
+        let before = dominators.parent(root).filter(|_| is_inside(root));
+        let before = before.ok_or("names a loop that an earlier step removed")?;
+
+        let nested = |inner: u32| {
+            let sources = cfg
+                .predecessors(inner)
+                .iter()
+                .filter(|&&n| dominators.dominates(inner, n));
+            let mut latches: Vec<_> = sources.map(|&node| blocks[node as usize]).collect();
+            latches.dedup();
+            NestedLoop {
+                properties: self.loop_properties(&latches),
+                latches,
+            }
+        };
+        let loops: Vec<_> = forest
+            .headers()
+            .iter()
+            .copied()
+            .filter(|&inner| is_inside(inner))
+            .map(nested)
+            .collect();
+        let preheader = blocks[before as usize];
+        let location = (loops[0].properties.iter())
+            .find_map(|property| property.as_node()?.as_location())
+            .or_else(|| preheader.terminator()?.location())
+            .or_else(|| header.instructions().find_map(Instruction::location));
+        let has_one_entry = (cfg.predecessors(root).iter())
+            .all(|&node| node == before || is_inside(node) || !dominators.contains(node));
+        let blocks = (0..)
+            .zip(blocks)
+            .filter(|&(node, _)| is_inside(node))
+            .map(|(_, b)| b)
+            .collect();
+        Ok(Nest {
+            header,
+            preheader,
+            blocks,
+            loops,
+            location,
+            has_one_entry,
+        })
+    }
+
+    /// As in LLVM, a loop has metadata only if all its latches agree on it.
+    fn loop_properties(&self, latches: &[Block<'m>]) -> Vec<Metadata<'m>> {
+        let kind = self.ir.metadata_kind("llvm.loop");
+        let ids = latches
+            .iter()
+            .map(|latch| latch.terminator()?.metadata(kind));
+        let id = ids.reduce(|a, b| a.filter(|_| a == b)).flatten();
+        match id.map(|id| id.operands()).as_deref() {
+            Some([Metadata::Node(first), rest @ ..]) if Some(*first) == id => rest.to_vec(),
+            _ => Vec::new(),
+        }
+    }
+}
+
+impl<'m> Nest<'m> {
+    /// Checks what a step that copies the nest relies on.
+    pub fn check_form(&self) -> Outcome {
+        let can_redirect = |block: Block| {
+            let opcode = block.terminator().map(Instruction::opcode);
+            !matches!(opcode, Some(Opcode::IndirectBr | Opcode::CallBr))
+        };
+        let only_enters = self
+            .preheader
+            .successors()
+            .all(|target| target == self.header);
+        if !(self.has_one_entry && only_enters && can_redirect(self.preheader)) {
+            return Err("copies a loop that has no preheader");
+        }
+        if !self.blocks.iter().copied().all(can_redirect) {
+            return Err("copies a loop that jumps to a block's address");
+        }
+        if self.loops[0].latches.len() == 1 {
+            Ok(())
+        } else {
+            Err("copies a loop with several latches")
+        }
+    }
+
+    pub fn latch(&self) -> Block<'m> {
+        self.loops[0].latches[0]
+    }
+
+    pub fn instructions(&self) -> impl Iterator<Item = Instruction<'m>> {
+        self.blocks.iter().flat_map(|block| block.instructions())
+    }
+}
+
+/// What the phis of `block` take when control comes from `from`.
+pub(super) fn inputs_from<'m>(block: Block<'m>, from: Block<'m>) -> Vec<Value<'m>> {
+    let input = |phi: Instruction<'m>| phi.incoming().find(|input| input.1 == from);
+    block
+        .phis()
+        .filter_map(input)
+        .map(|(value, _)| value)
+        .collect()
+}

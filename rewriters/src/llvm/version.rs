@@ -1,0 +1,45 @@
+//! The `Version` step.
+//!
+//! ```text
+//! preheader -> check -+-> fast -> the loop ---+-> exits
+//!                     +-> slow -> its copy ---+
+//! ```
+
+use loopfacts_facts::plan::{REWRITTEN_HINT, Version};
+use loopfacts_llvm_api::Block;
+
+use super::Outcome;
+use super::copy::Copy;
+use super::editor::Editor;
+use super::nest::inputs_from;
+
+const HINTS: &[&str] = &[REWRITTEN_HINT, "licm_versioning.disable"];
+
+/// The blocks that run once each time the precondition passes, and fails.
+pub(super) struct Entries<'m> {
+    pub fast: Block<'m>,
+    pub slow: Block<'m>,
+}
+
+impl<'m> Editor<'_, 'm> {
+    pub fn version(&mut self, step: &Version) -> Outcome<Entries<'m>> {
+        let nest = self.nest(step.target)?;
+        nest.check_form()?;
+        let initial = inputs_from(nest.header, nest.preheader);
+        let [check, slow] = ["check", "to.slow"].map(|role| self.new_block(&nest, role));
+        self.redirect(nest.preheader, nest.header, check);
+        let (original, copy) = (Copy::original(&nest), self.copy(&nest, "slow"));
+        let evaluation = self.evaluate(&step.precondition, &nest, check, slow)?;
+        let fast = self.new_block(&nest, "to.fast");
+        evaluation.builder.branch(evaluation.passed(), fast, slow);
+        drop(evaluation);
+
+        self.fix(&nest, &original, &step.fixed)?;
+        self.separate(step, &original, &self.builder(&nest, fast))?;
+        for (copy, entry) in [(&original, fast), (&copy, slow)] {
+            self.mark(&nest, copy, HINTS);
+            self.enter(&nest, copy, entry, &initial);
+        }
+        Ok(Entries { fast, slow })
+    }
+}
