@@ -1,5 +1,14 @@
-//! The rule sets of loopfacts. `main.dl` is their entry point, and [`RuleSet`] runs them.
+//! The rule sets of loopfacts. `main.dl` is their entry point.
+//!
+//! [`RuleSet::analyse`] runs them on a batch of functions and gives an [`Analysis`], from which
+//! come the rows of any relation and the steps of each rewrite.
 
+mod analysis;
 mod engine;
+mod functors;
+mod plans;
 
+pub use analysis::{Analysis, Settings};
 pub use engine::{Engine, RuleSet};
+pub use functors::Arithmetic;
+pub use plans::{PLAN_RELATIONS, UncomputablePlan};

@@ -79,6 +79,18 @@ impl<'a> RecipeBuilder<'a> {
         Some(())
     }
 
+    /// Fails from here on if two ranges, each from a low end up to but not including a high end, overlap.
+    pub fn require_apart(&mut self, first: [Expr; 2], second: [Expr; 2]) -> Option<()> {
+        let mut before = |earlier: [Expr; 2], later: [Expr; 2]| {
+            let (end, start) = (self.exact(earlier[1])?, self.exact(later[0])?);
+            Some(self.push(Operation::AtMost(end, start), Interval::ALL))
+        };
+        let either = Operation::Either(before(first, second)?, before(second, first)?);
+        let apart = self.push(either, Interval::ALL);
+        self.push(Operation::Require(apart), Interval::ALL);
+        Some(())
+    }
+
     /// Does the load that `variable` stands for, at `offset` bytes from the pointer with id `base`.
     /// Later expressions read what it loaded.
     pub fn load(&mut self, variable: Expr, base: i64, offset: Expr) -> Option<()> {

@@ -17,16 +17,39 @@ impl Expressions {
             pending.extend_from_slice(&self.members(set)?);
         }
         let mut conditions = Vec::new();
+        // Several minima in one condition multiply out, so their number is capped.
+        let mut effort = EFFORT + 8 * pending.len() as u32;
+        pending.sort_by_key(|&condition| self.rank(condition));
         while let Some(condition) = pending.pop() {
-            match self.as_atom(condition) {
-                _ if self.range(condition).low >= 0 => {}
-                Some(Atom::Min(parts)) => pending.extend_from_slice(parts),
-                _ => conditions.extend(self.tightened(condition)),
+            effort = effort.saturating_sub(1);
+            if self.range(condition).low < 0 {
+                match self.consequences(condition).filter(|_| effort > 0) {
+                    Some(parts) => pending.extend(parts),
+                    None => conditions.extend(self.tightened(condition)),
+                }
             }
         }
         conditions.sort_by_key(|&condition| self.rank(condition));
         conditions.dedup();
         Some(self.set(&conditions))
+    }
+
+    /// Conditions that together say the same without one minimum or maximum, if there are any.
+    fn consequences(&mut self, condition: Expr) -> Option<Vec<Expr>> {
+        let sum = self.sum(condition);
+        sum.terms.iter().find_map(|&(atom, times)| {
+            let (operands, all_hold) = match self.atom(atom) {
+                Atom::Min(operands) => (operands.clone(), times > 0),
+                Atom::Max(operands) => (operands.clone(), times < 0),
+                _ => return None,
+            };
+            let cases = operands
+                .iter()
+                .map(|&operand| self.intern(sum.without(atom).plus(&self.sum(operand), times)?));
+            let mut cases: Vec<Expr> = cases.collect::<Option<_>>()?;
+            cases.retain(|&case| all_hold || self.range(case).high >= 0);
+            (all_hold || cases.len() == 1).then_some(cases)
+        })
     }
 
     /// Over the integers, `4n - 1 >= 0` says `n - 1 >= 0`.

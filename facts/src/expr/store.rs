@@ -261,9 +261,10 @@ impl Expressions {
         self.atoms[id.index()].1
     }
 
-    /// Whether `expr` came from this table. Other methods may panic on one that did not.
-    pub fn contains(&self, expr: Expr) -> bool {
-        (expr.0 as usize) < self.nodes.len()
+    /// The expression with that number, if this table has one. Other methods may panic on an
+    /// expression from another table.
+    pub fn get(&self, number: i64) -> Option<Expr> {
+        Some(Expr(number.try_into().ok()?)).filter(|expr| (expr.0 as usize) < self.nodes.len())
     }
 
     /// A hash of the content, for ordering.
@@ -284,6 +285,11 @@ impl Expressions {
     /// The number, if the expression is one.
     pub fn as_constant(&self, expr: Expr) -> Option<i128> {
         self.nodes[expr.0 as usize].sum.as_constant()
+    }
+
+    /// The term that has no atom.
+    pub fn constant_term(&self, expr: Expr) -> i128 {
+        self.nodes[expr.0 as usize].sum.constant
     }
 
     /// The atom, if the expression is nothing more.
