@@ -113,3 +113,49 @@ impl RuleSet {
         loopfacts_datalog::evaluate(&self.program, input, symbols, functors, wanted, self.limits)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use loopfacts_datalog::NoFunctors;
+
+    #[test]
+    fn threads_can_share_the_built_in_rules() {
+        let rules = RuleSet::built_in();
+        let entry =
+            std::thread::scope(|scope| scope.spawn(|| rules.sources()[0].name.clone()).join());
+        assert_eq!(&*entry.unwrap(), ENTRY);
+        assert_eq!(
+            rules.engine() == Engine::Compiled,
+            cfg!(feature = "compiled")
+        );
+        assert_eq!(rules.on_dataflow().engine(), Engine::Dataflow);
+    }
+
+    #[test]
+    fn a_folder_without_a_schema_gets_the_built_in_one() {
+        let folder = tempfile::tempdir().unwrap();
+        let missing = RuleSet::from_folder(folder.path()).unwrap_err().to_string();
+        assert!(
+            missing.contains(ENTRY) && missing.contains(&folder.path().display().to_string()),
+            "{missing}"
+        );
+
+        let text = ".include \"schema.dl\"\n.decl spins(block: Block)\nspins(block) :- edge(block, block).";
+        fs::write(folder.path().join(ENTRY), text).unwrap();
+        let rules = RuleSet::from_folder(folder.path()).unwrap();
+        let [edge, spins] = ["edge", "spins"].map(|name| rules.program().relation(name).unwrap());
+        let mut input = Database::new(rules.program());
+        input.insert(edge, &[1, 2]);
+        input.insert(edge, &[2, 2]);
+        let output = rules
+            .run(
+                input,
+                &mut rules.program().symbols(),
+                Rc::new(NoFunctors),
+                &[spins],
+            )
+            .unwrap();
+        assert_eq!(output.rows(spins).collect::<Vec<_>>(), [[2]]);
+    }
+}

@@ -10,7 +10,7 @@ use std::collections::BTreeSet;
 /// Strata are gathered into `ascent_run!` blocks of about this many rules. A block is one Rust
 /// function, and rustc's time grows faster than a function's size. The blocks share their rows and
 /// indices, so the boundaries cost nothing at run time.
-const RULES_PER_BLOCK: usize = 24;
+const RULES_PER_BLOCK: usize = 60;
 
 #[derive(Default)]
 struct Block {

@@ -13,13 +13,15 @@ use std::{cmp::Reverse, collections::BinaryHeap};
 /// A rule, by index, and a way through its body.
 pub(super) type Instance = (usize, Attempt);
 
+type ByHead = FxHashMap<Vec<Cell>, Vec<Attempt>>;
+
 #[derive(Default)]
 pub(super) struct Choices {
     /// By row, its height and its derivation. An input row has none.
     chosen: FxHashMap<RowId, (usize, Option<Instance>)>,
     /// By rule and the head cells that its atoms bind, the ways to each head row. A rule that
     /// computes its head is thus run once, and not once for each row.
-    found: FxHashMap<(usize, Vec<Cell>), FxHashMap<Vec<Cell>, Vec<Attempt>>>,
+    found: FxHashMap<(usize, Vec<Cell>), ByHead>,
 }
 
 /// The rows of one stratum that a row may rest on, and that have no derivation yet.
@@ -78,7 +80,7 @@ impl Choices {
                 .found
                 .entry((index, start.cells.clone()))
                 .or_insert_with(|| {
-                    let mut by_head = FxHashMap::<_, Vec<_>>::default();
+                    let mut by_head = ByHead::default();
                     for attempt in facts.solve(&rule.body, start) {
                         by_head
                             .entry(

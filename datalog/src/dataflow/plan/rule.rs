@@ -1,64 +1,14 @@
-//! Turns rules into a graph of operators. Equal operators are made once, which is how rules come
-//! to share arrangements.
+//! Plans the body of one rule.
 //!
 //! Collections are bags: only relations and the keys of a negation or group are made distinct.
 //! Dropping a dead column therefore keeps the count of bindings that an aggregate needs.
 
-use super::stage::Stage;
-use crate::builtin::{Aggregator, Comparison};
+use super::{Fold, Id, Operator, Planner};
+use crate::builtin::Comparison;
+use crate::dataflow::stage::Stage;
 use crate::ir::{self, Action, Aggregate, Atom, Expr, Step, Term, Variable};
-use crate::{Cell, Kind, Program, Rule};
-use rustc_hash::FxHashMap;
-use std::{ops::Range, rc::Rc};
-
-pub(super) type Id = usize;
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Operator {
-    /// The rows fed to a relation. They must form a set.
-    Input(usize),
-    Rows(Vec<Vec<Cell>>),
-    /// A recursive relation as of the previous round.
-    Feedback(usize),
-    /// A recursive relation once its fixed point is reached.
-    Leave(Id),
-    Map(Id, Rc<Stage>),
-    Arrange(Id),
-    /// Joins two arrangements; the stage loads the key and then both values.
-    Join(Id, Id, Rc<Stage>),
-    Negate(Id),
-    Concat(Vec<Id>),
-    /// Of records whose values are empty.
-    Distinct(Id),
-    /// Folds the values of each key. An empty value only marks that the group exists.
-    Fold(Id, Fold),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Fold {
-    pub aggregator: Aggregator,
-    pub kind: Kind,
-    /// A variable here is a position in the key.
-    pub initial: Term,
-}
-
-/// The operators of one stratum.
-pub(super) struct Section {
-    pub operators: Range<Id>,
-    /// Each `Feedback` operator, and the operator that feeds it.
-    pub feedback: Vec<(Id, Id)>,
-}
-
-#[derive(Default)]
-pub(super) struct Plan {
-    /// Each after its inputs.
-    pub operators: Vec<Operator>,
-    /// By operator, whether it depends on the feedback of its own section.
-    pub iterates: Vec<bool>,
-    pub sections: Vec<Section>,
-    /// Each wanted relation, and the operator that gives its rows.
-    pub outputs: Vec<(usize, Id)>,
-}
+use crate::{Kind, Rule};
+use std::rc::Rc;
 
 #[derive(Clone, Copy)]
 enum Origin {
@@ -82,115 +32,12 @@ enum Bindings<'a> {
     Flow(Flow),
 }
 
-struct Planner {
-    plan: Plan,
-    known: FxHashMap<Operator, Id>,
-    relations: Vec<Id>,
-    /// How many variables the current rule has.
-    variables: usize,
-}
-
 fn terms(variables: &[Variable]) -> Vec<Term> {
     variables.iter().copied().map(Term::Variable).collect()
 }
 
-impl Plan {
-    pub fn new(program: &Program, wanted: &[usize], is_fed: &dyn Fn(usize) -> bool) -> Self {
-        let needed = program.needed_for(wanted);
-        let relations = vec![Id::MAX; needed.len()];
-        let mut planner = Planner {
-            plan: Plan::default(),
-            known: FxHashMap::default(),
-            relations,
-            variables: 0,
-        };
-        for stratum in program
-            .strata
-            .order
-            .iter()
-            .filter(|stratum| needed[stratum.relations[0]])
-        {
-            let start = planner.plan.operators.len();
-            for &relation in stratum.relations.iter().filter(|_| stratum.is_recursive) {
-                planner.relations[relation] = planner.add(Operator::Feedback(relation));
-            }
-            let derive = |&relation: &usize| planner.relation(program, relation, is_fed(relation));
-            let results: Vec<Id> = stratum.relations.iter().map(derive).collect();
-            let mut feedback = Vec::new();
-            for (&relation, mut result) in stratum.relations.iter().zip(results) {
-                if stratum.is_recursive {
-                    feedback.push((planner.relations[relation], result));
-                    result = planner.add(Operator::Leave(result));
-                }
-                planner.relations[relation] = result;
-            }
-            planner.plan.sections.push(Section {
-                operators: start..planner.plan.operators.len(),
-                feedback,
-            });
-        }
-        let mut outputs: Vec<_> = wanted
-            .iter()
-            .map(|&relation| (relation, planner.relations[relation]))
-            .collect();
-        outputs.sort_unstable();
-        outputs.dedup();
-        Plan {
-            outputs,
-            ..planner.plan
-        }
-    }
-}
-
 impl Planner {
-    fn add(&mut self, operator: Operator) -> Id {
-        let Plan {
-            operators,
-            iterates,
-            ..
-        } = &mut self.plan;
-        *self.known.entry(operator).or_insert_with_key(|operator| {
-            iterates.push(match operator {
-                Operator::Feedback(_) => true,
-                Operator::Input(_) | Operator::Rows(_) | Operator::Leave(_) => false,
-                Operator::Map(input, _)
-                | Operator::Arrange(input)
-                | Operator::Negate(input)
-                | Operator::Distinct(input)
-                | Operator::Fold(input, _) => iterates[*input],
-                Operator::Join(left, right, _) => iterates[*left] || iterates[*right],
-                Operator::Concat(inputs) => inputs.iter().any(|&input| iterates[input]),
-            });
-            operators.push(operator.clone());
-            operators.len() - 1
-        })
-    }
-
-    fn relation(&mut self, program: &Program, relation: usize, is_fed: bool) -> Id {
-        let mut parts = Vec::from_iter(is_fed.then(|| self.add(Operator::Input(relation))));
-        let rules = &program.strata.rules_of[relation];
-        if is_fed && rules.is_empty() {
-            return parts[0];
-        }
-        let mut facts = Vec::new();
-        for rule in rules.iter().map(|&rule| &program.rules[rule]) {
-            match rule.fact() {
-                Some(row) => facts.push(row),
-                None => parts.push(self.rule(rule)),
-            }
-        }
-        if parts.is_empty() || !facts.is_empty() {
-            parts.push(self.add(Operator::Rows(facts)));
-        }
-        let all = if let [only] = parts[..] {
-            only
-        } else {
-            self.add(Operator::Concat(parts))
-        };
-        self.add(Operator::Distinct(all))
-    }
-
-    fn rule(&mut self, rule: &Rule) -> Id {
+    pub(super) fn rule(&mut self, rule: &Rule) -> Id {
         self.variables = rule.variables.len();
         let flow = self.body(Bindings::Unit, &rule.body, &rule.head.terms);
         self.close(flow, rule.head.terms.clone(), Vec::new())
