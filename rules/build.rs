@@ -1,4 +1,4 @@
-//! Checks the built-in rules, embeds their text, and generates their Ascent code.
+//! Checks the built-in rules, and generates their Ascent code or else embeds their text.
 
 use loopfacts_datalog::{Program, compiled};
 use std::{env, error::Error, fs, path::PathBuf, process::ExitCode};
@@ -23,14 +23,16 @@ fn build() -> Result<(), Box<dyn Error>> {
         Ok(text)
     })?;
     let out = PathBuf::from(env::var("OUT_DIR")?);
+    if env::var_os("CARGO_FEATURE_COMPILED").is_some() {
+        return Ok(fs::write(
+            out.join("compiled.rs"),
+            compiled::generate(&program)?,
+        )?);
+    }
     let sources: Vec<(&str, &str)> = program
         .sources()
         .iter()
         .map(|source| (&*source.name, &*source.text))
         .collect();
-    fs::write(out.join("sources.rs"), format!("&{sources:?}"))?;
-    if env::var_os("CARGO_FEATURE_COMPILED").is_some() {
-        fs::write(out.join("compiled.rs"), compiled::generate(&program)?)?;
-    }
-    Ok(())
+    Ok(fs::write(out.join("sources.rs"), format!("&{sources:?}"))?)
 }

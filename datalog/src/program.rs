@@ -6,7 +6,7 @@ use crate::source::{Location, Source, Span};
 use crate::strata::Strata;
 use crate::{Cell, Symbols, check, syntax};
 use rustc_hash::FxHashMap;
-use std::io;
+use std::{io, sync::OnceLock};
 
 /// The primitive type under a column's type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -134,12 +134,20 @@ pub struct Program {
     pub(crate) relations: Vec<Relation>,
     pub(crate) relation_indices: FxHashMap<String, usize>,
     pub(crate) functors: Vec<Functor>,
-    pub(crate) rules: Vec<Rule>,
-    pub(crate) type_names: Vec<String>,
-    pub(crate) strata: Strata,
+    /// By relation, those that its rules read.
+    pub(crate) reads: Vec<Vec<usize>>,
+    /// Empty until it is needed, in a program that was restored from generated code.
+    pub(crate) logic: OnceLock<Logic>,
     pub(crate) symbols: Symbols,
     /// A hash of the text, which ties generated code to it.
     pub(crate) fingerprint: u64,
+}
+
+#[derive(Debug)]
+pub(crate) struct Logic {
+    pub rules: Vec<Rule>,
+    pub type_names: Vec<String>,
+    pub strata: Strata,
 }
 
 impl Program {
@@ -189,7 +197,30 @@ impl Program {
     }
 
     pub fn rules(&self) -> &[Rule] {
-        &self.rules
+        &self.logic().rules
+    }
+
+    pub(crate) fn strata(&self) -> &Strata {
+        &self.logic().strata
+    }
+
+    pub(crate) fn type_names(&self) -> &[String] {
+        &self.logic().type_names
+    }
+
+    fn logic(&self) -> &Logic {
+        self.logic.get_or_init(|| {
+            let loader = |name: &str| {
+                let source = self.sources.iter().find(|source| *source.name == *name);
+                source
+                    .map(|source| source.text.clone())
+                    .ok_or_else(|| io::ErrorKind::NotFound.into())
+            };
+            let whole = Self::load(&self.sources[0].name, &loader).ok();
+            whole
+                .and_then(|whole| whole.logic.into_inner())
+                .expect("the text was checked when its code was generated")
+        })
     }
 
     /// A rule of this program as it was written.
@@ -204,6 +235,13 @@ impl Program {
 
     /// For each relation, whether it is wanted or a wanted relation depends on it.
     pub fn needed_for(&self, wanted: &[usize]) -> Vec<bool> {
-        self.strata.needed_for(wanted)
+        let mut needed = vec![false; self.relations.len()];
+        let mut open = wanted.to_vec();
+        while let Some(relation) = open.pop() {
+            if !std::mem::replace(&mut needed[relation], true) {
+                open.extend(&self.reads[relation]);
+            }
+        }
+        needed
     }
 }

@@ -5,7 +5,6 @@ use crate::ir::{self, Reading};
 use crate::{Relation, Rule};
 use petgraph::algo::{astar, kosaraju_scc};
 use petgraph::graph::{DiGraph, NodeIndex};
-use petgraph::visit::Dfs;
 
 /// Relations that depend on each other.
 #[derive(Debug)]
@@ -23,7 +22,6 @@ pub(crate) struct Strata {
     pub stratum_of: Vec<usize>,
     /// By relation, the rules that derive it.
     pub rules_of: Vec<Vec<usize>>,
-    reads: DiGraph<(), ()>,
 }
 
 impl Strata {
@@ -92,19 +90,6 @@ impl Strata {
             order,
             stratum_of,
             rules_of,
-            reads,
         }
-    }
-
-    pub fn needed_for(&self, wanted: &[usize]) -> Vec<bool> {
-        let mut needed = vec![false; self.stratum_of.len()];
-        let mut search = Dfs::empty(&self.reads);
-        search
-            .stack
-            .extend(wanted.iter().map(|&relation| NodeIndex::new(relation)));
-        while let Some(relation) = search.next(&self.reads) {
-            needed[relation.index()] = true;
-        }
-        needed
     }
 }

@@ -7,6 +7,7 @@ const ENTRY: &str = "main.dl";
 const SCHEMA: &str = "schema.dl";
 
 /// The name and text of each built-in file.
+#[cfg(not(feature = "compiled"))]
 static BUILT_IN: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/sources.rs"));
 
 #[cfg(feature = "compiled")]
@@ -30,7 +31,18 @@ pub struct RuleSet {
 }
 
 impl RuleSet {
-    /// The built-in rules, compiled if this build has the `compiled` feature.
+    /// The built-in rules, compiled. Their text is parsed only if a proof or the other engine needs it.
+    #[cfg(feature = "compiled")]
+    pub fn built_in() -> Self {
+        Self {
+            program: COMPILED.program(),
+            engine: Engine::Compiled,
+            limits: Limits::default(),
+        }
+    }
+
+    /// The built-in rules, on the dataflow evaluator.
+    #[cfg(not(feature = "compiled"))]
     pub fn built_in() -> Self {
         let loader = |name: &str| {
             let found = BUILT_IN.iter().find(|(file, _)| *file == name);
@@ -41,11 +53,7 @@ impl RuleSet {
         let program = Program::load(ENTRY, &loader).expect("the build checks the built-in rules");
         Self {
             program,
-            engine: if cfg!(feature = "compiled") {
-                Engine::Compiled
-            } else {
-                Engine::Dataflow
-            },
+            engine: Engine::Dataflow,
             limits: Limits::default(),
         }
     }

@@ -144,7 +144,7 @@ fn proofs(
 fn written_programs_give_the_listed_rows() {
     let mut checked = 0;
     for case in CASES {
-        let program = Program::parse(case.name, case.text).unwrap();
+        let program = case.compiled.program();
         let (mut symbols, mut input) = (program.symbols(), Database::new(&program));
         for (relation, rows) in listed(&program, case.text, "//<") {
             for row in rows {
@@ -184,6 +184,31 @@ fn written_programs_give_the_listed_rows() {
         }
     }
     assert!(checked > 30);
+}
+
+#[test]
+fn generated_code_restores_its_program() {
+    for case in CASES {
+        let (restored, parsed) = (
+            case.compiled.program(),
+            Program::parse(case.name, case.text).unwrap(),
+        );
+        let describe = |program: &Program| {
+            let needed: Vec<_> = (0..program.relations().len())
+                .map(|relation| program.needed_for(&[relation]))
+                .collect();
+            format!(
+                "{:?}",
+                (
+                    program.relations(),
+                    program.functors(),
+                    program.rules(),
+                    needed
+                )
+            )
+        };
+        assert_eq!(describe(&restored), describe(&parsed));
+    }
 }
 
 #[test]

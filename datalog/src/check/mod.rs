@@ -13,7 +13,8 @@ mod schedule;
 mod types;
 
 use crate::error::{Error, Fault};
-use crate::ir::{Action, Atom, Step, Term, VariableInfo};
+use crate::ir::{self, Action, Atom, Step, Term, VariableInfo};
+use crate::program::Logic;
 use crate::source::{Source, Span};
 use crate::strata::Strata;
 use crate::syntax::ast::Item;
@@ -68,16 +69,27 @@ pub(crate) fn program(sources: Vec<Source>, items: &[Item]) -> Result<Program, E
     if !faults.is_empty() {
         return Err(Error::new(faults, &sources));
     }
+    let mut reads = vec![Vec::new(); relations.len()];
+    for rule in &rules {
+        let reads = &mut reads[rule.relation()];
+        ir::visit_atoms(&rule.body, &mut |atom, _, _| {
+            reads.extend((!reads.contains(&atom.relation)).then_some(atom.relation))
+        });
+    }
     Ok(Program {
         fingerprint: fingerprint(&sources),
-        type_names: types.into_names(),
         symbols: symbols.into_constants(),
+        logic: Logic {
+            rules,
+            type_names: types.into_names(),
+            strata,
+        }
+        .into(),
         sources,
         relations,
         relation_indices,
         functors,
-        rules,
-        strata,
+        reads,
     })
 }
 

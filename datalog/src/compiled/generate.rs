@@ -1,6 +1,6 @@
 //! Writes a whole program as Rust source.
 
-use super::{MAX_ARITY, emit, split};
+use super::{MAX_ARITY, emit, outline, split};
 use crate::Program;
 use crate::builtin::Aggregator;
 use crate::error::{Error, Fault};
@@ -27,16 +27,16 @@ pub fn generate(program: &Program) -> Result<String, Error> {
         .collect();
     check_arities(program, &arities)?;
     let (mut blocks, mut counter) = (Vec::<Block>::new(), 0);
-    for stratum in &program.strata.order {
+    for stratum in &program.strata().order {
         let mut block = blocks
             .pop_if(|last| last.rules.len() < RULES_PER_BLOCK)
             .unwrap_or_default();
         let rules = stratum
             .relations
             .iter()
-            .flat_map(|&relation| &program.strata.rules_of[relation]);
+            .flat_map(|&relation| &program.strata().rules_of[relation]);
         for rule in rules
-            .map(|&rule| &program.rules[rule])
+            .map(|&rule| &program.rules()[rule])
             .filter(|rule| rule.fact().is_none())
         {
             for clause in split::clauses(program, rule, &mut arities) {
@@ -55,7 +55,7 @@ pub fn generate(program: &Program) -> Result<String, Error> {
     }
     let mut counted = BTreeSet::new();
     program
-        .rules
+        .rules()
         .iter()
         .for_each(|rule| find_counted(&rule.body, &mut counted));
     let modules: String = blocks
@@ -67,8 +67,8 @@ pub fn generate(program: &Program) -> Result<String, Error> {
         .map(|index| format!("block{index}::derive"))
         .collect();
     Ok(format!(
-        "{{\n{modules}loopfacts_datalog::compiled::Compiled::new({}, &{:?}, &{:?}, &[{}])\n}}\n",
-        program.fingerprint,
+        "{{\n{modules}use loopfacts_datalog::compiled::runtime::*;\nCompiled::new({}, &{:?}, &{:?}, &[{}])\n}}\n",
+        outline::write(program),
         &arities[program.relations.len()..],
         Vec::from_iter(counted),
         names.join(", "),
@@ -77,7 +77,7 @@ pub fn generate(program: &Program) -> Result<String, Error> {
 
 fn check_arities(program: &Program, arities: &[usize]) -> Result<(), Error> {
     let mut faults = Vec::new();
-    for rule in &program.rules {
+    for rule in program.rules() {
         let mut check = |relation: usize, span| {
             if arities[relation] > MAX_ARITY {
                 let name = &program.relations[relation].name;

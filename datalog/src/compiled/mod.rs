@@ -6,9 +6,12 @@
 
 mod emit;
 mod generate;
+mod outline;
 #[cfg(feature = "compiled")]
 #[doc(hidden)]
 pub mod provider;
+#[cfg(feature = "compiled")]
+mod restore;
 #[cfg(feature = "compiled")]
 #[doc(hidden)]
 pub mod runtime;

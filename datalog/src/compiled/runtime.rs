@@ -1,7 +1,8 @@
 //! What generated code calls, and the driver around it.
 
+pub use super::restore::Outline;
 pub use crate::builtin::{Aggregator, Builtin, Comparison, range};
-pub use crate::program::Kind;
+pub use crate::program::{DirectiveKind, Kind};
 
 use super::provider::{Rows, Version};
 use crate::context::{Cells, Context};
@@ -12,7 +13,7 @@ use std::{cell::RefCell, rc::Rc};
 
 /// A program's rules as machine code.
 pub struct Compiled {
-    fingerprint: u64,
+    outline: Outline,
     /// The arities of the relations that splitting rules added.
     supplementary: &'static [usize],
     /// The relations where a repeated row would change an aggregate.
@@ -23,17 +24,22 @@ pub struct Compiled {
 impl Compiled {
     #[doc(hidden)]
     pub const fn new(
-        fingerprint: u64,
+        outline: Outline,
         supplementary: &'static [usize],
         counted: &'static [usize],
         blocks: &'static [fn(&Run)],
     ) -> Self {
         Self {
-            fingerprint,
+            outline,
             supplementary,
             counted,
             blocks,
         }
+    }
+
+    /// The program that this was generated from. Its rules are parsed only if they are asked for.
+    pub fn program(&self) -> Program {
+        self.outline.program()
     }
 
     /// Gives the same rows as the dataflow evaluator does for these arguments.
@@ -49,7 +55,7 @@ impl Compiled {
         wanted: &[usize],
     ) -> Result<Database, RunError> {
         assert_eq!(
-            self.fingerprint, program.fingerprint,
+            self.outline.fingerprint, program.fingerprint,
             "the code was generated from another program"
         );
         let tables = input
@@ -68,14 +74,8 @@ impl Compiled {
                 run.stores[relation].remove_repeats();
             }
         }
-        for rule in program
-            .rules
-            .iter()
-            .filter(|rule| run.needed[rule.relation()])
-        {
-            if let Some(row) = rule.fact() {
-                run.stores[rule.relation()].insert(&row);
-            }
+        for &(relation, row) in self.outline.facts.iter().filter(|fact| run.needed[fact.0]) {
+            run.stores[relation].insert(row);
         }
         self.blocks.iter().for_each(|block| block(&run));
         *symbols = run.context.symbols.take();

@@ -23,7 +23,7 @@ pub(super) struct Clause {
 
 /// `arities` lists the program's relations, and gains the supplementary ones.
 pub(super) fn clauses(program: &Program, rule: &Rule, arities: &mut Vec<usize>) -> Vec<Clause> {
-    let stratum_of = &program.strata.stratum_of;
+    let stratum_of = &program.strata().stratum_of;
     let mut clauses = Vec::new();
     let mut open = Clause {
         head: rule.head.clone(),

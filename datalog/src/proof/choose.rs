@@ -34,7 +34,7 @@ struct Cone {
 }
 
 fn recursive_premises(facts: &Facts, row: RowId, attempt: &Attempt) -> Vec<RowId> {
-    let stratum_of = &facts.program.strata.stratum_of;
+    let stratum_of = &facts.program.strata().stratum_of;
     attempt
         .rows
         .iter()
@@ -56,11 +56,11 @@ impl Choices {
     fn instances(&mut self, facts: &Facts, row: RowId) -> Vec<Instance> {
         let cells = facts.row(row).cells;
         let mut instances = Vec::new();
-        for &index in facts.program.strata.rules_of[row.0]
+        for &index in facts.program.strata().rules_of[row.0]
             .iter()
             .filter(|_| !facts.given.contains(&row))
         {
-            let rule = &facts.program.rules[index];
+            let rule = &facts.program.rules()[index];
             let is_joined = |term: &Term| {
                 rule.body.iter().any(
                     |step| matches!(&step.action, Action::Join(atom) if atom.terms.contains(term)),
@@ -158,7 +158,7 @@ impl Choices {
                 .filter(|(_, attempt)| self.height(facts, row, attempt) == Some(height));
             let least = lowest.min_by(|left, right| {
                 left.0.cmp(&right.0).then_with(|| {
-                    facts.compare_attempts(&facts.program.rules[left.0], &left.1, &right.1)
+                    facts.compare_attempts(&facts.program.rules()[left.0], &left.1, &right.1)
                 })
             });
             self.chosen.insert(row, (height, least));

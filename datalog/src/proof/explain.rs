@@ -47,7 +47,7 @@ impl Prover<'_> {
             };
             if let Some((index, attempt)) = choices.derivation(facts, row) {
                 node.premises =
-                    facts.premises(&facts.program.rules[index], &attempt, &mut numbering);
+                    facts.premises(&facts.program.rules()[index], &attempt, &mut numbering);
                 node.rule = Some(facts.rule_use(index, &attempt));
             }
             nodes.push(node);
@@ -59,7 +59,7 @@ impl Prover<'_> {
     /// An input relation has no rules, and so gives nothing.
     pub fn why_not(&mut self, pattern: &Pattern) -> Vec<Refutation> {
         let program = self.facts.program;
-        program.strata.rules_of[pattern.relation]
+        program.strata().rules_of[pattern.relation]
             .iter()
             .filter_map(|&index| self.refute(index, pattern))
             .collect()
@@ -67,7 +67,7 @@ impl Prover<'_> {
 
     fn refute(&mut self, index: usize, pattern: &Pattern) -> Option<Refutation> {
         let facts = &self.facts;
-        let rule = &facts.program.rules[index];
+        let rule = &facts.program.rules()[index];
         let mut start = Attempt::new(rule.variables.len(), &rule.body);
         let mut asked = rule.head.terms.iter().zip(&pattern.cells);
         asked
@@ -111,7 +111,7 @@ impl Facts<'_> {
                 .name
                 .map_or("", |name| name.text(&self.program.sources))
                 .to_owned(),
-            type_name: self.program.type_names[info.type_index].clone(),
+            type_name: self.program.type_names()[info.type_index].clone(),
             kind: info.kind,
             cell: attempt.cells[variable],
         }
@@ -128,7 +128,7 @@ impl Facts<'_> {
     }
 
     fn rule_use(&self, index: usize, attempt: &Attempt) -> RuleUse {
-        let rule = &self.program.rules[index];
+        let rule = &self.program.rules()[index];
         RuleUse {
             index,
             location: rule.location.clone(),

@@ -63,7 +63,7 @@ impl<'a> Prover<'a> {
     /// Says which rows were input. It matters only for relations that also have rules: without
     /// it, a row of theirs counts as input when it has no well-founded derivation.
     pub fn with_input(mut self, input: &Database) -> Self {
-        let rules_of = &self.facts.program.strata.rules_of;
+        let rules_of = &self.facts.program.strata().rules_of;
         for relation in (0..rules_of.len()).filter(|&relation| !rules_of[relation].is_empty()) {
             for row in input.rows(relation) {
                 let found = self.facts.matching(&Pattern {

@@ -187,7 +187,7 @@ impl Facts<'_> {
             .zip(left.cells.iter().zip(&right.cells));
         let cells = variables.map(|(info, (&left, &right))| {
             self.compare_cells(
-                &self.program.type_names[info.type_index],
+                &self.program.type_names()[info.type_index],
                 info.kind,
                 left,
                 right,

@@ -78,7 +78,7 @@ impl Plan {
             variables: 0,
         };
         for stratum in program
-            .strata
+            .strata()
             .order
             .iter()
             .filter(|stratum| needed[stratum.relations[0]])
@@ -141,12 +141,12 @@ impl Planner {
 
     fn relation(&mut self, program: &Program, relation: usize, is_fed: bool) -> Id {
         let mut parts = Vec::from_iter(is_fed.then(|| self.add(Operator::Input(relation))));
-        let rules = &program.strata.rules_of[relation];
+        let rules = &program.strata().rules_of[relation];
         if is_fed && rules.is_empty() {
             return parts[0];
         }
         let mut facts = Vec::new();
-        for rule in rules.iter().map(|&rule| &program.rules[rule]) {
+        for rule in rules.iter().map(|&rule| &program.rules()[rule]) {
             match rule.fact() {
                 Some(row) => facts.push(row),
                 None => parts.push(self.rule(rule)),
