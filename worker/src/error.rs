@@ -4,7 +4,10 @@ use std::io;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use loopfacts_llvm_api::{SETTING, SUPPORTED};
+use loopfacts_llvm_api::{SETTING, SUPPORTED, is_bitcode};
+
+use crate::process::garbled;
+use crate::protocol::{Failure, INPUT_NAME, Reply, Version};
 
 #[derive(Debug, thiserror::Error)]
 #[error("{}: {cause}", path.display())]
@@ -81,4 +84,23 @@ pub(crate) fn excerpt(message: &str) -> String {
         .map(|line| line.chars().take(COLUMNS).map(printable).collect())
         .collect();
     lines.join("\n")
+}
+
+/// The cause behind a reply that is not the one hoped for.
+pub(crate) fn refusal(reply: Reply, input: &[u8], [major, ..]: Version) -> Cause {
+    let Reply::Failed(failure, message) = reply else { return garbled() };
+    let message = excerpt(&message);
+    // The parser says `input:LINE:COLUMN: error: TEXT`, and leaves the position out for bitcode.
+    let (place, text) = message.split_once(": error: ").unwrap_or(("", &message));
+    match failure {
+        Failure::Parse if is_bitcode(input) => Cause::Corrupt(text.to_owned()),
+        Failure::Parse => {
+            let position = place.strip_prefix(INPUT_NAME).and_then(|rest| rest.strip_prefix(':'));
+            let message = position.map_or(text.to_owned(), |at| format!("line {at}: {text}"));
+            Cause::Syntax { major, message }
+        }
+        Failure::Load => Cause::Library(message),
+        Failure::Invalid => Cause::Invalid(message),
+        Failure::Rewrite => Cause::Rewrite(message),
+    }
 }

@@ -6,6 +6,7 @@
 
 mod choice;
 mod error;
+mod opened;
 mod output;
 mod process;
 mod protocol;
@@ -16,4 +17,5 @@ pub use error::{Cause, Error};
 pub use loopfacts_llvm_api::{Library, Origin, SETTING, SUPPORTED, libraries};
 pub use protocol::{Options, Version};
 pub use serve::serve;
-pub use worker::{Limits, Opened, Worker};
+pub use opened::Opened;
+pub use worker::{Limits, Worker};

@@ -7,6 +7,9 @@ use loopfacts_facts::FunctionFacts;
 use loopfacts_facts::plan::Plan;
 use serde::{Deserialize, Serialize};
 
+/// What the parser calls every file. It shows in messages, and as the id of a written module.
+pub(crate) const INPUT_NAME: &str = "input";
+
 /// Major, minor and patch.
 pub type Version = [u32; 3];
 

@@ -12,7 +12,7 @@ use loopfacts_llvm_api::{self as api, Llvm, Module};
 use loopfacts_rewriters::llvm as rewriter;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
-use crate::protocol::{Failure, Options, Reply, Request, encode, read_frame, write_frame};
+use crate::protocol::{Failure, INPUT_NAME, Options, Reply, Request, encode, read_frame, write_frame};
 
 /// LLVM recurses on nested types, constants and metadata.
 const STACK: usize = 64 << 20;
@@ -100,7 +100,7 @@ impl Session {
             .ok_or((Failure::Load, "no libLLVM is loaded".to_owned()))?;
         Ok(self
             .module
-            .insert(llvm.parse(&self.input, "").map_err(failure)?))
+            .insert(llvm.parse(&self.input, INPUT_NAME).map_err(failure)?))
     }
 
     fn open(&mut self, out: &mut impl Write) -> Outcome<Reply> {

@@ -7,15 +7,13 @@ use std::process::Command;
 use std::time::Duration;
 
 use loopfacts_facts::FunctionFacts;
-use loopfacts_facts::plan::Plan;
 use loopfacts_llvm_api::{Library, is_bitcode, producer_major};
 
 use crate::choice::Choices;
-use crate::error::excerpt;
-use crate::output::write_atomically;
+use crate::error::{excerpt, refusal};
 use crate::process::{Budget, Process, garbled};
 use crate::protocol::{Failure, Reply, Request};
-use crate::{Cause, Error, Options, Version};
+use crate::{Cause, Error, Opened, Options, Version};
 
 /// What libLLVM may use on one input before it is stopped. Both grow with the input.
 #[derive(Clone, Copy, Debug)]
@@ -36,7 +34,7 @@ impl Default for Limits {
 }
 
 impl Limits {
-    fn budget(self, input_bytes: usize) -> Budget {
+    pub(crate) fn budget(self, input_bytes: usize) -> Budget {
         Budget {
             silence: self
                 .silence
@@ -50,31 +48,16 @@ impl Limits {
 /// comes to need, replaces a child that fails, and ends them when dropped.
 pub struct Worker {
     command: Command,
-    limits: Limits,
+    pub(crate) limits: Limits,
     only: Option<[Library; 1]>,
-    idle: Vec<Child>,
+    pub(crate) idle: Vec<Child>,
 }
 
-struct Child {
-    process: Process,
+pub(crate) struct Child {
+    pub process: Process,
     library: PathBuf,
-    version: Version,
-    used: bool,
-}
-
-/// A module whose facts have been delivered, and which can still be rewritten.
-pub struct Opened<'w> {
-    /// The libLLVM that read it.
-    pub library: PathBuf,
     pub version: Version,
-    /// The major version of the LLVM that wrote it, where the file says.
-    pub producer: Option<u32>,
-    pub target: String,
-    pub warnings: Vec<String>,
-    worker: &'w mut Worker,
-    path: PathBuf,
-    input: Vec<u8>,
-    instrument: bool,
+    used: bool,
 }
 
 impl Worker {
@@ -281,84 +264,3 @@ impl Worker {
     }
 }
 
-impl Opened<'_> {
-    /// Makes the rewritten program count how often each precondition passes and fails. On exit it
-    /// appends the counts to the file that `LOOPFACTS_COUNTS` names, or else to standard error.
-    pub fn instrumented(self, instrument: bool) -> Self {
-        Self { instrument, ..self }
-    }
-
-    /// Carries out `plans`, verifies the result and writes it to `output`, which may be the input:
-    /// as text if the name ends in `.ll`, and otherwise as bitcode. Returns warnings for the user.
-    ///
-    /// Rewritten bitcode has no ThinLTO summary. With no plans and no change of format, the output
-    /// is the input, byte for byte.
-    pub fn rewrite(self, plans: Vec<Plan>, output: &Path) -> Result<Vec<String>, Error> {
-        let as_text = output
-            .extension()
-            .is_some_and(|extension| extension == "ll");
-        let path = self.path.clone();
-        let (bytes, warnings) = self
-            .rewrite_to_bytes(plans, as_text)
-            .map_err(|cause| Error { path, cause })?;
-        write_atomically(output, &bytes).map_err(|e| Error {
-            path: output.into(),
-            cause: Cause::Write(e),
-        })?;
-        Ok(warnings)
-    }
-
-    fn rewrite_to_bytes(
-        self,
-        plans: Vec<Plan>,
-        as_text: bool,
-    ) -> Result<(Vec<u8>, Vec<String>), Cause> {
-        if plans.is_empty() && as_text != is_bitcode(&self.input) {
-            return Ok((self.input, Vec::new()));
-        }
-        let budget = self.worker.limits.budget(self.input.len());
-        let mut child = self
-            .worker
-            .idle
-            .pop()
-            .expect("opening leaves its child last");
-        child.process.send(&Request::Rewrite {
-            plans,
-            as_text,
-            instrument: self.instrument,
-        });
-        let mut warnings = match child.process.receive(budget)? {
-            Reply::Rewritten { warnings } => warnings,
-            other => return Err(refusal(other, &self.input, child.version)),
-        };
-        let bytes = child.process.receive_bytes(budget)?;
-        self.worker.idle.push(child);
-        let [major, ..] = self.version;
-        if let Some(producer) = self.producer.filter(|&producer| producer < major) {
-            warnings.push(format!(
-                "the input comes from LLVM {producer}, but the output is written by LLVM {major}, \
-                 so the compiler it came from may not read it; install libLLVM {producer}"
-            ));
-        }
-        Ok((bytes, warnings))
-    }
-}
-
-fn refusal(reply: Reply, input: &[u8], [major, ..]: Version) -> Cause {
-    let Reply::Failed(failure, message) = reply else {
-        return garbled();
-    };
-    let message = excerpt(&message);
-    match failure {
-        Failure::Load => Cause::Library(message),
-        Failure::Parse if is_bitcode(input) => {
-            Cause::Corrupt(message.trim_start_matches("error: ").to_owned())
-        }
-        Failure::Parse => Cause::Syntax {
-            major,
-            message: format!("line {message}"),
-        },
-        Failure::Invalid => Cause::Invalid(message),
-        Failure::Rewrite => Cause::Rewrite(message),
-    }
-}

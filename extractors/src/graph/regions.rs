@@ -82,7 +82,7 @@ fn canonical_exits(
                     found.push((entry, exit));
                 }
             }
-            if !dominators.dominates(entry, exit) {
+            if !dominators.dominates(entry, exit) || boundaries.leaks_before(entry, exit) {
                 break;
             }
             at = exit;
@@ -160,14 +160,24 @@ impl<'a> Boundaries<'a> {
         (numbers.partition_point(|&n| n <= last) - numbers.partition_point(|&n| n < first)) as i64
     }
 
+    /// The edges that leave the subtree of `exit`, other than for `entry`.
+    fn leaving_after(&self, entry: u32, exit: u32) -> i64 {
+        self.leaving[exit as usize] - self.edges_between(exit, entry)
+    }
+
+    /// Whether an edge must leave the subtree of `entry` from above `exit`, which it dominates. No
+    /// later post-dominator can then end a region, and stopping keeps deep nests linear.
+    fn leaks_before(&self, entry: u32, exit: u32) -> bool {
+        self.leaving[entry as usize] > self.leaving_after(entry, exit)
+    }
+
     /// `exit` must post-dominate `entry`.
     fn is_region(&self, entry: u32, exit: u32) -> bool {
-        let leaving_entry = self.leaving[entry as usize];
+        let leaving = self.leaving[entry as usize];
         if !self.dominators.dominates(entry, exit) {
-            return leaving_entry == self.edges_between(entry, exit);
+            return leaving == self.edges_between(entry, exit);
         }
         let no_side_entrance = self.deepest_target[exit as usize] <= self.depth[entry as usize];
-        let leaving_after_exit = self.leaving[exit as usize] - self.edges_between(exit, entry);
-        no_side_entrance && leaving_entry == leaving_after_exit
+        no_side_entrance && leaving == self.leaving_after(entry, exit)
     }
 }
