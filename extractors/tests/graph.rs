@@ -107,7 +107,10 @@ fn ancestry(cfg: &Cfg, tree: &DominatorTree) -> Pairs {
     let pairs = blocks(cfg).flat_map(|a| blocks(cfg).map(move |b| (a, b)));
     let by_interval: Pairs = pairs.filter(|&(a, b)| tree.dominates(a, b)).collect();
     let above = |b| std::iter::successors(Some(b), |&a| tree.parent(a)).map(move |a| (a, b));
-    assert_eq!(by_interval, tree.preorder().iter().copied().flat_map(above).collect());
+    assert_eq!(
+        by_interval,
+        tree.preorder().iter().copied().flat_map(above).collect()
+    );
     by_interval
 }
 
@@ -120,8 +123,15 @@ fn dominators_and_loops() {
         let forest = LoopForest::new(&cfg, &tree);
         let members = blocks(&cfg).flat_map(|block| forest.around(block).map(move |h| (h, block)));
         assert_eq!(members.collect::<Pairs>(), expected.in_loop, "{cfg:?}");
-        assert_eq!(cfg.has_cycle(), !expected.in_loop.is_empty() || !expected.irreducible.is_empty());
-        nested += forest.headers().iter().filter_map(|&header| forest.parent(header)).count();
+        assert_eq!(
+            cfg.has_cycle(),
+            !expected.in_loop.is_empty() || !expected.irreducible.is_empty()
+        );
+        nested += forest
+            .headers()
+            .iter()
+            .filter_map(|&header| forest.parent(header))
+            .count();
     }
     assert!(nested > 50, "{nested}");
 }
@@ -131,13 +141,24 @@ fn post_dominators() {
     let mut endless = 0;
     for cfg in graphs() {
         // An exit follows each block with no successor, and a root of each cycle that is never left.
-        let (tree, exit) = (DominatorTree::post_dominators(&cfg), cfg.block_count() as u32);
-        let reach = |from| solve(from, cfg.edges()).dominates.into_iter().map(|pair| pair.1);
+        let (tree, exit) = (
+            DominatorTree::post_dominators(&cfg),
+            cfg.block_count() as u32,
+        );
+        let reach = |from| {
+            solve(from, cfg.edges())
+                .dominates
+                .into_iter()
+                .map(|pair| pair.1)
+        };
         let reach: Vec<BTreeSet<u32>> = blocks(&cfg).map(|from| reach(from).collect()).collect();
         let mut roots = BTreeMap::new();
         for block in blocks(&cfg).filter(|&block| tree.parent(block).is_none()) {
             let reached = &reach[block as usize];
-            if reached.iter().all(|&other| reach[other as usize].contains(&block)) {
+            if reached
+                .iter()
+                .all(|&other| reach[other as usize].contains(&block))
+            {
                 assert_eq!(roots.insert(reached, block), None, "{cfg:?}");
                 endless += cfg.successors(block).len().min(1);
             }
@@ -157,13 +178,19 @@ fn irreducible_edges_break_every_irreducible_cycle_and_no_other() {
     for cfg in graphs() {
         let (structure, mut facts) = (Structure::new(cfg.clone()), FactsBuilder::default());
         structure.emit(&mut facts, |_| false);
-        let nodes: BTreeMap<i64, u32> = structure.blocks().map(|(id, n)| (id.0.into(), n)).collect();
+        let nodes: BTreeMap<i64, u32> =
+            structure.blocks().map(|(id, n)| (id.0.into(), n)).collect();
         let facts = facts.finish();
-        let found: Pairs =
-            facts.rows(Relation::IrreducibleEdge).map(|row| (nodes[&row[0]], nodes[&row[1]])).collect();
+        let found: Pairs = facts
+            .rows(Relation::IrreducibleEdge)
+            .map(|row| (nodes[&row[0]], nodes[&row[1]]))
+            .collect();
         let expected = solve(0, cfg.edges());
         let back = |&(from, to): &(u32, u32)| expected.dominates.contains(&(to, from));
-        let rest: Vec<_> = cfg.edges().filter(|edge| !found.contains(edge) && !back(edge)).collect();
+        let rest: Vec<_> = cfg
+            .edges()
+            .filter(|edge| !found.contains(edge) && !back(edge))
+            .collect();
         assert!(found.is_subset(&expected.irreducible), "{cfg:?}");
         assert!(!Cfg::new(cfg.block_count(), &rest).has_cycle(), "{cfg:?}");
         irreducible += found.len().min(1);
@@ -175,7 +202,10 @@ fn irreducible_edges_break_every_irreducible_cycle_and_no_other() {
 fn regions() {
     let mut total = 0;
     for cfg in graphs() {
-        let (tree, post) = (DominatorTree::dominators(&cfg), DominatorTree::post_dominators(&cfg));
+        let (tree, post) = (
+            DominatorTree::dominators(&cfg),
+            DominatorTree::post_dominators(&cfg),
+        );
         let mut all = solve(0, cfg.edges()).closed;
         all.retain(|&(entry, exit)| post.dominates(exit, entry));
         // A canonical region is neither two regions in a row, nor one block with one edge.
@@ -188,17 +218,25 @@ fn regions() {
 
         let found = RegionTree::new(&cfg, &tree, &post);
         let regions = found.regions();
-        let pairs = regions.iter().filter_map(|region| Some((region.entry, region.exit?)));
+        let pairs = regions
+            .iter()
+            .filter_map(|region| Some((region.entry, region.exit?)));
         assert_eq!(pairs.collect::<Pairs>(), expected, "{cfg:?}");
         for &block in tree.preorder() {
             let holds = |&index: &u32| {
                 let region = regions[index as usize];
-                let is_past = |exit| tree.dominates(region.entry, exit) && tree.dominates(exit, block);
+                let is_past =
+                    |exit| tree.dominates(region.entry, exit) && tree.dominates(exit, block);
                 tree.dominates(region.entry, block) && !region.exit.is_some_and(is_past)
             };
-            let around = std::iter::successors(found.innermost(block), |&r| regions[r as usize].parent);
+            let around =
+                std::iter::successors(found.innermost(block), |&r| regions[r as usize].parent);
             let holders: HashSet<u32> = (0..regions.len() as u32).filter(holds).collect();
-            assert_eq!(around.collect::<HashSet<_>>(), holders, "{block} in {cfg:?}");
+            assert_eq!(
+                around.collect::<HashSet<_>>(),
+                holders,
+                "{block} in {cfg:?}"
+            );
         }
         total += expected.len();
     }

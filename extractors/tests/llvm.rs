@@ -18,11 +18,18 @@ const MODULES: [(&str, &str); 5] = [
     ("source", include_str!("llvm/source.ll")),
     ("values", include_str!("llvm/values.ll")),
 ];
-const AS_IS: Options = Options { as_is: true, cycles_only: false };
+const AS_IS: Options = Options {
+    as_is: true,
+    cycles_only: false,
+};
 
 fn facts(text: &str, options: Options) -> Vec<FunctionFacts> {
-    let library = libraries().find(|library| library.is_supported()).expect("a libLLVM");
-    let module = Llvm::load(&library.path).unwrap().parse(text.as_bytes(), "test");
+    let library = libraries()
+        .find(|library| library.is_supported())
+        .expect("a libLLVM");
+    let module = Llvm::load(&library.path)
+        .unwrap()
+        .parse(text.as_bytes(), "test");
     let mut functions = Vec::new();
     extract(&mut module.unwrap(), options, |facts| functions.push(facts)).unwrap();
     functions
@@ -38,10 +45,18 @@ fn names(facts: &FunctionFacts) -> HashMap<i64, String> {
     };
     name(Relation::IrName, &|_, row| facts.symbol(row[1]).to_owned());
     name(Relation::IntegerConstant, &|_, row| format!("#{}", row[1]));
-    name(Relation::OtherConstant, &|_, row| format!("#{}", facts.symbol(row[1])));
-    name(Relation::LoopHeader, &|names, row| format!("@{}", names[&row[1]]));
-    name(Relation::Region, &|names, row| format!("{}..{}", names[&row[1]], names[&row[2]]));
-    name(Relation::Instruction, &|names, row| format!("{}.{}", names[&row[1]], facts.symbol(row[2])));
+    name(Relation::OtherConstant, &|_, row| {
+        format!("#{}", facts.symbol(row[1]))
+    });
+    name(Relation::LoopHeader, &|names, row| {
+        format!("@{}", names[&row[1]])
+    });
+    name(Relation::Region, &|names, row| {
+        format!("{}..{}", names[&row[1]], names[&row[2]])
+    });
+    name(Relation::Instruction, &|names, row| {
+        format!("{}.{}", names[&row[1]], facts.symbol(row[2]))
+    });
     names
 }
 
@@ -49,22 +64,31 @@ fn rows(facts: &FunctionFacts) -> Vec<String> {
     let (names, mut tags, mut rows) = (names(facts), HashMap::new(), Vec::new());
     for &relation in Relation::ALL {
         for row in facts.rows(relation) {
-            let cells = row.iter().zip(relation.columns()).map(|(&cell, column)| match column {
-                Column::Number => cell.to_string(),
-                Column::Symbol => facts.symbol(cell).to_owned(),
-                Column::Id => names.get(&cell).cloned().unwrap_or_else(|| {
-                    let next = tags.len();
-                    format!("t{}", tags.entry(cell).or_insert(next))
-                }),
-            });
-            rows.push(format!("{}({})", relation.name(), cells.collect::<Vec<_>>().join(", ")));
+            let cells = row
+                .iter()
+                .zip(relation.columns())
+                .map(|(&cell, column)| match column {
+                    Column::Number => cell.to_string(),
+                    Column::Symbol => facts.symbol(cell).to_owned(),
+                    Column::Id => names.get(&cell).cloned().unwrap_or_else(|| {
+                        let next = tags.len();
+                        format!("t{}", tags.entry(cell).or_insert(next))
+                    }),
+                });
+            rows.push(format!(
+                "{}({})",
+                relation.name(),
+                cells.collect::<Vec<_>>().join(", ")
+            ));
         }
     }
     rows
 }
 
 fn comments<'t>(text: &'t str, marker: &'t str) -> impl Iterator<Item = &'t str> {
-    text.lines().filter_map(move |line| line.split_once(marker)).flat_map(|(_, rest)| rest.split("; "))
+    text.lines()
+        .filter_map(move |line| line.split_once(marker))
+        .flat_map(|(_, rest)| rest.split("; "))
 }
 
 #[test]
@@ -74,7 +98,10 @@ fn modules_have_the_facts_they_state() {
         let rows: BTreeSet<String> = facts(text, AS_IS).iter().flat_map(rows).collect();
         for missing in comments(text, ";+ ").filter(|&row| !rows.contains(row)) {
             let relation = missing.split_inclusive('(').next().unwrap();
-            let found: Vec<_> = rows.iter().filter(|row| row.starts_with(relation)).collect();
+            let found: Vec<_> = rows
+                .iter()
+                .filter(|row| row.starts_with(relation))
+                .collect();
             faults.push(format!("{name}: {missing} is not among {found:?}"));
         }
         for prefix in comments(text, ";- ") {
@@ -89,7 +116,10 @@ fn modules_have_the_facts_they_state() {
 fn every_relation_is_expected_somewhere() {
     let expected = MODULES.iter().flat_map(|(_, text)| comments(text, ";+ "));
     let covered: HashSet<_> = expected.filter_map(|row| row.split('(').next()).collect();
-    let missing: Vec<_> = Relation::ALL.iter().filter(|each| !covered.contains(each.name())).collect();
+    let missing: Vec<_> = Relation::ALL
+        .iter()
+        .filter(|each| !covered.contains(each.name()))
+        .collect();
     assert!(missing.is_empty(), "{missing:?}");
 }
 
@@ -100,12 +130,21 @@ fn no_row_repeats_and_definitions_precede_uses() {
             let distinct: HashSet<_> = facts.rows(relation).collect();
             assert_eq!(distinct.len(), facts.rows(relation).len(), "{relation:?}");
         }
-        let opcodes: HashMap<_, _> =
-            facts.rows(Relation::Instruction).map(|row| (row[0], facts.symbol(row[2]))).collect();
-        for row in facts.rows(Relation::Operand).filter(|row| opcodes[&row[0]] != "phi") {
+        let opcodes: HashMap<_, _> = facts
+            .rows(Relation::Instruction)
+            .map(|row| (row[0], facts.symbol(row[2])))
+            .collect();
+        for row in facts
+            .rows(Relation::Operand)
+            .filter(|row| opcodes[&row[0]] != "phi")
+        {
             assert!(!opcodes.contains_key(&row[2]) || row[2] < row[0]);
         }
-        assert!(facts.rows(Relation::ImmediateDominator).all(|row| row[1] < row[0]));
+        assert!(
+            facts
+                .rows(Relation::ImmediateDominator)
+                .all(|row| row[1] < row[0])
+        );
     }
 }
 
@@ -114,16 +153,27 @@ fn a_functions_facts_do_not_depend_on_its_neighbours() {
     let text = MODULES[2].1;
     let neighbour = "define i8 @first(ptr %p) { %x = load i8, ptr %p, !tbaa !10\n ret i8 %x }\n";
     let with_neighbour = text.replacen("define ", &format!("{neighbour}define "), 1);
-    assert_eq!(facts(&with_neighbour, Options::default())[1..], facts(text, Options::default()));
+    assert_eq!(
+        facts(&with_neighbour, Options::default())[1..],
+        facts(text, Options::default())
+    );
 }
 
 #[test]
 fn each_function_is_normalised_as_it_needs() {
     let text = include_str!("llvm/stages.ll");
     let summary = |options| -> Vec<String> {
-        let kept = ["function_stage", "function_property", "loop_header", "access("];
-        let rows = facts(text, options).into_iter().flat_map(|facts| rows(&facts));
-        rows.filter(|row| kept.iter().any(|relation| row.starts_with(relation))).collect()
+        let kept = [
+            "function_stage",
+            "function_property",
+            "loop_header",
+            "access(",
+        ];
+        let rows = facts(text, options)
+            .into_iter()
+            .flat_map(|facts| rows(&facts));
+        rows.filter(|row| kept.iter().any(|relation| row.starts_with(relation)))
+            .collect()
     };
     let with_cycles = [
         "function_property(unoptimised, optimise-none)",
@@ -133,7 +183,16 @@ fn each_function_is_normalised_as_it_needs() {
         "loop_header(@test, test)",
         "access(body.store, write, slot, 4)",
     ];
-    assert_eq!(summary(Options { as_is: false, cycles_only: true }), with_cycles);
-    assert_eq!(summary(Options::default())[6..], ["function_stage(straight, simplified)"]);
+    assert_eq!(
+        summary(Options {
+            as_is: false,
+            cycles_only: true
+        }),
+        with_cycles
+    );
+    assert_eq!(
+        summary(Options::default())[6..],
+        ["function_stage(straight, simplified)"]
+    );
     assert!(summary(AS_IS).contains(&"access(i, read, slot, 4)".to_owned()));
 }

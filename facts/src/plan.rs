@@ -70,8 +70,6 @@ pub struct Split {
     pub fixed_first: Vec<FixedCondition>,
     /// Conditions with a known outcome in the middle copy.
     pub fixed_middle: Vec<FixedCondition>,
-    /// Conditions with a known outcome in the last copy.
-    pub fixed_last: Vec<FixedCondition>,
 }
 
 /// Makes a guard or widenable branch test a precondition, in place.
@@ -81,10 +79,11 @@ pub struct WidenGuard {
     pub target: Loop,
     /// The guard call, or the branch instruction.
     pub guard: Value,
-    /// The precondition is evaluated at the end of this block, which dominates the guard. It has
-    /// no `Load`, so it needs no control flow.
+    /// The precondition is evaluated at the end of this block, which dominates the guard, or just
+    /// before the guard if that is in it. It has no `Load`, so it needs no control flow.
     pub block: Block,
-    /// The guard's condition becomes: this does not fail, and each of `kept` holds.
+    /// The guard's condition becomes: this does not fail, nor does that of an earlier step on the
+    /// same guard, and each of `kept` holds.
     pub precondition: Recipe,
     /// The rest of the new condition. A widenable condition comes last, and stays a direct operand
     /// of the outermost `and`.

@@ -157,7 +157,6 @@ impl Analysis<'_> {
                 end,
                 fixed_first: fixed_in("first"),
                 fixed_middle: fixed_in("middle"),
-                fixed_last: Vec::new(),
             };
             Some((target, Step::Split(split)))
         });

@@ -88,14 +88,18 @@ pub(crate) fn excerpt(message: &str) -> String {
 
 /// The cause behind a reply that is not the one hoped for.
 pub(crate) fn refusal(reply: Reply, input: &[u8], [major, ..]: Version) -> Cause {
-    let Reply::Failed(failure, message) = reply else { return garbled() };
+    let Reply::Failed(failure, message) = reply else {
+        return garbled();
+    };
     let message = excerpt(&message);
     // The parser says `input:LINE:COLUMN: error: TEXT`, and leaves the position out for bitcode.
     let (place, text) = message.split_once(": error: ").unwrap_or(("", &message));
     match failure {
         Failure::Parse if is_bitcode(input) => Cause::Corrupt(text.to_owned()),
         Failure::Parse => {
-            let position = place.strip_prefix(INPUT_NAME).and_then(|rest| rest.strip_prefix(':'));
+            let position = place
+                .strip_prefix(INPUT_NAME)
+                .and_then(|rest| rest.strip_prefix(':'));
             let message = position.map_or(text.to_owned(), |at| format!("line {at}: {text}"));
             Cause::Syntax { major, message }
         }

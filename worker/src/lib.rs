@@ -15,7 +15,7 @@ mod worker;
 
 pub use error::{Cause, Error};
 pub use loopfacts_llvm_api::{Library, Origin, SETTING, SUPPORTED, libraries};
+pub use opened::Opened;
 pub use protocol::{Options, Version};
 pub use serve::serve;
-pub use opened::Opened;
 pub use worker::{Limits, Worker};

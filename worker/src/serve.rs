@@ -12,7 +12,9 @@ use loopfacts_llvm_api::{self as api, Llvm, Module};
 use loopfacts_rewriters::llvm as rewriter;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
-use crate::protocol::{Failure, INPUT_NAME, Options, Reply, Request, encode, read_frame, write_frame};
+use crate::protocol::{
+    Failure, INPUT_NAME, Options, Reply, Request, encode, read_frame, write_frame,
+};
 
 /// LLVM recurses on nested types, constants and metadata.
 const STACK: usize = 64 << 20;

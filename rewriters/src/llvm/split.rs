@@ -53,7 +53,6 @@ impl<'m> Editor<'_, 'm> {
             return Ok(());
         };
 
-        self.fix(&nest, &last, &step.fixed_last)?;
         self.mark(&nest, &last, &[REWRITTEN_HINT]);
         let [to_middle, to_last] = ["to.middle", "to.last"].map(|role| self.new_block(&nest, role));
         let builder = self.builder(&nest, at.block);

@@ -29,6 +29,11 @@ impl Editor<'_, '_> {
             .ok_or("widens what is not a guard")?;
         let end = self.numbering.block(step.block).and_then(Block::terminator);
         let end = end.ok_or("names a block that does not exist")?;
+        let end = if end.block() == guard.block() {
+            guard
+        } else {
+            end
+        };
         // First, so that the new condition is not among the uses that are replaced.
         self.fix(&nest, &Copy::original(&nest), &step.fixed)?;
 

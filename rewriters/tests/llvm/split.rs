@@ -50,7 +50,6 @@ fn each_iteration_runs_once_in_the_copy_that_owns_it() {
             end: has_end.then_some(recipe),
             fixed_first: names.fixed("a", true),
             fixed_middle: names.fixed("b", true),
-            fixed_last: [names.fixed("a", true), names.fixed("b", true)].concat(),
         };
         let mut expected = String::new();
         for (n, stop) in (1..7).flat_map(|n| (0..7).map(move |stop| (n, stop))) {
@@ -62,7 +61,7 @@ fn each_iteration_runs_once_in_the_copy_that_owns_it() {
                     } else if in_middle {
                         'b'
                     } else {
-                        'c'
+                        '-'
                     };
                     expected += &format!("{i},{}{copy} ", i - 1);
                 }
@@ -139,7 +138,6 @@ fn steps_compose_and_iterations_count_across_copies() {
             end,
             fixed_first: vec![],
             fixed_middle,
-            fixed_last: vec![],
         })
     };
     let steps = vec![

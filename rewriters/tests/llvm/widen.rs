@@ -106,3 +106,15 @@ fn a_guard_that_is_widened_twice_keeps_both_preconditions() {
         "-1 0 0 0"
     );
 }
+
+#[test]
+fn a_precondition_in_the_guards_own_block_comes_before_it() {
+    let text = LOOP.replace("GUARD", CALL);
+    let names = Names::of(&text, true);
+    let step = WidenGuard {
+        block: names.block("loop"),
+        ..step(&names, "both", &["other"])
+    };
+    let output = try_rewrite(&text, AS_IS, vec![Step::WidenGuard(step)]).unwrap();
+    assert_eq!(outcomes(&output), "-1 0 0 -1");
+}
