@@ -89,6 +89,9 @@ impl Expressions {
         if by <= 0 {
             return None;
         }
+        if let Some(narrower) = self.shifted_back(dividend, by) {
+            return Some(narrower);
+        }
         let sum = self.sum(dividend);
         let common = gcd(sum.common_factor(), by);
         let (dividend, by) = (self.intern(sum.divided(common))?, by / common);
@@ -101,6 +104,31 @@ impl Expressions {
                 self.intern_atom(Atom::Quotient(dividend, divisor))
             }
         }
+    }
+
+    /// Shifting left, wrapping and shifting back is a wrap to fewer bits.
+    fn shifted_back(&mut self, dividend: Expr, by: i128) -> Option<Expr> {
+        let &Atom::Wrap { of, width, .. } = self.as_atom(dividend)? else {
+            return None;
+        };
+        let (sum, bits) = (self.sum(of), width.bits.checked_sub(by.ilog2())?);
+        if by.count_ones() != 1 || bits == 0 || sum.common_factor() % by != 0 {
+            return None;
+        }
+        let unshifted = self.intern(sum.divided(by))?;
+        self.wrap(unshifted, Width { bits, ..width })
+    }
+
+    /// Rounds towards zero. Says nothing unless `divisor` is positive.
+    pub fn truncated_quotient(&mut self, dividend: Expr, divisor: Expr) -> Option<Expr> {
+        let zero = self.constant(0)?;
+        let mut part = |sign| {
+            let signed = self.affine(dividend, sign, 0)?;
+            let positive = self.max(&[signed, zero])?;
+            self.quotient(positive, divisor)
+        };
+        let (above, below) = (part(1)?, part(-1)?);
+        self.subtract(above, below)
     }
 
     /// The least of one or more; as a condition, that all hold.

@@ -14,6 +14,7 @@ mod bounds;
 mod display;
 mod interval;
 mod recipe;
+mod shape;
 mod sign;
 mod solve;
 mod store;

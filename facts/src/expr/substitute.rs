@@ -1,7 +1,7 @@
-//! Replaces atoms, and takes expressions apart by one atom.
+//! Replaces atoms.
 
 use super::store::{Atom, Expr, Expressions, Set};
-use super::sum::{AtomId, Sum, gcd};
+use super::sum::{AtomId, Sum};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::rc::Rc;
@@ -125,57 +125,5 @@ impl Expressions {
             table.rewritten.insert((key, atom), new);
             Some(new)
         })
-    }
-
-    /// The level of the wrap-arounds in `expr`, if it has any.
-    pub fn wrap_level(&self, expr: Expr) -> Option<u32> {
-        let sum = self.sum(expr);
-        let levels = sum
-            .terms
-            .iter()
-            .filter_map(|&(atom, _)| match self.atom(atom) {
-                Atom::Wrap { of, .. } => Some(self.level(*of)),
-                other => other
-                    .operands()
-                    .iter()
-                    .filter_map(|&operand| self.wrap_level(operand))
-                    .max(),
-            });
-        levels.max()
-    }
-
-    /// The greatest common divisor of the coefficients of terms at `level` or deeper; 0 if none is.
-    pub fn stride(&self, expr: Expr, level: u32) -> i128 {
-        let sum = self.sum(expr);
-        let changing = sum
-            .terms
-            .iter()
-            .filter(|term| self.atom_summary(term.0).level >= level);
-        changing.fold(0, |stride, term| gcd(stride, term.1))
-    }
-
-    /// Splits `expr` into `start + step * atom`, by its terms: both parts may still hold `atom`
-    /// inside other atoms.
-    pub fn split_by(&mut self, expr: Expr, atom: Expr) -> Option<(Expr, Expr)> {
-        let sum = self.sum(expr);
-        let (mut start, mut step) = (Sum::constant(sum.constant), Sum::default());
-        for &(term, coefficient) in &sum.terms {
-            let mut factors = self.factors(term)?;
-            match factors.iter().position(|&factor| factor == atom) {
-                Some(at) => {
-                    factors.remove(at);
-                    let rest = self.product(&factors)?;
-                    step = step.plus(&self.sum(rest), coefficient)?;
-                }
-                None => start.add_term(term, coefficient)?,
-            }
-        }
-        Some((self.intern(start)?, self.intern(step)?))
-    }
-
-    /// As [`Self::split_by`], where neither part changes in the loop of `iteration`.
-    pub fn as_recurrence(&mut self, expr: Expr, iteration: Expr) -> Option<(Expr, Expr)> {
-        let (start, step) = self.split_by(expr, iteration)?;
-        (self.level(start).max(self.level(step)) < self.level(iteration)).then_some((start, step))
     }
 }
