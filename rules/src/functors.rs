@@ -141,7 +141,9 @@ const FUNCTORS: &[(&str, Functor)] = &[
     ("term_count", Number(|c| Some(c.expr(0).and_then(|expr| c.table.terms(expr)).map_or(0, |terms| terms.1.len() as i64)))),
     ("term", Expression(|c| Some(c.table.terms(c.expr(0)?)?.1.get(c.small(1)? as usize)?.0))),
     ("is_linear", Test(|c| Some(c.table.is_linear(c.expr(0)?, c.expr(1)?)))),
-    ("is_linear_in_rows", Test(|c| c.table.is_linear_in_rows(c.expr(0)?, c.expr(1)?))),
+    ("carrier", Expression(|c| c.table.carrier(c.expr(0)?, c.expr(1)?))),
+    ("primitive", Expression(|c| c.table.primitive(c.expr(0)?))),
+    ("long_quotient", Expression(|c| c.table.long_quotient(c.expr(0)?, c.expr(1)?))),
     ("fits_recipe", Test(|c| Some(c.table.fits_recipe(c.expr(0)?)))),
 
     ("substitute", Expression(|c| c.table.substitute(c.expr(0)?, c.expr(1)?, c.expr(2)?))),

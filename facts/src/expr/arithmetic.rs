@@ -119,8 +119,13 @@ impl Expressions {
         self.wrap(unshifted, Width { bits, ..width })
     }
 
-    /// Rounds towards zero. Says nothing unless `divisor` is positive.
+    /// Rounds towards zero. `divisor` is a constant other than 0.
     pub fn truncated_quotient(&mut self, dividend: Expr, divisor: Expr) -> Option<Expr> {
+        let direction = self.as_constant(divisor)?.signum();
+        let (dividend, divisor) = (
+            self.affine(dividend, direction, 0)?,
+            self.affine(divisor, direction, 0)?,
+        );
         let zero = self.constant(0)?;
         let mut part = |sign| {
             let signed = self.affine(dividend, sign, 0)?;

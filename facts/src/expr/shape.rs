@@ -103,10 +103,56 @@ impl Expressions {
         })
     }
 
-    /// As [`Self::is_linear`], but a term may be `atom` times other things.
-    pub fn is_linear_in_rows(&mut self, expr: Expr, atom: Expr) -> Option<bool> {
-        let (start, step) = self.split_by(expr, atom)?;
-        Some(self.is_linear(start, atom) && !self.holds_atom(step, atom))
+    /// The one factor of the atom `term` that holds `atom`, if it is linear in it.
+    pub fn carrier(&mut self, term: Expr, atom: Expr) -> Option<Expr> {
+        let mut factors = self.factors(self.sum(term).as_atom()?)?;
+        factors.retain(|factor| self.holds_atom(*factor, atom));
+        (factors.len() == 1 && self.is_linear(factors[0], atom)).then(|| factors[0])
+    }
+
+    /// The term of highest degree. Ties go by content.
+    fn leading_term(&mut self, expr: Expr) -> Option<(Expr, i128)> {
+        let (_, terms) = self.terms(expr)?;
+        terms
+            .into_iter()
+            .max_by_key(|&(term, _)| match self.as_atom(term) {
+                Some(Atom::Product(factors)) => (
+                    factors.len(),
+                    factors
+                        .iter()
+                        .rev()
+                        .map(|&factor| self.rank(factor))
+                        .collect(),
+                ),
+                _ => (1, vec![self.rank(term)]),
+            })
+    }
+
+    /// `expr` without its common factor, and with a positive leading term.
+    pub fn primitive(&mut self, expr: Expr) -> Option<Expr> {
+        let (sum, (_, leading)) = (self.sum(expr), self.leading_term(expr)?);
+        self.intern(
+            sum.scaled(leading.signum())?
+                .divided(gcd(sum.common_factor(), sum.constant)),
+        )
+    }
+
+    /// Long division of polynomials, without the remainder. `divisor` is not a constant.
+    pub fn long_quotient(&mut self, mut dividend: Expr, divisor: Expr) -> Option<Expr> {
+        let (leading, times) = self.leading_term(divisor)?;
+        let mut quotient = self.constant(0)?;
+        loop {
+            let found = self.cofactor(dividend, leading)?;
+            let mut part = Sum::clone(&self.sum(found));
+            part.terms.retain(|term| term.1 % times == 0);
+            let part = part.divided(times);
+            if part == Sum::default() {
+                return Some(quotient);
+            }
+            let part = self.intern(part)?;
+            let taken = self.multiply(part, divisor)?;
+            (quotient, dividend) = (self.add(quotient, part)?, self.subtract(dividend, taken)?);
+        }
     }
 
     /// As [`Self::split_by`], where neither part changes in the loop of `iteration`.
