@@ -35,9 +35,11 @@ fn facts(text: &str, options: Options) -> Vec<FunctionFacts> {
     functions
 }
 
-fn names(facts: &FunctionFacts) -> HashMap<i64, String> {
+type Names = HashMap<i64, String>;
+
+fn names(facts: &FunctionFacts) -> Names {
     let mut names = HashMap::from([(0, facts.name().to_owned())]);
-    let mut name = |relation, describe: &dyn Fn(&HashMap<i64, String>, &[i64]) -> String| {
+    let mut name = |relation, describe: &dyn Fn(&Names, &[i64]) -> String| {
         for row in facts.rows(relation) {
             let name = describe(&names, row);
             names.entry(row[0]).or_insert(name);

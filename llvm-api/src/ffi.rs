@@ -112,7 +112,6 @@ functions! {
         LLVMPrintTypeToString(Ref) -> Message;
         LLVMIntTypeInContext(Ref, c_uint) -> Ref;
         LLVMVoidTypeInContext(Ref) -> Ref;
-        LLVMPointerTypeInContext(Ref, c_uint) -> Ref;
         LLVMFunctionType(Ref, *const Ref, c_uint, Bool) -> Ref;
 
         LLVMTypeOf(Ref) -> Ref;
@@ -256,6 +255,8 @@ functions! {
         LLVMDIScopeGetFile(Ref) -> Opt;
         LLVMDIFileGetDirectory(Ref, *mut c_uint) -> Text;
         LLVMDIFileGetFilename(Ref, *mut c_uint) -> Text;
+        LLVMDebugMetadataVersion() -> c_uint;
+        LLVMGetModuleDebugMetadataVersion(Ref) -> c_uint;
         LLVMGetSubprogram(Ref) -> Opt;
         LLVMDISubprogramGetLine(Ref) -> c_uint;
         LLVMCreateDIBuilder(Ref) -> Ref;

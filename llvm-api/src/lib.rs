@@ -12,6 +12,12 @@
 //! - The C API casts its arguments unchecked, so every wrapper first checks kinds, types and
 //!   indices.
 //!
+//! ```compile_fail,E0521
+//! # fn mix(a: &mut loopfacts_llvm_api::Module, b: &mut loopfacts_llvm_api::Module) {
+//! a.with(|first| b.with(|second| second.store_size(first.integer_type(8))));
+//! # }
+//! ```
+//!
 //! What no wrapper can prevent is a fault inside libLLVM, which does crash on some corrupt files.
 //! Parse untrusted input in a process that may be lost.
 

@@ -54,10 +54,15 @@ impl Llvm {
     pub fn parse(&self, bytes: &[u8], name: &str) -> Result<Module, Error> {
         let context = Context::new();
         let raw = parse_in(context.raw, bytes, name)?;
+        // Verifying is slow, and the parser does it itself for a module with
+        // current debug info. It aborts if the code is invalid, and warns if the debug info is.
+        let debug_version = unsafe { (api().LLVMGetModuleDebugMetadataVersion)(raw) };
+        let verified = debug_version == unsafe { (api().LLVMDebugMetadataVersion)() }
+            && context.diagnostics.borrow().is_empty();
         let mut module = Module {
             raw,
             context,
-            verified: false,
+            verified,
         };
         module.verify()?;
         module.use_debug_records(false);

@@ -121,10 +121,6 @@ impl<'m> Ir<'m> {
         Type::new(unsafe { (api().LLVMIntTypeInContext)(self.context, bits) })
     }
 
-    pub fn pointer_type(&self, address_space: u32) -> Type<'m> {
-        Type::new(unsafe { (api().LLVMPointerTypeInContext)(self.context, address_space) })
-    }
-
     fn layout(&self) -> Ref {
         unsafe { (api().LLVMGetModuleDataLayout)(self.module) }
     }

@@ -63,6 +63,21 @@ pub enum Cause {
     Rewrite(String),
 }
 
+impl Cause {
+    /// The file has been read once already, so it is not to blame.
+    pub(crate) fn while_rewriting(self) -> Self {
+        match self {
+            Self::Crashed { status, stderr } => Self::Rewrite(format!(
+                "the worker crashed ({status}){}",
+                after_colon(&stderr)
+            )),
+            Self::Hung(wait) => Self::Rewrite(format!("it took more than {wait:.0?}")),
+            Self::OutOfMemory(bytes) => Self::Rewrite(format!("it needs over {} MiB", bytes >> 20)),
+            other => other,
+        }
+    }
+}
+
 fn after_colon(text: &str) -> String {
     if text.is_empty() {
         String::new()

@@ -71,7 +71,11 @@ impl Opened<'_> {
             as_text,
             instrument: self.instrument,
         });
-        let mut warnings = match child.process.receive(budget)? {
+        let mut warnings = match child
+            .process
+            .receive(budget)
+            .map_err(Cause::while_rewriting)?
+        {
             Reply::Rewritten { warnings } => warnings,
             other => return Err(refusal(other, &self.input, child.version)),
         };

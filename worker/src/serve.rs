@@ -10,7 +10,7 @@ use loopfacts_extractors::llvm as extractor;
 use loopfacts_facts::plan::Plan;
 use loopfacts_llvm_api::{self as api, Llvm, Module};
 use loopfacts_rewriters::llvm as rewriter;
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use rustix::process::{Resource, Rlimit, Signal, getpid, getrlimit, kill_process, setrlimit};
 
 use crate::protocol::{
     Failure, INPUT_NAME, Options, Reply, Request, encode, read_frame, write_frame,
@@ -37,6 +37,8 @@ pub fn serve() -> ! {
     // The parent has gone. An idle server now exits, and a busy one is not waited for.
     drop(sender);
     thread::sleep(Duration::from_millis(500));
+    // `exit` would run the destructors of libLLVM under the server's feet.
+    kill_process(getpid(), Signal::KILL).ok();
     process::abort()
 }
 

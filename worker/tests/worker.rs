@@ -34,6 +34,13 @@ define void @nothing() {
   ret void
 }";
 
+const DEBUG_INFO_FLAG: &str =
+    "\n!llvm.module.flags = !{!0}\n!0 = !{i32 2, !\"Debug Info Version\", i32 3}";
+
+fn invalid() -> String {
+    GOOD.replace("store i64 %i,", "store i64 %next,")
+}
+
 struct Folder(TempDir);
 
 impl Folder {
@@ -143,8 +150,6 @@ fn every_installed_library_serves_alone_and_rustcs_is_one() {
 fn a_bad_file_costs_only_itself() {
     let (folder, mut worker) = (Folder::new(), worker());
     let bitcode = folder.bitcode();
-    let invalid = GOOD.replace("store i64 %i,", "store i64 %next,");
-    let flags = "\n!llvm.module.flags = !{!0}\n!0 = !{i32 2, !\"Debug Info Version\", i32 3}";
     let future = "nonsense\n!llvm.ident = !{!0}\n!0 = !{!\"clang version 99.0.0\"}";
     let cases = [
         (folder.path("missing.ll"), "cannot read it: No such file"),
@@ -167,11 +172,11 @@ fn a_bad_file_costs_only_itself() {
             "cannot parse it: line 1:1",
         ),
         (
-            folder.file("invalid.ll", &invalid),
+            folder.file("invalid.ll", invalid()),
             "the IR is invalid: Instruction does not dominate",
         ),
         (
-            folder.file("aborts.ll", invalid + flags),
+            folder.file("aborts.ll", invalid() + DEBUG_INFO_FLAG),
             "the IR is invalid: Instruction does not",
         ),
         (
@@ -352,4 +357,35 @@ fn writing_with_a_newer_library_than_the_producers_is_a_warning() {
         matches!(&warnings[..], [only] if only.contains("comes from LLVM 15")),
         "{warnings:?}"
     );
+}
+
+/// With debug info, the check is left to LLVM's parser.
+#[test]
+fn every_library_refuses_invalid_code_with_debug_info() {
+    let folder = Folder::new();
+    let text = folder.file("invalid.ll", invalid() + DEBUG_INFO_FLAG);
+    let bitcode = folder.path("invalid.bc");
+    let mut assemble = Command::new("llvm-as-22");
+    assert!(
+        assemble
+            .arg("-disable-verify")
+            .arg(&text)
+            .status()
+            .unwrap()
+            .success()
+    );
+    for library in libraries().filter(|library| library.is_supported()) {
+        let readable = if library.major >= Some(22) {
+            &[&text, &bitcode][..]
+        } else {
+            &[&text]
+        };
+        for path in readable {
+            let error = facts(&mut worker().with_library(library.clone()), path).unwrap_err();
+            assert!(
+                matches!(error.cause, Cause::Invalid(_)),
+                "{library:?}: {error}"
+            );
+        }
+    }
 }

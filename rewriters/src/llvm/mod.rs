@@ -3,6 +3,7 @@
 mod copy;
 mod counters;
 mod editor;
+mod iterations;
 mod marks;
 mod nest;
 mod recipe;

@@ -1,0 +1,47 @@
+//! The counters behind `Operation::Iteration`.
+
+use loopfacts_facts::plan::{Operation, Step};
+use loopfacts_llvm_api::{Opcode, Value};
+
+use super::Outcome;
+use super::editor::Editor;
+use super::nest::Nest;
+
+impl<'m> Editor<'_, 'm> {
+    /// Adds the counters that recipes read. As header phis, they are handed from copy to copy.
+    pub fn count_iterations(&mut self, steps: &[Step]) -> Outcome {
+        let recipes = steps.iter().filter_map(|step| match step {
+            Step::Version(step) => Some(&step.precondition),
+            Step::Split(step) => step.end.as_ref(),
+            Step::WidenGuard(step) => Some(&step.precondition),
+        });
+        for operation in recipes.flat_map(|recipe| &recipe.operations) {
+            if let &Operation::Iteration(id) = operation
+                && !self.iterations.contains_key(&id)
+            {
+                self.iterations.insert(id, self.counter(&self.nest(id)?)?);
+            }
+        }
+        Ok(())
+    }
+
+    fn counter(&self, nest: &Nest<'m>) -> Outcome<Value<'m>> {
+        let [latch] = nest.loops[0].latches[..] else {
+            return Err("counts a loop with several latches");
+        };
+        let end = latch
+            .terminator()
+            .ok_or("counts a loop that is being built")?;
+        let [zero, one] = [0, 1].map(|number| self.ir.integer(64, number));
+        let counter = self.phi(nest.header, zero.ty(), &[]);
+        let next = self
+            .ir
+            .builder_before(end)
+            .binary(Opcode::Add, counter.value(), one);
+        for from in nest.header.predecessors() {
+            self.ir
+                .add_incoming(counter, if from == latch { next } else { zero }, from);
+        }
+        Ok(counter.value())
+    }
+}
