@@ -1,1 +1,32 @@
 //! A loop analyser and optimiser whose analyses are Datalog rules.
+//!
+//! An [`Analyzer`] reads LLVM IR, or sources that it compiles, and gives a typed [`report`] on every
+//! loop or rewrites the loops that gain from it.
+//!
+//! ```no_run
+//! loopfacts::serve_if_worker();
+//! let analyzer = loopfacts::Analyzer::new(loopfacts::Options::default())?;
+//! for module in analyzer.analyze(&["kernel.c"]).modules {
+//!     for function in &module.functions {
+//!         let counted = function.loops.iter().filter(|each| each.trip_count.is_some());
+//!         println!("{}: {} counted loops", function.name, counted.count());
+//!     }
+//! }
+//! # Ok::<(), loopfacts::Error>(())
+//! ```
+
+mod analyzer;
+mod batches;
+#[doc(hidden)]
+pub mod cli;
+mod error;
+mod format;
+mod input;
+mod names;
+pub mod report;
+mod rewrite;
+mod rows;
+
+pub use analyzer::{Analyzer, Options, serve_if_worker};
+pub use error::Error;
+pub use rewrite::{Change, Rewritten};

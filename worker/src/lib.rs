@@ -16,6 +16,7 @@ mod worker;
 pub use error::{Cause, Error};
 pub use loopfacts_llvm_api::{Library, Origin, SETTING, SUPPORTED, libraries};
 pub use opened::Opened;
+pub use output::write_atomically;
 pub use protocol::{Options, Version};
 pub use serve::serve;
 pub use worker::{Limits, Worker};

@@ -1,0 +1,206 @@
+//! The entry point of the library: options, the rules, and the threads and workers that run them.
+
+use crate::batches::Batches;
+use crate::error::{Error, suggestion};
+use crate::input::{self, Purpose};
+use crate::names::Sources;
+use crate::report::{self, Detail, Module, Report};
+use indicatif::ProgressBar;
+use loopfacts_facts::FunctionFacts;
+use loopfacts_rules::{RuleSet, Settings};
+use loopfacts_worker::{Opened, Worker};
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, OnceLock};
+
+const WORKER_ARGUMENT: &str = "--loopfacts-worker";
+
+/// Call this first in `main`. libLLVM runs in child processes, which are copies of the running
+/// program; in such a child this does its work and exits, and elsewhere it returns at once.
+pub fn serve_if_worker() {
+    if std::env::args_os()
+        .nth(1)
+        .is_some_and(|first| first == WORKER_ARGUMENT)
+    {
+        loopfacts_worker::serve();
+    }
+}
+
+/// How to read inputs and which rules to run. Start from `Options::default()`.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// Analyse the IR as it is, with no normalisation.
+    pub as_is: bool,
+    /// A folder of rules, starting at `main.dl`, to run in place of the built-in ones.
+    pub rules: Option<PathBuf>,
+    /// Overrides of the rules' settings, such as `force`.
+    pub settings: BTreeMap<String, i64>,
+    /// How many threads to use; 0 means one for each core.
+    pub jobs: usize,
+    /// Flags for the compiler of source inputs.
+    pub compiler_flags: Vec<OsString>,
+    /// Rewritten programs count how often each run-time check passes.
+    pub instrument: bool,
+    /// The `loopfacts` executable, for a program that cannot call [`serve_if_worker`].
+    pub worker: Option<PathBuf>,
+}
+
+/// Analyses and rewrites modules. It keeps its child processes between calls.
+pub struct Analyzer {
+    pub(crate) options: Options,
+    pub(crate) rules: RuleSet,
+    pub(crate) settings: Settings,
+    pub(crate) threads: rayon::ThreadPool,
+    pub(crate) progress: ProgressBar,
+    worker_program: PathBuf,
+    idle_workers: Mutex<Vec<Worker>>,
+}
+
+impl Analyzer {
+    /// Fails if the rules do not load, or lack a setting that `options` gives.
+    pub fn new(options: Options) -> Result<Self, Error> {
+        let rules = match &options.rules {
+            Some(folder) => {
+                RuleSet::from_folder(folder).map_err(|e| Error::Rules(e.to_string()))?
+            }
+            None => RuleSet::built_in(),
+        };
+        let mut settings = options.settings.clone();
+        if options.as_is {
+            settings.entry("top-tested-nests".into()).or_insert(0);
+        }
+        let worker_program = (options.worker.clone())
+            .map_or_else(std::env::current_exe, Ok)
+            .map_err(|e| Error::System(format!("cannot find this program's own file: {e}")))?;
+        let threads = rayon::ThreadPoolBuilder::new()
+            .num_threads(options.jobs)
+            .stack_size(64 << 20)
+            .build()
+            .map_err(|e| Error::System(format!("cannot start threads: {e}")))?;
+        let analyzer = Self {
+            options,
+            rules,
+            settings,
+            threads,
+            progress: ProgressBar::hidden(),
+            worker_program,
+            idle_workers: Mutex::default(),
+        };
+        analyzer.check_settings()?;
+        Ok(analyzer)
+    }
+
+    /// Reports on files and folders. An input that fails is listed in [`Report::errors`].
+    pub fn analyze(&self, inputs: &[impl AsRef<Path>]) -> Report {
+        self.report(inputs, Detail::Full)
+    }
+
+    pub(crate) fn report(&self, inputs: &[impl AsRef<Path>], detail: Detail) -> Report {
+        let (files, mut errors) = input::files(inputs);
+        let sources = Sources::default();
+        let batches = Batches::new(self, &detail.relations(), |analysis, functions| {
+            Ok(report::functions(analysis, functions, &sources))
+        });
+        let opened: Vec<OnceLock<_>> = files.iter().map(|_| OnceLock::new()).collect();
+        self.progress.set_length(files.len() as u64);
+        self.threads.scope(|scope| {
+            for (index, (path, slot)) in files.iter().zip(&opened).enumerate() {
+                let batches = &batches;
+                scope.spawn(move |scope| {
+                    let each = |facts| batches.add(scope, index, facts);
+                    let keep = |opened: Opened| Ok((opened.target, opened.warnings));
+                    slot.get_or_init(|| self.open(path, Purpose::Analyze, each, keep));
+                    self.progress.inc(1);
+                });
+            }
+        });
+        let mut results = batches.finish();
+        let mut modules = Vec::new();
+        for (index, (path, opened)) in files.into_iter().zip(opened).enumerate() {
+            let opened = opened.into_inner().expect("every file has been opened");
+            let module = opened.and_then(|(target, warnings)| {
+                let functions = results.take(index, &path)?;
+                Ok(Module {
+                    path,
+                    ir: "llvm",
+                    target,
+                    warnings,
+                    functions,
+                })
+            });
+            match module {
+                Ok(module) => modules.push(module),
+                Err(error) => errors.push(error),
+            }
+        }
+        Report {
+            schema: report::SCHEMA,
+            modules,
+            errors,
+        }
+    }
+
+    /// Compiles the file if it is a source, hands each function with a cycle to `each`, and then
+    /// the module to `finish`.
+    pub(crate) fn open<T>(
+        &self,
+        path: &Path,
+        purpose: Purpose,
+        each: impl FnMut(FunctionFacts),
+        finish: impl FnOnce(Opened) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let ir = input::read(path, purpose, &self.options.compiler_flags)?;
+        let options = loopfacts_worker::Options {
+            as_is: self.options.as_is,
+            cycles_only: true,
+            for_rewrite: purpose == Purpose::Rewrite,
+        };
+        let idle = self.idle_workers.lock().unwrap().pop();
+        let mut worker = idle.unwrap_or_else(|| self.worker());
+        let opened = worker.open_bytes(path, ir, options, each);
+        let result = opened.map_err(Error::from_worker).and_then(finish);
+        self.idle_workers.lock().unwrap().push(worker);
+        result
+    }
+
+    pub(crate) fn worker(&self) -> Worker {
+        Worker::new(&self.worker_program, &[WORKER_ARGUMENT])
+    }
+
+    /// The indexes of those of the relations that the rules have.
+    pub(crate) fn relations(&self, names: &[&str]) -> Vec<usize> {
+        let program = self.rules.program();
+        names
+            .iter()
+            .filter_map(|name| program.relation(name))
+            .collect()
+    }
+
+    /// The relations that need no input, such as `reason` and `default_setting`.
+    pub(crate) fn constants(&self, names: &[&str]) -> Result<loopfacts_rules::Analysis<'_>, Error> {
+        (self
+            .rules
+            .analyse([], &self.settings, &self.relations(names)))
+        .map_err(|e| Error::Rules(e.to_string()))
+    }
+
+    fn check_settings(&self) -> Result<(), Error> {
+        if self.options.settings.is_empty() {
+            return Ok(());
+        }
+        let defaults = self.constants(&["default_setting"])?;
+        let known: Vec<&str> = (defaults.rows("default_setting"))
+            .map(|[name, _, _]| defaults.text(name))
+            .collect();
+        let mut given = self.options.settings.keys();
+        match given.find(|name| !known.contains(&name.as_str())) {
+            Some(name) => Err(Error::Usage(format!(
+                "there is no setting `{name}`{}",
+                suggestion(name, known.into_iter())
+            ))),
+            None => Ok(()),
+        }
+    }
+}

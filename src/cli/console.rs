@@ -1,0 +1,101 @@
+//! Results go to standard output or a file; errors, warnings and progress to standard error.
+
+use crate::Error;
+use crate::format::{BAD, NOTABLE, printable};
+use anstream::{AutoStream, ColorChoice, StripStream};
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
+use std::io::{self, BufWriter, IsTerminal, Write};
+use std::path::Path;
+use std::time::Duration;
+
+/// A run that ends sooner shows no bar.
+const PROGRESS_DELAY: Duration = Duration::from_millis(700);
+
+/// Whether a result holds terminal styles, which are dropped unless a terminal will show them.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Content {
+    Styled,
+    Data,
+}
+
+/// Writes a result to `file`, whole or not at all, or else to standard output.
+pub(super) fn emit(
+    file: Option<&Path>,
+    content: Content,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<(), Error> {
+    let file = file.filter(|&file| file != "-");
+    let coloured = file.is_none() && AutoStream::choice(&io::stdout()) != ColorChoice::Never;
+    let write = |out: &mut dyn Write| match content == Content::Styled && !coloured {
+        true => {
+            let mut plain = StripStream::new(Vec::new());
+            write(&mut plain)?;
+            out.write_all(&plain.into_inner())
+        }
+        false => write(out),
+    };
+    let written = match file {
+        Some(file) => {
+            let mut bytes = Vec::new();
+            write(&mut bytes).and_then(|()| loopfacts_worker::write_atomically(file, &bytes))
+        }
+        None => {
+            let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
+            write(&mut out).and_then(|()| out.flush())
+        }
+    };
+    match written {
+        // A reader such as `head` has all that it wants.
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            let path = file.unwrap_or(Path::new("standard output"));
+            Err(Error::file(path, format!("cannot write it: {error}")))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Writes to standard error. If that is closed, there is nobody left to tell.
+pub(super) fn note(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) {
+    let _ = write(&mut anstream::stderr().lock());
+}
+
+pub(super) fn error(error: &Error) {
+    let text = lines(&error.to_string());
+    note(|out| {
+        writeln!(
+            out,
+            "{BAD}error:{BAD:#} {}",
+            text.trim_start_matches("error: ")
+        )
+    });
+}
+
+pub(super) fn warnings(path: &Path, warnings: &[String]) {
+    for warning in warnings {
+        let text = lines(&format!("{}: {warning}", path.display()));
+        note(|out| writeln!(out, "{NOTABLE}warning:{NOTABLE:#} {text}"));
+    }
+}
+
+fn lines(text: &str) -> String {
+    text.lines().map(printable).collect::<Vec<_>>().join("\n")
+}
+
+/// Counts files read and batches analysed. Call `finish_and_clear` before printing.
+pub(super) fn progress_bar() -> ProgressBar {
+    let style = ProgressStyle::with_template("{spinner} analysing {wide_bar} {percent}% {elapsed}");
+    let bar = ProgressBar::with_draw_target(Some(0), ProgressDrawTarget::hidden())
+        .with_style(style.expect("the template is valid"))
+        .with_finish(ProgressFinish::AndClear);
+    if io::stderr().is_terminal() {
+        let weak = bar.downgrade();
+        std::thread::spawn(move || {
+            std::thread::sleep(PROGRESS_DELAY);
+            if let Some(bar) = weak.upgrade().filter(|bar| !bar.is_finished()) {
+                bar.set_draw_target(ProgressDrawTarget::stderr());
+                bar.enable_steady_tick(Duration::from_millis(100));
+            }
+        });
+    }
+    bar
+}

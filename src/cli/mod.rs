@@ -1,0 +1,96 @@
+//! The command line. Each subcommand has a file, with its `Arguments` and a `run`.
+
+mod analyze;
+mod console;
+mod rewrite;
+
+use crate::{Analyzer, Error, Options};
+use clap::{Parser, Subcommand};
+use std::num::NonZeroU16;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+const FAILED: u8 = 1;
+const BAD_USAGE: u8 = 2;
+
+/// Tells you what every loop is, why it can or cannot be optimised, and then optimises it.
+#[derive(Parser)]
+#[command(
+    name = "loopfacts",
+    version,
+    after_help = "Start with: loopfacts analyze FILE"
+)]
+struct CommandLine {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    shared: Shared,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Report on every loop: counts, nests, aliasing, SCoPs and the rewrites that would pay
+    #[command(alias = "analyse")]
+    Analyze(analyze::Arguments),
+    /// Version, predicate and peel the loops that gain from it
+    Rewrite(rewrite::Arguments),
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Options of every command")]
+struct Shared {
+    /// Take the IR as it is, without normalising loops first
+    #[arg(long, global = true)]
+    as_is: bool,
+    /// Run the rules in this folder in place of the built-in ones
+    #[arg(long, global = true, value_name = "DIR")]
+    rules: Option<PathBuf>,
+    /// Override a setting; `loopfacts docs settings` lists them
+    #[arg(long = "set", global = true, value_name = "NAME=VALUE", value_parser = setting)]
+    settings: Vec<(String, i64)>,
+    /// How many threads to use [default: one for each core]
+    #[arg(short, long, global = true, value_name = "N")]
+    jobs: Option<NonZeroU16>,
+}
+
+fn setting(text: &str) -> Result<(String, i64), String> {
+    let (name, value) = text.split_once('=').ok_or("write it as NAME=VALUE")?;
+    let value = match value {
+        "true" => 1,
+        "false" => 0,
+        _ => value
+            .parse()
+            .map_err(|_| format!("`{value}` is not a whole number"))?,
+    };
+    Ok((name.to_owned(), value))
+}
+
+/// An analyzer that shows its progress on a terminal.
+fn analyzer(options: Options) -> Result<Analyzer, Error> {
+    let mut analyzer = Analyzer::new(options)?;
+    analyzer.progress = console::progress_bar();
+    Ok(analyzer)
+}
+
+pub fn main() -> ExitCode {
+    let CommandLine { command, shared } = CommandLine::parse();
+    let options = Options {
+        as_is: shared.as_is,
+        rules: shared.rules,
+        settings: shared.settings.into_iter().collect(),
+        jobs: shared.jobs.map_or(0, |jobs| jobs.get().into()),
+        ..Options::default()
+    };
+    let outcome = match command {
+        Command::Analyze(arguments) => analyze::run(arguments, options),
+        Command::Rewrite(arguments) => rewrite::run(arguments, options),
+    };
+    outcome.unwrap_or_else(|error| {
+        console::error(&error);
+        ExitCode::from(if matches!(error, Error::Usage(_)) {
+            BAD_USAGE
+        } else {
+            FAILED
+        })
+    })
+}

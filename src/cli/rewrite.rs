@@ -1,0 +1,64 @@
+//! `loopfacts rewrite`
+
+use super::console;
+use crate::input::Language;
+use crate::{Error, Options, format};
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+const REWRITES: [&str; 3] = ["version", "predicate", "peel"];
+
+#[derive(clap::Args)]
+pub(super) struct Arguments {
+    /// LLVM IR (.ll, .bc) or a source (.c, .cpp, .rs)
+    input: PathBuf,
+    /// Where to write the module: as text if it ends in .ll, else as bitcode
+    #[arg(short, long, value_name = "OUT")]
+    output: PathBuf,
+    /// Apply only these rewrites
+    #[arg(long, value_name = "REWRITES", value_delimiter = ',', value_parser = REWRITES)]
+    only: Vec<String>,
+    /// Apply every legal rewrite, whether or not it pays
+    #[arg(long)]
+    force: bool,
+    /// Make the program count how often each run-time check passes, and print that on exit
+    #[arg(long)]
+    instrument: bool,
+    /// Do not list what was done
+    #[arg(short, long)]
+    quiet: bool,
+    /// Flags for the compiler of a source input
+    #[arg(last = true)]
+    flags: Vec<OsString>,
+}
+
+pub(super) fn run(arguments: Arguments, mut options: Options) -> Result<ExitCode, Error> {
+    let Arguments {
+        input,
+        output,
+        only,
+        ..
+    } = arguments;
+    if Language::of(&output).is_some() {
+        let problem = "the output is LLVM IR and would replace a source; name it .ll or .bc";
+        return Err(Error::Usage(format!("{}: {problem}", output.display())));
+    }
+    for rewrite in REWRITES.into_iter().filter(|_| !only.is_empty()) {
+        let applies = only.iter().any(|named| named == rewrite);
+        options
+            .settings
+            .insert(format!("apply-{rewrite}"), applies.into());
+    }
+    if arguments.force {
+        options.settings.insert("force".into(), 1);
+    }
+    options.instrument = arguments.instrument;
+    options.compiler_flags = arguments.flags;
+    let rewritten = super::analyzer(options)?.rewrite(&input, &output)?;
+    console::warnings(&input, &rewritten.warnings);
+    if !arguments.quiet {
+        console::note(|out| format::changes(out, &rewritten));
+    }
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,136 @@
+//! Runs clang or rustc on a source file.
+
+use super::Purpose;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::{env, fs};
+
+/// How much of a compiler's complaint is passed on.
+const MESSAGE_LINES: usize = 20;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Language {
+    C,
+    Cpp,
+    Rust,
+}
+
+impl Language {
+    pub fn of(path: &Path) -> Option<Self> {
+        match path.extension()?.to_str()? {
+            "c" => Some(Self::C),
+            "cc" | "cpp" | "cxx" | "C" => Some(Self::Cpp),
+            "rs" => Some(Self::Rust),
+            _ => None,
+        }
+    }
+
+    /// The program that its variable names, or else the first usual one on the `PATH`.
+    pub fn compiler(self) -> Result<PathBuf, String> {
+        let (variable, name) = match self {
+            Self::C | Self::Cpp => ("LOOPFACTS_CLANG", "clang"),
+            Self::Rust => ("RUSTC", "rustc"),
+        };
+        if let Some(given) = env::var_os(variable).filter(|given| !given.is_empty()) {
+            return Ok(given.into());
+        }
+        let versions = loopfacts_worker::SUPPORTED
+            .rev()
+            .filter(|_| self != Self::Rust);
+        let mut names = (versions.map(|major| format!("{name}-{major}"))).chain([name.to_owned()]);
+        let folders = env::var_os("PATH").unwrap_or_default();
+        let find = |name: String| {
+            let mut candidates = env::split_paths(&folders).map(|folder| folder.join(&name));
+            candidates.find(|candidate| candidate.is_file())
+        };
+        (names.find_map(find)).ok_or(format!(
+            "found no {name}; install it, or set {variable} to its path"
+        ))
+    }
+
+    /// Bitcode at the ThinLTO pre-link stage: inlined and simplified, but not yet vectorised.
+    pub(super) fn compile(
+        self,
+        path: &Path,
+        purpose: Purpose,
+        flags: &[OsString],
+    ) -> Result<Vec<u8>, String> {
+        let compiler = self.compiler()?;
+        let scratch =
+            tempfile::tempdir().map_err(|e| format!("cannot make a temporary folder: {e}"))?;
+        let output = scratch.path().join("module.bc");
+        let mut command = Command::new(&compiler);
+        match self {
+            Self::C | Self::Cpp => command.args(clang_flags(purpose)),
+            Self::Rust => command.args(rustc_flags(path, purpose, flags)),
+        };
+        // A compiler would take `-x.c` for a flag, and `@x.c` for a file of flags.
+        let source = match path.as_os_str().as_encoded_bytes() {
+            [b'-' | b'@', ..] => Path::new(".").join(path),
+            _ => path.to_owned(),
+        };
+        command.args(flags).arg(source).arg("-o").arg(&output);
+        let name = compiler.file_name().unwrap_or_default().display();
+        let done = (command.stdin(Stdio::null()).output())
+            .map_err(|e| format!("cannot run {}: {e}", compiler.display()))?;
+        if !done.status.success() {
+            let message = String::from_utf8_lossy(&done.stderr);
+            let lines: Vec<&str> = message.trim_end().lines().take(MESSAGE_LINES).collect();
+            return Err(format!(
+                "{name} cannot compile it ({})\n{}",
+                done.status,
+                lines.join("\n")
+            ));
+        }
+        fs::read(output).map_err(|_| format!("{name} wrote no bitcode; check the flags after `--`"))
+    }
+}
+
+fn clang_flags(_purpose: Purpose) -> Vec<&'static str> {
+    vec![
+        "-c",
+        "-O3",
+        "-flto=thin",
+        "-g",
+        "-w",
+        "-fno-discard-value-names",
+    ]
+}
+
+fn rustc_flags(path: &Path, _purpose: Purpose, given: &[OsString]) -> Vec<String> {
+    let lacks = |flag: &str| {
+        !given
+            .iter()
+            .any(|each| each.to_string_lossy().starts_with(flag))
+    };
+    let mut flags = [
+        "--emit=llvm-bc",
+        "-Copt-level=3",
+        "-Clinker-plugin-lto",
+        "-Ccodegen-units=1",
+        "-Cdebuginfo=2",
+        "-Awarnings",
+    ]
+    .map(String::from)
+    .to_vec();
+    // rustc refuses these flags twice.
+    if lacks("--edition") {
+        flags.push("--edition=2024".into());
+    }
+    if lacks("--crate-type") {
+        let text = fs::read_to_string(path).unwrap_or_default();
+        let has_main =
+            (text.lines()).any(|line| line.trim_start_matches("pub ").starts_with("fn main("));
+        flags.push(format!(
+            "--crate-type={}",
+            if has_main { "bin" } else { "lib" }
+        ));
+    }
+    if lacks("--crate-name") {
+        let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+        let name = stem.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+        flags.push(format!("--crate-name={name}"));
+    }
+    flags
+}

@@ -1,0 +1,75 @@
+//! Finds the files that the user means, and gets LLVM IR from each.
+
+mod compile;
+
+pub(crate) use compile::Language;
+
+use crate::Error;
+use std::collections::HashSet;
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+use walkdir::{DirEntry, WalkDir};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    Analyze,
+    Rewrite,
+}
+
+/// The inputs, each once, with folders replaced by the files in them in order of name.
+pub(crate) fn files(inputs: &[impl AsRef<Path>]) -> (Vec<PathBuf>, Vec<Error>) {
+    let (mut files, mut errors) = (Vec::new(), Vec::new());
+    for input in inputs.iter().map(AsRef::as_ref) {
+        if !input.is_dir() {
+            files.push(input.to_owned());
+            continue;
+        }
+        let before = (files.len(), errors.len());
+        let walk = WalkDir::new(input).sort_by_file_name().into_iter();
+        for entry in walk.filter_entry(|entry| entry.depth() == 0 || !is_hidden(entry)) {
+            match entry {
+                Ok(entry) if is_input(entry.path()) => files.push(entry.into_path()),
+                Ok(_) => {}
+                Err(error) => {
+                    let path = error.path().unwrap_or(input).to_owned();
+                    let cause = std::io::Error::from(error).kind();
+                    errors.push(Error::file(&path, format!("cannot read it: {cause}")));
+                }
+            }
+        }
+        if before == (files.len(), errors.len()) {
+            let cause = "the folder holds no .ll, .bc, C, C++ or Rust file";
+            errors.push(Error::file(input, cause));
+        }
+    }
+    let mut seen = HashSet::new();
+    files.retain(|file| seen.insert(file.clone()));
+    (files, errors)
+}
+
+fn is_hidden(entry: &DirEntry) -> bool {
+    entry.file_name().as_encoded_bytes().starts_with(b".")
+}
+
+fn is_input(path: &Path) -> bool {
+    let is_ir = path.extension().is_some_and(|e| e == "ll" || e == "bc");
+    // A dangling link stays in, to be reported. A pipe would never end.
+    (is_ir || Language::of(path).is_some()) && fs::metadata(path).map_or(true, |m| m.is_file())
+}
+
+/// The file's IR: its contents, or what its compiler makes of it.
+pub(crate) fn read(path: &Path, purpose: Purpose, flags: &[OsString]) -> Result<Vec<u8>, Error> {
+    let unreadable = |error| Error::file(path, format!("cannot read it: {error}"));
+    let metadata = fs::metadata(path).map_err(unreadable)?;
+    match Language::of(path) {
+        _ if metadata.is_dir() => Err(Error::file(path, "it is a folder, and a file is needed")),
+        _ if metadata.is_file() && metadata.len() == 0 => {
+            Err(Error::file(path, "the file is empty"))
+        }
+        Some(language) => {
+            (language.compile(path, purpose, flags)).map_err(|e| Error::file(path, e))
+        }
+        None => fs::read(path).map_err(unreadable),
+    }
+}

@@ -1,0 +1,289 @@
+//! What to call a function's values, blocks and loops, in the terms of its source where possible.
+
+mod expression;
+mod index;
+mod sources;
+
+pub(crate) use sources::{Sources, Text};
+
+use crate::report::{Location, Mention};
+use expression::Wanted;
+use index::{Index, Position};
+use loopfacts_datalog::Cell;
+use loopfacts_facts::expr::{Expressions, Names};
+use loopfacts_facts::{FunctionFacts, Relation, Thing};
+use rustc_hash::FxHashMap;
+use std::cell::RefCell;
+use std::path::Path;
+use std::sync::Arc;
+
+/// Names the things of one function. It takes ids as rules see them, or indexes in the function.
+pub(crate) struct Namer<'a> {
+    pub facts: &'a FunctionFacts,
+    pub index: Index<'a>,
+    sources: &'a Sources,
+    /// By symbol: a file's name, and where it is on disk.
+    files: RefCell<FxHashMap<Cell, File>>,
+    mentions: RefCell<FxHashMap<Cell, Mention>>,
+}
+
+type File = (Arc<str>, Arc<Path>);
+
+/// The index within its function of a thing that rules name.
+pub(crate) fn local(id: Cell) -> Cell {
+    Thing::split(id).1.0.into()
+}
+
+/// A Rust or C++ symbol as it is written in source, without hash or parameters.
+pub(crate) fn demangle(name: &str) -> String {
+    if let Ok(rust) = rustc_demangle::try_demangle(name) {
+        return format!("{rust:#}");
+    }
+    let options = cpp_demangle::DemangleOptions::new()
+        .no_params()
+        .no_return_type();
+    (name.starts_with("_Z").then_some(name))
+        .and_then(|name| {
+            cpp_demangle::Symbol::new(name)
+                .ok()?
+                .demangle_with_options(&options)
+                .ok()
+        })
+        .unwrap_or_else(|| name.to_owned())
+}
+
+/// Whether the file belongs to the standard library of C, C++ or Rust.
+fn is_library(file: &str) -> bool {
+    ["/rustc/", "/usr/include/", "/usr/lib/", "library/"]
+        .iter()
+        .any(|start| file.starts_with(start))
+        || file.contains("/rustlib/src/")
+        || file.contains("/include/c++/")
+}
+
+impl<'a> Namer<'a> {
+    pub fn new(facts: &'a FunctionFacts, sources: &'a Sources) -> Self {
+        Self {
+            facts,
+            index: Index::new(facts),
+            sources,
+            files: RefCell::default(),
+            mentions: RefCell::default(),
+        }
+    }
+
+    /// The name in the IR; for a loop, that of its header. Empty for what has none.
+    pub fn ir(&self, id: Cell) -> &'a str {
+        let named = self.index.cell(Relation::LoopHeader, id, 1).unwrap_or(id);
+        self.index
+            .text(Relation::IrName, named, 1)
+            .unwrap_or_default()
+    }
+
+    /// Where it is written. For code inlined from a standard library, where the user called that.
+    pub fn location(&self, id: Cell) -> Option<Location> {
+        let id = self.index.cell(Relation::Block, id, 2).unwrap_or(id);
+        let mut frames = self.index.positions(id).peekable();
+        let innermost = *frames.peek()?;
+        let own = frames.find(|at| !is_library(self.facts.symbol(at.file)));
+        Some(self.locate(own.unwrap_or(innermost)))
+    }
+
+    fn locate(&self, at: Position) -> Location {
+        let mut files = self.files.borrow_mut();
+        let (file, path) = files.entry(at.file).or_insert_with(|| {
+            let file = self.facts.symbol(at.file);
+            let folder = self
+                .index
+                .text(Relation::SourceFolder, 0, 1)
+                .unwrap_or_default();
+            (file.into(), Path::new(folder).join(file).into())
+        });
+        Location {
+            file: file.clone(),
+            line: at.line as u32,
+            column: at.column as u32,
+            path: path.clone(),
+            span: None,
+        }
+    }
+
+    /// A phrase for use in a sentence, such as "the store to `a[i]`", with its place.
+    pub fn mention(&self, id: Cell) -> Mention {
+        let id = local(id);
+        if let Some(known) = self.mentions.borrow().get(&id) {
+            return known.clone();
+        }
+        let mut location = self.location(id);
+        let written = location.as_mut().and_then(|at| self.written(id, at));
+        let name = self.phrase(id, written, location.as_ref()).into();
+        let mention = Mention { name, location };
+        self.mentions.borrow_mut().insert(id, mention.clone());
+        mention
+    }
+
+    fn phrase(&self, id: Cell, written: Option<String>, at: Option<&Location>) -> String {
+        let place = || match (
+            at,
+            self.ir(id),
+            self.index.cell(Relation::Instruction, id, 1),
+        ) {
+            (Some(at), ..) => format!(" at {}", at.short()),
+            (None, "", Some(block)) => format!(" in %{}", self.ir(block)),
+            (None, "", None) => String::new(),
+            (None, name, _) => format!(" %{name}"),
+        };
+        if let Some(callee) = self.callee(id) {
+            return format!("the call to `{callee}`");
+        }
+        let noun = self.noun(id);
+        match (noun, self.variable(id), written) {
+            ("store", _, Some(text)) => format!("the store to `{text}`"),
+            ("test", _, Some(text)) => format!("the test `{text}`"),
+            ("load", _, Some(text)) => format!("`{text}`"),
+            (_, Some(name), _) => format!("`{name}`"),
+            ("value", ..) if self.index.has(Relation::IntegerConstant, id) => self.value(id),
+            _ => format!("the {noun}{}", place()),
+        }
+    }
+
+    fn callee(&self, id: Cell) -> Option<String> {
+        let intrinsic = self
+            .index
+            .text(Relation::Intrinsic, id, 1)
+            .map(String::from);
+        intrinsic.or_else(|| self.index.text(Relation::CalleeName, id, 1).map(demangle))
+    }
+
+    fn variable(&self, id: Cell) -> Option<String> {
+        // Variables of inlined library code, such as `self`, mean nothing to the user.
+        let mut frames = self.index.positions(id);
+        let inlined = frames
+            .next()
+            .is_some_and(|at| is_library(self.facts.symbol(at.file)))
+            && frames.next().is_some();
+        match self.index.text(Relation::VariableName, id, 1) {
+            Some(name) if !inlined => Some(name.to_owned()),
+            _ => self
+                .index
+                .has(Relation::Global, id)
+                .then(|| demangle(self.ir(id))),
+        }
+    }
+
+    fn noun(&self, id: Cell) -> &'a str {
+        match self.index.text(Relation::Instruction, id, 2) {
+            Some("br") if self.index.has(Relation::Operand, id) => "branch",
+            Some("br" | "indirectbr") => "jump",
+            Some("icmp" | "fcmp") => "test",
+            Some("getelementptr") => "address",
+            Some("phi") => "merged value",
+            Some("select") => "choice",
+            Some("invoke" | "callbr") => "call",
+            Some("alloca") => "stack slot",
+            Some("ret") => "return",
+            Some("unreachable") => "dead end",
+            Some("atomicrmw" | "cmpxchg") => "update",
+            Some("add" | "fadd") => "addition",
+            Some("sub" | "fsub") => "subtraction",
+            Some("mul" | "fmul") => "multiplication",
+            Some("udiv" | "sdiv" | "fdiv") => "division",
+            Some("urem" | "srem" | "frem") => "remainder",
+            Some("shl" | "lshr" | "ashr") => "shift",
+            Some("and" | "or" | "xor") => "bit operation",
+            Some("zext" | "sext" | "trunc" | "inttoptr" | "ptrtoint" | "bitcast") => "conversion",
+            Some(opcode) => opcode,
+            None if self.index.has(Relation::LoopHeader, id) => "loop",
+            None if self.index.has(Relation::Block, id) => "block",
+            None if self.index.has(Relation::Argument, id) => "argument",
+            None if local(id) == 0 => "function",
+            None => "value",
+        }
+    }
+
+    /// The source text of a load, a store's target or a test. Marks its extent in `at`.
+    fn written(&self, id: Cell, at: &mut Location) -> Option<String> {
+        let wanted = match self.noun(id) {
+            "load" => Wanted::Load {
+                subscripts: self.subscripts(id),
+            },
+            "store" => Wanted::Store,
+            "test" => Wanted::Test,
+            _ => return None,
+        };
+        let text = self.sources.text(&at.path)?;
+        let line = text.line(at.line)?;
+        let is_rust = at.file.ends_with(".rs");
+        let span = expression::find(
+            line,
+            Text::offset(line, at.column, is_rust)?,
+            wanted,
+            is_rust,
+        )?;
+        at.span = Some((span.start as u32, span.end as u32));
+        Some(expression::abridged(&line[span]))
+    }
+
+    /// clang gives the loads of `p->rows`, `p->rows[i]` and `p->rows[i][j]` one position. A load of
+    /// a pointer is told apart by how many loads at that position its address goes through.
+    fn subscripts(&self, load: Cell) -> Option<usize> {
+        self.index.row(Relation::Pointer, load)?;
+        let position = self.index.positions(load).next();
+        let mut pointer = self.index.cell(Relation::Access, load, 2)?;
+        let mut indexed = false;
+        while let Some(&[_, base, _, terms]) = self.index.row(Relation::Address, pointer) {
+            (pointer, indexed) = (base, indexed || terms != 0);
+        }
+        let nested = pointer < load
+            && self.noun(pointer) == "load"
+            && self.index.positions(pointer).next() == position;
+        Some(match nested {
+            true => 1 + self.subscripts(pointer)?,
+            false => indexed.into(),
+        })
+    }
+
+    /// The expression in a cell, written with this function's names.
+    pub fn formula(&self, table: &Expressions, cell: Cell) -> String {
+        (table.get(cell)).map_or_else(|| cell.to_string(), |expr| table.display(expr, self))
+    }
+}
+
+impl Names for Namer<'_> {
+    /// A name for use in a formula.
+    fn value(&self, id: Cell) -> String {
+        if let Some(constant) = self.index.cell(Relation::IntegerConstant, id, 1) {
+            return constant.to_string();
+        }
+        if let Some(name) = self.variable(id) {
+            return name;
+        }
+        let mention = self.mention(id);
+        let quoted = mention
+            .name
+            .strip_prefix('`')
+            .and_then(|rest| rest.strip_suffix('`'));
+        let kind = self.index.text(Relation::OtherConstant, id, 1);
+        match (
+            quoted,
+            self.index.text(Relation::Instruction, id, 2),
+            &mention.location,
+        ) {
+            (Some(text), ..) => text.to_owned(),
+            (None, Some(opcode), Some(at)) => format!("{opcode}@{}", at.short()),
+            _ => match self.ir(id) {
+                "" => kind
+                    .filter(|&kind| kind != "other")
+                    .unwrap_or("constant")
+                    .to_owned(),
+                name if name.starts_with(|c: char| c.is_ascii_digit()) => format!("%{name}"),
+                name => name.to_owned(),
+            },
+        }
+    }
+
+    fn iteration(&self, id: Cell) -> String {
+        let counter = self.index.counters(id).find_map(|phi| self.variable(phi));
+        format!("#{}", counter.as_deref().unwrap_or(self.ir(id)))
+    }
+}

@@ -1,0 +1,151 @@
+//! Turns the rows derived for a batch into the report on each of its functions.
+
+use super::structure::Structure;
+use super::verdicts::Verdicts;
+use super::{Function, Loop};
+use crate::names::{Namer, Sources, demangle};
+use crate::rows::relations;
+use loopfacts_datalog::Cell;
+use loopfacts_facts::{FunctionFacts, Relation, Thing};
+use loopfacts_rules::Analysis;
+
+/// How much of a report to fill in. The rules behind the rest do not run.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Detail {
+    /// Counts, verdicts and reasons.
+    Verdicts,
+    Full,
+}
+
+impl Detail {
+    pub fn relations(self) -> Vec<&'static str> {
+        let mut names = [Summary::NAMES, Verdicts::RELATIONS].concat();
+        if self == Self::Full {
+            names.extend(Structure::NAMES);
+        }
+        names
+    }
+}
+
+relations! {
+    Summary {
+        loop_depth: 2,
+        nest_depth: 2,
+        trip_count: 2,
+        backedge_count: 2,
+        max_backedge_count: 2,
+        perfect_nest: 1,
+        perfect_depth: 2,
+        likely_gain: 2,
+    }
+}
+
+/// One function of a batch.
+pub(super) struct Subject<'a> {
+    pub analysis: &'a Analysis<'a>,
+    pub names: Namer<'a>,
+    key: u32,
+}
+
+impl Subject<'_> {
+    /// The id that rules see for an index in this function.
+    pub fn id(&self, index: Cell) -> Cell {
+        Thing(index as u32).in_function(self.key)
+    }
+
+    pub fn ir(&self, id: Cell) -> String {
+        self.names.ir(id).to_owned()
+    }
+
+    pub fn formula(&self, cell: Cell) -> String {
+        self.names.formula(&self.analysis.arithmetic.table(), cell)
+    }
+}
+
+struct Tables {
+    summary: Summary,
+    structure: Structure,
+    verdicts: Verdicts,
+}
+
+pub(crate) fn functions(
+    analysis: &Analysis,
+    batch: &[FunctionFacts],
+    sources: &Sources,
+) -> Vec<Function> {
+    let tables = Tables {
+        summary: Summary::read(analysis),
+        structure: Structure::read(analysis),
+        verdicts: Verdicts::read(analysis),
+    };
+    let subjects = (0..).zip(batch).map(|(key, facts)| Subject {
+        analysis,
+        names: Namer::new(facts, sources),
+        key,
+    });
+    subjects.map(|subject| tables.function(&subject)).collect()
+}
+
+impl Tables {
+    fn function(&self, subject: &Subject) -> Function {
+        let (names, facts) = (&subject.names, subject.names.facts);
+        let loops = facts.rows(Relation::NaturalLoop);
+        let jumps = (facts.rows(Relation::IrreducibleEdge))
+            .filter_map(|edge| names.index.cell(Relation::Block, edge[0], 2));
+        Function {
+            name: facts.name().to_owned(),
+            demangled: demangle(facts.name()),
+            stage: names
+                .index
+                .text(Relation::FunctionStage, 0, 1)
+                .unwrap_or("as-is")
+                .to_owned(),
+            location: names.location(0),
+            irreducible: jumps.map(|jump| names.mention(jump)).collect(),
+            loops: loops
+                .map(|row| self.natural_loop(subject, subject.id(row[0])))
+                .collect(),
+        }
+    }
+
+    fn natural_loop(&self, subject: &Subject, id: Cell) -> Loop {
+        let Self {
+            summary,
+            structure,
+            verdicts,
+        } = self;
+        // Of several formulas, the shortest: their cells have no order that both engines share.
+        let formula = |cells: Vec<Cell>| {
+            let texts = cells.into_iter().map(|cell| subject.formula(cell));
+            texts.min_by_key(|text| (text.len(), text.clone()))
+        };
+        let parent = subject.names.index.cell(Relation::LoopParent, id, 1);
+        let nest_depth = summary.nest_depth.get([id]).unwrap_or(1);
+        Loop {
+            header: subject.ir(id),
+            parent: parent.map(|parent| subject.ir(parent)),
+            depth: summary.loop_depth.get([id]).unwrap_or(1),
+            blocks: structure.blocks(subject, id),
+            location: subject.names.location(id),
+            trip_count: formula(summary.trip_count.all([id])),
+            backedge_count: formula(summary.backedge_count.all([id])),
+            max_backedge_count: formula(summary.max_backedge_count.all([id])),
+            perfect: summary.perfect_nest.has([id]),
+            perfect_depth: summary.perfect_depth.get([id]).unwrap_or(1),
+            nest: structure.nest(
+                subject,
+                id,
+                nest_depth,
+                verdicts.reasons(subject, id, "perfect"),
+            ),
+            form: structure.form(subject, id),
+            induction_variables: structure.induction_variables(subject, id),
+            alias_sets: structure.alias_sets(subject, id),
+            scop: verdicts.scop(subject, id),
+            version: verdicts.versioning(subject, id),
+            predicate: verdicts.predication(subject, id),
+            peel: verdicts.peeling(subject, id),
+            likely_gain: summary.likely_gain.all([id]).pop().unwrap_or(0),
+        }
+    }
+}

@@ -1,0 +1,242 @@
+//! What the analyses say about each loop. Serialised, it is the output of `analyze --format json`.
+//!
+//! Blocks have their names in the IR, and a loop has that of its header. Formulas and phrases use
+//! names from the source where there is debug information.
+
+mod build;
+mod structure;
+mod verdicts;
+
+pub(crate) use build::{Detail, functions};
+
+use crate::Error;
+use serde::Serialize;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+/// Rises when a field changes its meaning or goes away.
+pub(crate) const SCHEMA: u32 = 1;
+
+/// Declares plain data that may gain fields.
+macro_rules! records {
+    ($($item:item)*) => {$(
+        #[derive(Clone, Debug, serde::Serialize)]
+        #[non_exhaustive]
+        $item
+    )*};
+}
+
+records! {
+    pub struct Report {
+        pub schema: u32,
+        pub modules: Vec<Module>,
+        /// One for each input that failed.
+        pub errors: Vec<Error>,
+    }
+
+    pub struct Module {
+        #[serde(serialize_with = "crate::error::lossy")]
+        pub path: PathBuf,
+        pub ir: &'static str,
+        pub target: String,
+        pub warnings: Vec<String>,
+        /// Those that have a cycle.
+        pub functions: Vec<Function>,
+    }
+
+    pub struct Function {
+        pub name: String,
+        pub demangled: String,
+        /// What ran before the analysis: "as-is", "simplified" or "promoted".
+        pub stage: String,
+        pub location: Option<Location>,
+        /// The jumps that close cycles with several entries. Such cycles are not loops.
+        pub irreducible: Vec<Mention>,
+        pub loops: Vec<Loop>,
+    }
+
+    pub struct Loop {
+        pub header: String,
+        pub parent: Option<String>,
+        /// 1 for an outermost loop.
+        pub depth: i64,
+        /// With those of the loops inside it.
+        pub blocks: Vec<String>,
+        pub location: Option<Location>,
+        /// How often the body runs per entry, if that is known exactly.
+        pub trip_count: Option<String>,
+        /// How often the back edge is taken per entry, if that is known exactly.
+        pub backedge_count: Option<String>,
+        pub max_backedge_count: Option<String>,
+        /// The whole nest rooted here is perfect.
+        pub perfect: bool,
+        /// How many loops, from this one inwards, are perfectly nested.
+        pub perfect_depth: i64,
+        pub nest: Nest,
+        pub form: Form,
+        pub induction_variables: Vec<InductionVariable>,
+        pub alias_sets: Vec<AliasSet>,
+        pub scop: ScopVerdict,
+        pub version: Versioning,
+        pub predicate: Predication,
+        pub peel: Peeling,
+        /// Ranks loops by what a rewrite would gain. 0 where none pays.
+        pub likely_gain: i64,
+    }
+
+    pub struct Nest {
+        /// How many levels of loops it has.
+        pub depth: i64,
+        /// The maximal chain of perfectly nested loops that starts here, if one does.
+        pub perfect_chain: Vec<String>,
+        /// The one loop at the deepest level, if there is just one.
+        pub deepest: Option<String>,
+        /// Instructions between this loop and its only child that are more than loop control.
+        pub intervening: Vec<Mention>,
+        /// Why it is not perfect.
+        pub reasons: Vec<Reason>,
+    }
+
+    pub struct Form {
+        pub preheader: Option<String>,
+        pub latches: Vec<String>,
+        pub exits: Vec<Edge>,
+        /// The block whose branch skips the loop.
+        pub guard: Option<String>,
+        pub simplified: bool,
+        pub rotated: bool,
+        pub lcssa: bool,
+    }
+
+    pub struct Edge {
+        pub from: String,
+        pub to: String,
+    }
+
+    pub struct InductionVariable {
+        pub name: String,
+        /// The name of its phi in the IR.
+        pub phi: String,
+        pub start: String,
+        pub step: String,
+    }
+
+    pub struct AliasSet {
+        /// "must" if its accesses share one address in each iteration, and else "may".
+        pub kind: String,
+        pub reads: bool,
+        pub writes: bool,
+        pub accesses: Vec<Arc<str>>,
+    }
+
+    pub struct Verdict {
+        pub legal: bool,
+        pub profitable: bool,
+        /// Why it is not legal, or does not pay.
+        pub reasons: Vec<Reason>,
+    }
+
+    pub struct ScopVerdict {
+        #[serde(flatten)]
+        pub verdict: Verdict,
+        /// The entry block of the SCoP that holds the loop.
+        pub entry: Option<String>,
+    }
+
+    pub struct Versioning {
+        #[serde(flatten)]
+        pub verdict: Verdict,
+        /// How many overlap checks it takes.
+        pub checks: usize,
+        /// The outermost loop before which they can stand.
+        pub before: Option<LoopName>,
+        /// What they rule out.
+        pub conflicts: Vec<Conflict>,
+    }
+
+    pub struct LoopName {
+        pub header: String,
+        pub location: Option<Location>,
+    }
+
+    pub struct Conflict {
+        pub writer: Mention,
+        /// Accesses to what it may overwrite. Those that could then leave the loop come first.
+        pub others: Vec<Mention>,
+    }
+
+    pub struct Predication {
+        #[serde(flatten)]
+        pub verdict: Verdict,
+        /// The checks that a test before the loop replaces.
+        pub checks: Vec<Mention>,
+    }
+
+    pub struct Peeling {
+        #[serde(flatten)]
+        pub verdict: Verdict,
+        /// How many iterations to peel off the start.
+        pub first: i64,
+        /// How many iterations to peel off the end.
+        pub last: i64,
+        /// The tests that then have one outcome in the rest of the loop.
+        pub tests: Vec<Mention>,
+    }
+
+    pub struct Reason {
+        pub code: Arc<str>,
+        /// "illegal", "unsupported", "unprofitable" or "nothing-to-do".
+        pub class: Arc<str>,
+        pub message: String,
+        /// Of the culprit, or else of the loop.
+        pub location: Option<Location>,
+        /// Of the other end of a conflict.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub other_location: Option<Location>,
+        /// A change that would lift it.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub help: Option<Arc<str>>,
+    }
+
+    /// An instruction, value, block or loop.
+    pub struct Mention {
+        /// A phrase, such as "the store to `a[i]`".
+        pub name: Arc<str>,
+        pub location: Option<Location>,
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[non_exhaustive]
+pub struct Location {
+    /// As the compiler was given it.
+    pub file: Arc<str>,
+    pub line: u32,
+    /// From 1; 0 where the compiler gave none.
+    pub column: u32,
+    /// Where the file was when it was compiled.
+    #[serde(skip)]
+    pub(crate) path: Arc<Path>,
+    /// The bytes of the line that hold the expression meant.
+    #[serde(skip)]
+    pub(crate) span: Option<(u32, u32)>,
+}
+
+impl Location {
+    /// Without the file.
+    pub(crate) fn short(&self) -> String {
+        match self.column {
+            0 => format!("line {}", self.line),
+            column => format!("{}:{column}", self.line),
+        }
+    }
+}
+
+impl std::fmt::Display for Location {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self.column {
+            0 => write!(f, "{}:{}", self.file, self.line),
+            column => write!(f, "{}:{}:{column}", self.file, self.line),
+        }
+    }
+}

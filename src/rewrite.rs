@@ -1,0 +1,154 @@
+//! Plans the rewrites of one module and has them carried out.
+
+use crate::batches::Batches;
+use crate::input::Purpose;
+use crate::names::{Namer, Sources, demangle};
+use crate::report::{Location, LoopName};
+use crate::rows::relations;
+use crate::{Analyzer, Error};
+use loopfacts_datalog::Cell;
+use loopfacts_facts::plan::Plan;
+use loopfacts_facts::{FunctionFacts, Relation, Thing};
+use loopfacts_rules::{Analysis, PLAN_RELATIONS};
+use std::cell::RefCell;
+use std::path::Path;
+
+/// What a rewrite did.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Rewritten {
+    /// How many loops the module had.
+    pub loops: usize,
+    pub changes: Vec<Change>,
+    pub warnings: Vec<String>,
+}
+
+/// What was done to one loop.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Change {
+    /// Demangled.
+    pub function: String,
+    pub header: String,
+    pub location: Option<Location>,
+    /// How many overlap checks guard its fast copy.
+    pub overlap_checks: usize,
+    /// How many of its checks the fast copy leaves out.
+    pub removed_checks: usize,
+    /// How many tests of its guards now hold for all iterations at once.
+    pub widened_tests: usize,
+    pub peeled_first: i64,
+    pub peeled_last: i64,
+    /// The loop before which the choice of copy is made.
+    pub before: Option<LoopName>,
+}
+
+relations! {
+    Choices {
+        chosen: 2,
+        version_root: 2,
+        overlap_check: 3,
+        removable_check: 4,
+        widened_test: 5,
+        can_peel: 3,
+    }
+}
+
+struct Planned {
+    plan: Plan,
+    loops: usize,
+    changes: Vec<Change>,
+}
+
+impl Analyzer {
+    /// Rewrites the loops of `input` and writes the module to `output`: as text if that ends in
+    /// `.ll`, and else as bitcode. On failure `output` is left as it was.
+    pub fn rewrite(&self, input: &Path, output: &Path) -> Result<Rewritten, Error> {
+        let functions = RefCell::new(Vec::new());
+        let each = |facts| functions.borrow_mut().push(facts);
+        self.open(input, Purpose::Rewrite, each, |mut opened| {
+            let planned = self.plan(input, functions.take())?;
+            let mut warnings = std::mem::take(&mut opened.warnings);
+            let (mut loops, mut changes, mut plans) = (0, Vec::new(), Vec::new());
+            for function in planned {
+                loops += function.loops;
+                if !function.plan.steps.is_empty() {
+                    changes.extend(function.changes);
+                    plans.push(function.plan);
+                }
+            }
+            let opened = opened.instrumented(self.options.instrument);
+            warnings.extend(opened.rewrite(plans, output).map_err(Error::from_worker)?);
+            Ok(Rewritten {
+                loops,
+                changes,
+                warnings,
+            })
+        })
+    }
+
+    fn plan(&self, input: &Path, functions: Vec<FunctionFacts>) -> Result<Vec<Planned>, Error> {
+        let batches = Batches::new(self, &[PLAN_RELATIONS, Choices::NAMES].concat(), read_plans);
+        self.threads.scope(|scope| {
+            for function in functions {
+                batches.add(scope, 0, function);
+            }
+        });
+        batches.finish().take(0, input)
+    }
+}
+
+fn read_plans(analysis: &Analysis, batch: &[FunctionFacts]) -> Result<Vec<Planned>, String> {
+    let mut steps = analysis.steps().map_err(|error| error.to_string())?;
+    let (choices, sources) = (Choices::read(analysis), Sources::default());
+    let planned = (0..).zip(batch).map(|(key, facts)| {
+        let names = Namer::new(facts, &sources);
+        let loops =
+            (facts.rows(Relation::NaturalLoop)).map(|row| Thing(row[0] as u32).in_function(key));
+        Planned {
+            plan: Plan {
+                function: facts.name().to_owned(),
+                steps: steps.remove(&key).unwrap_or_default(),
+            },
+            loops: loops.len(),
+            changes: (loops.filter(|&id| choices.chosen.has([id])))
+                .map(|id| choices.change(analysis, &names, id))
+                .collect(),
+        }
+    });
+    Ok(planned.collect())
+}
+
+impl Choices {
+    fn change(&self, analysis: &Analysis, names: &Namer, id: Cell) -> Change {
+        let chose = |rewrite| {
+            self.chosen
+                .of([id])
+                .iter()
+                .any(|row| analysis.text(row[1]) == rewrite)
+        };
+        let count = |rewrite, rows: usize| if chose(rewrite) { rows } else { 0 };
+        let peeled = self.can_peel.of([id]).first().filter(|_| chose("peel"));
+        let [_, peeled_first, peeled_last] = peeled.copied().unwrap_or_default();
+        let overlap_checks = count("version", self.overlap_check.of([id]).len());
+        let removed_checks = count("predicate", self.removable_check.all([id]).len());
+        let root = self
+            .version_root
+            .get([id])
+            .filter(|_| overlap_checks + removed_checks > 0);
+        Change {
+            function: demangle(names.facts.name()),
+            header: names.ir(id).to_owned(),
+            location: names.location(id),
+            overlap_checks,
+            removed_checks,
+            widened_tests: count("predicate", self.widened_test.of([id]).len()),
+            peeled_first,
+            peeled_last,
+            before: root.map(|root| LoopName {
+                header: names.ir(root).to_owned(),
+                location: names.location(root),
+            }),
+        }
+    }
+}
