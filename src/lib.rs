@@ -26,6 +26,7 @@ mod names;
 pub mod report;
 mod rewrite;
 mod rows;
+mod wrappers;
 
 pub use analyzer::{Analyzer, Options, serve_if_worker};
 pub use error::Error;

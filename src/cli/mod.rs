@@ -1,15 +1,19 @@
 //! The command line. Each subcommand has a file, with its `Arguments` and a `run`.
 
 mod analyze;
+mod cargo;
+mod cc;
 mod console;
 mod rewrite;
 
+use crate::wrappers::{self, cc::Language};
 use crate::{Analyzer, Error, Options};
 use clap::{Parser, Subcommand};
 use std::num::NonZeroU16;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+pub(crate) const REWRITES: [&str; 3] = ["version", "predicate", "peel"];
 const FAILED: u8 = 1;
 const BAD_USAGE: u8 = 2;
 
@@ -34,6 +38,13 @@ enum Command {
     Analyze(analyze::Arguments),
     /// Version, predicate and peel the loops that gain from it
     Rewrite(rewrite::Arguments),
+    /// Compile C with clang and rewrite its loops: a drop-in for CC
+    Cc(cc::Arguments),
+    /// The same for C++: a drop-in for CXX
+    #[command(name = "c++")]
+    Cxx(cc::Arguments),
+    /// Run cargo, rewriting the loops of every crate that it compiles
+    Cargo(cargo::Arguments),
 }
 
 #[derive(clap::Args)]
@@ -53,7 +64,7 @@ struct Shared {
     jobs: Option<NonZeroU16>,
 }
 
-fn setting(text: &str) -> Result<(String, i64), String> {
+pub(crate) fn setting(text: &str) -> Result<(String, i64), String> {
     let (name, value) = text.split_once('=').ok_or("write it as NAME=VALUE")?;
     let value = match value {
         "true" => 1,
@@ -73,6 +84,9 @@ fn analyzer(options: Options) -> Result<Analyzer, Error> {
 }
 
 pub fn main() -> ExitCode {
+    if let Some(code) = wrappers::run_as_drop_in() {
+        return code;
+    }
     let CommandLine { command, shared } = CommandLine::parse();
     let options = Options {
         as_is: shared.as_is,
@@ -84,6 +98,9 @@ pub fn main() -> ExitCode {
     let outcome = match command {
         Command::Analyze(arguments) => analyze::run(arguments, options),
         Command::Rewrite(arguments) => rewrite::run(arguments, options),
+        Command::Cc(arguments) => Ok(cc::run(Language::C, arguments, options)),
+        Command::Cxx(arguments) => Ok(cc::run(Language::Cxx, arguments, options)),
+        Command::Cargo(arguments) => Ok(cargo::run(arguments, options)),
     };
     outcome.unwrap_or_else(|error| {
         console::error(&error);

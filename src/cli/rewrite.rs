@@ -1,13 +1,11 @@
 //! `loopfacts rewrite`
 
-use super::console;
+use super::{REWRITES, console};
 use crate::input::Language;
 use crate::{Error, Options, format};
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
-
-const REWRITES: [&str; 3] = ["version", "predicate", "peel"];
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -44,12 +42,7 @@ pub(super) fn run(arguments: Arguments, mut options: Options) -> Result<ExitCode
         let problem = "the output is LLVM IR and would replace a source; name it .ll or .bc";
         return Err(Error::Usage(format!("{}: {problem}", output.display())));
     }
-    for rewrite in REWRITES.into_iter().filter(|_| !only.is_empty()) {
-        let applies = only.iter().any(|named| named == rewrite);
-        options
-            .settings
-            .insert(format!("apply-{rewrite}"), applies.into());
-    }
+    crate::wrappers::options::restrict(&mut options, &only);
     if arguments.force {
         options.settings.insert("force".into(), 1);
     }

@@ -1,0 +1,135 @@
+//! `loopfacts cargo`: runs cargo in a target folder of its own, with this program as its rustc.
+
+mod arguments;
+mod invocation;
+mod linker;
+mod objects;
+mod summary;
+mod unit;
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode, Stdio};
+use std::{env, fs};
+
+use super::options;
+use super::process::{self, Error, at};
+use super::rewriter::Rewriter;
+use crate::Options;
+use arguments::Arguments;
+pub use linker::link;
+pub use unit::rustc;
+
+pub const RUSTC_NAME: &str = "loopfacts-rustc";
+pub const LINKER_PREFIX: &str = "loopfacts-link-";
+/// Changes whenever the same source would be rewritten in another way.
+const STAMP: &str = "LOOPFACTS_STAMP";
+
+/// Builds, says what was covered, and only then runs whatever the subcommand runs.
+pub fn run(options: &Options, words: &[OsString]) -> Result<ExitCode, Error> {
+    let arguments = Arguments::parse(words)?;
+    if arguments.has("--help") || arguments.has("-h") {
+        return process::replace_with(cargo(&arguments, arguments.subcommand).arg("--help"));
+    }
+    // A misspelt setting is better refused once than warned of for every crate.
+    Rewriter::new(options)?;
+    let (stamp, environment) = (options::stamp(options)?, options::to_environment(options)?);
+    let Some(folder) = target_folder(&arguments)? else {
+        return Ok(ExitCode::from(101));
+    };
+    fs::create_dir_all(&folder).map_err(at(&folder))?;
+    let wrapper = folder.join(RUSTC_NAME);
+    link_to_self(&wrapper)?;
+    let wrapped = |subcommand| {
+        let mut command = cargo(&arguments, subcommand);
+        let inner = env::var_os("RUSTC_WRAPPER");
+        if let Some(inner) = inner.filter(|inner| !Path::new(inner).ends_with(RUSTC_NAME)) {
+            command.env(unit::INNER_WRAPPER, inner);
+        }
+        command
+            .envs(environment.clone())
+            .env(STAMP, &stamp)
+            .env("RUSTC_WRAPPER", &wrapper);
+        command
+            .env("CARGO_TARGET_DIR", &folder)
+            .env("CARGO_BUILD_BUILD_DIR", &folder);
+        command
+    };
+
+    let is_test = matches!(arguments.subcommand, "test" | "bench");
+    let mut build = wrapped(if is_test {
+        arguments.subcommand
+    } else {
+        "build"
+    });
+    if arguments.has("--doc") {
+        // Cargo cannot build doctests without running them, but it can build their library.
+        build = wrapped("build");
+        build.arg("--lib").args(
+            arguments
+                .options(|name| !["--doc", "--no-fail-fast", "--message-format"].contains(&name)),
+        );
+    } else {
+        build.args(arguments.options(|name| !["--message-format", "--no-run"].contains(&name)));
+        build.args(is_test.then_some("--no-run"));
+    }
+    build
+        .arg("--message-format=json-render-diagnostics")
+        .stderr(Stdio::inherit());
+    let built = process::capture(&mut build)?;
+    let wants_messages = arguments.has("--message-format");
+    if built.status.success() {
+        summary::print(&String::from_utf8_lossy(&built.stdout), &folder);
+    }
+    let is_done = arguments.subcommand == "build" && arguments.operands.is_empty();
+    if !wants_messages && (is_done || !built.status.success()) {
+        return Ok(process::code(built.status));
+    }
+    let mut command = wrapped(arguments.subcommand);
+    process::replace_with(
+        command
+            .args(arguments.options(|_| true))
+            .args(&arguments.operands),
+    )
+}
+
+fn cargo(arguments: &Arguments, subcommand: &str) -> Command {
+    let mut command = Command::new("cargo");
+    command.args(&arguments.toolchain).arg(subcommand);
+    command
+}
+
+/// A folder inside the plain build's, so that `cargo clean` removes it. `None` if cargo finds no
+/// package, and has said so.
+fn target_folder(arguments: &Arguments) -> Result<Option<PathBuf>, Error> {
+    if let Some(folder) = &arguments.target_folder {
+        return std::path::absolute(folder.join("loopfacts"))
+            .map(Some)
+            .map_err(at(folder));
+    }
+    let mut command = cargo(arguments, "metadata");
+    command
+        .args(["--no-deps", "--format-version=1"])
+        .stderr(Stdio::inherit());
+    command.args(arguments.options(|name| ["--manifest-path", "--config", "-Z"].contains(&name)));
+    let output = process::capture(&mut command)?;
+    let metadata: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap_or_default();
+    Ok(metadata["target_directory"]
+        .as_str()
+        .map(|folder| Path::new(folder).join("loopfacts")))
+}
+
+/// Replaces the link in one step, as another build may be using it.
+fn link_to_self(link: &Path) -> Result<(), Error> {
+    let staged = link.with_added_extension(std::process::id().to_string());
+    env::current_exe()
+        .and_then(|program| std::os::unix::fs::symlink(program, &staged))
+        .and_then(|()| fs::rename(&staged, link))
+        .map_err(at(link))
+}
+
+fn write_json(path: &Path, value: &impl serde::Serialize) -> Result<(), Error> {
+    let text = serde_json::to_vec(value).map_err(std::io::Error::from);
+    text.and_then(|text| fs::write(path, text))
+        .map_err(at(path))
+}

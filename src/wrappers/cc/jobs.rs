@@ -1,0 +1,161 @@
+//! The commands that clang's driver would run, as `clang -###` lists them.
+//!
+//! The driver has already read response files, chosen output names and expanded target flags, so
+//! nothing here needs to know its options.
+
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::Path;
+use std::process::Command;
+
+/// Flags whose passes would run twice, or whose output would describe half a compilation.
+const ONE_PASS_ONLY: &[&str] = &[
+    "-fsanitize",
+    "-fprofile-instrument",
+    "-fprofile-sample-use",
+    "-fmemory-profile",
+    "-coverage-",
+    "-fpass-plugin",
+    "-fembed-bitcode",
+    "-ffat-lto-objects",
+    "-fthin-link-bitcode",
+    "-opt-record-file",
+    "-serialize-diagnostic-file",
+    "-fmodule-output",
+    "-disable-llvm-passes",
+];
+const CODE_ACTIONS: &[&str] = &["-emit-obj", "-S", "-emit-llvm", "-emit-llvm-bc"];
+const LANGUAGES: &[&str] = &["c", "c++", "cpp-output", "c++-cpp-output"];
+
+#[derive(Debug, PartialEq)]
+pub struct Job(Vec<OsString>);
+
+#[derive(Debug, Default)]
+pub struct Listing {
+    pub jobs: Vec<Job>,
+    /// The driver's own warnings.
+    pub warnings: Vec<u8>,
+}
+
+impl Listing {
+    /// A job is a line of quoted words, each after a space. A word may hold a line break.
+    pub fn parse(mut text: &[u8]) -> Self {
+        let mut listing = Self::default();
+        while !text.is_empty() {
+            let mut words = Vec::new();
+            while let Some(rest) = text.strip_prefix(b" \"") {
+                let (word, rest) = unquote(rest);
+                words.push(word);
+                text = rest;
+            }
+            let end = text.iter().position(|&byte| byte == b'\n');
+            let (line, rest) = text.split_at(end.map_or(text.len(), |end| end + 1));
+            text = rest;
+            if !words.is_empty() {
+                listing.jobs.push(Job(words));
+            } else if String::from_utf8_lossy(line).contains("warning: ") {
+                listing.warnings.extend(line);
+            }
+        }
+        listing
+    }
+}
+
+fn unquote(text: &[u8]) -> (OsString, &[u8]) {
+    let (mut word, mut bytes) = (Vec::new(), text.iter());
+    while let Some(&byte) = bytes.next() {
+        match byte {
+            b'"' => break,
+            b'\\' => word.extend(bytes.next()),
+            _ => word.push(byte),
+        }
+    }
+    (OsString::from_vec(word), bytes.as_slice())
+}
+
+fn is_among(word: &OsStr, choices: &[&str]) -> bool {
+    choices.iter().any(|choice| word == *choice)
+}
+
+impl Job {
+    pub fn command(&self) -> Command {
+        let mut command = Command::new(&self.0[0]);
+        command.args(&self.0[1..]);
+        command
+    }
+
+    /// The source file, if this job turns one into code.
+    pub fn source(&self) -> Option<&Path> {
+        let [_, mode, flags @ .., x, _, source] = self.0.as_slice() else {
+            return None;
+        };
+        let makes_code = flags.iter().any(|flag| is_among(flag, CODE_ACTIONS));
+        (mode == "-cc1" && x == "-x" && makes_code).then(|| Path::new(source))
+    }
+
+    /// Why a job that has a [`source`](Self::source) cannot be split in two.
+    pub fn obstacle(&self) -> Option<String> {
+        let (flags, input) = self.flags_and_input();
+        let mut words = flags.iter().filter_map(|flag| flag.to_str());
+        let level = words.clone().rfind(|flag| flag.starts_with("-O"));
+        if matches!(level, None | Some("-O0" | "-Og")) {
+            Some("it is not optimised (use -O2 or -O3)".into())
+        } else if !is_among(&input[1], LANGUAGES) {
+            Some(format!("its language is {}", input[1].display()))
+        } else if input[2] == "-" || !Path::new(&input[2]).is_file() {
+            Some("its source can be read only once".into())
+        } else {
+            let flag = words.find(|flag| ONE_PASS_ONLY.iter().any(|each| flag.starts_with(each)));
+            flag.map(|flag| format!("it is compiled with {flag}"))
+        }
+    }
+
+    /// The input is the last three words: `-x LANGUAGE FILE`.
+    fn flags_and_input(&self) -> (&[OsString], &[OsString]) {
+        self.0[1..].split_at(self.0.len() - 4)
+    }
+
+    /// The first half: it reports on the source and writes the dependency file.
+    pub fn to_bitcode(&self, bitcode: &Path) -> Command {
+        let (flags, input) = self.flags_and_input();
+        let mut command = Command::new(&self.0[0]);
+        command.args(flags.iter().filter(|flag| !is_among(flag, CODE_ACTIONS)));
+        if !flags
+            .iter()
+            .any(|flag| flag.as_bytes().starts_with(b"-flto="))
+        {
+            command.arg("-flto=thin");
+        }
+        command
+            .args(["-emit-llvm-bc", "-o"])
+            .arg(bitcode)
+            .args(input);
+        command
+    }
+
+    /// The second half: with IR as its input, clang ignores the preprocessor's flags.
+    pub fn finish(&self, bitcode: &Path) -> Command {
+        let mut command = Command::new(&self.0[0]);
+        command.args(self.flags_and_input().0);
+        command.args(["-x", "ir"]).arg(bitcode);
+        command
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reads_escapes_line_breaks_and_warnings() {
+        let listing = Listing::parse(
+            b"clang version 22\nclang: warning: unused\n (in-process)\n \"cc\" \"a \\$\\\"b\n\xff\"\n \"ld\"\n",
+        );
+        let odd = OsString::from_vec(b"a $\"b\n\xff".to_vec());
+        assert_eq!(
+            listing.jobs,
+            [Job(vec!["cc".into(), odd]), Job(vec!["ld".into()])]
+        );
+        assert_eq!(listing.warnings, b"clang: warning: unused\n");
+    }
+}

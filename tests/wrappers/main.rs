@@ -1,0 +1,5 @@
+//! The build wrappers, driven by real make, CMake and cargo.
+
+mod cargo;
+mod cc;
+mod project;
