@@ -95,7 +95,11 @@ impl Expressions {
         if self.holds(condition, known)? {
             return self.constant(0);
         }
-        let simple = self.simplify(condition, known)?;
+        let mut simple = self.simplify(condition, known)?;
+        if let Some(Atom::Max(mut cases)) = self.as_atom(simple).cloned() {
+            cases.retain(|case| self.range(*case).high >= 0);
+            simple = self.max(&cases).unwrap_or(simple);
+        }
         self.tightened(simple)
     }
 

@@ -1,7 +1,7 @@
 //! Checks every operation against plain evaluation, on seeded random expressions.
 
 use super::*;
-use crate::plan::{Operation, Operator, Recipe};
+use crate::plan::{Operation, Recipe};
 
 const BYTE: Width = Width {
     bits: 8,
@@ -226,41 +226,11 @@ fn first_zero_is_the_first_for_every_byte_and_step() {
     }
 }
 
-/// The last result, or `None` if the recipe fails.
 fn cook(recipe: &Recipe, point: Point) -> Option<i64> {
-    let mut slots: Vec<i64> = Vec::new();
-    for operation in &recipe.operations {
-        slots.push(match *operation {
-            Operation::Constant(value) => value,
-            Operation::Read { value, .. } => point[value.0 as usize] as i64,
-            Operation::Iteration(_) => point[3] as i64,
-            Operation::Load { .. } => unreachable!("nothing was loaded"),
-            Operation::Arithmetic {
-                operator,
-                left,
-                right,
-                checked,
-            } => {
-                let (result, overflowed) = match operator {
-                    Operator::Add => slots[left].overflowing_add(slots[right]),
-                    Operator::Subtract => slots[left].overflowing_sub(slots[right]),
-                    Operator::Multiply => slots[left].overflowing_mul(slots[right]),
-                };
-                (!(checked && overflowed)).then_some(result)?
-            }
-            Operation::Divide(a, b) => (slots[b] > 0).then(|| slots[a].div_euclid(slots[b]))?,
-            Operation::Min(a, b) | Operation::Both(a, b) => slots[a].min(slots[b]),
-            Operation::Max(a, b) | Operation::Either(a, b) => slots[a].max(slots[b]),
-            Operation::Wrap {
-                value,
-                bits,
-                signed,
-            } => wrapped(slots[value].into(), Width { bits, signed }) as i64,
-            Operation::AtMost(a, b) => (slots[a] <= slots[b]).into(),
-            Operation::Require(holds) => (slots[holds] == 1).then_some(0)?,
-        });
-    }
-    slots.last().copied()
+    recipe.evaluate(|operation| match operation {
+        Operation::Read { value, .. } => point[value.0 as usize] as i64,
+        _ => point[3] as i64,
+    })
 }
 
 #[test]

@@ -1,0 +1,158 @@
+//! Each module in `tests/fixtures` states its answers in comments.
+//!
+//! `;+ @f relation(a, _)` wants such a row for `@f`, and `;- ...` wants none. `@*` is each function
+//! that has a cycle. Modules are analysed as they are, unless a line says `;normalise`; a line
+//! `;set NAME VALUE` changes a setting.
+
+use crate::harness::{Naming, RULES, facts};
+use loopfacts_facts::FunctionFacts;
+use loopfacts_rules::{Analysis, RuleSet, Settings};
+use std::collections::BTreeMap;
+use std::{fs, path::Path};
+
+struct Fixture {
+    name: String,
+    text: String,
+    functions: Vec<FunctionFacts>,
+}
+
+/// The fixtures by their settings, so that each group takes one run of the rules.
+fn fixtures() -> BTreeMap<Settings, Vec<Fixture>> {
+    let mut groups = BTreeMap::<Settings, Vec<Fixture>>::new();
+    for entry in fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures")).unwrap()
+    {
+        let path = entry.unwrap().path();
+        let text = fs::read_to_string(&path).unwrap();
+        let as_is = !text.lines().any(|line| line == ";normalise");
+        let given = text
+            .lines()
+            .filter_map(|line| line.strip_prefix(";set ")?.split_once(' '));
+        let mut settings = Settings::from([
+            ("force".into(), 1),
+            ("top-tested-nests".into(), (!as_is).into()),
+        ]);
+        settings.extend(given.map(|(name, value)| (name.to_owned(), value.parse().unwrap())));
+        let (name, functions) = (
+            path.file_name().unwrap().display().to_string(),
+            facts(&text, as_is),
+        );
+        groups.entry(settings).or_default().push(Fixture {
+            name,
+            text,
+            functions,
+        });
+    }
+    groups
+}
+
+fn everything<'a>(
+    rules: &'a RuleSet,
+    functions: &[FunctionFacts],
+    settings: &Settings,
+) -> Analysis<'a> {
+    let all: Vec<usize> = (0..rules.program().relations().len()).collect();
+    rules.analyse(functions, settings, &all).unwrap()
+}
+
+fn batch(group: &[Fixture]) -> Vec<FunctionFacts> {
+    group
+        .iter()
+        .flat_map(|fixture| fixture.functions.clone())
+        .collect()
+}
+
+/// Splits at the commas that no parenthesis encloses.
+fn arguments(list: &str) -> Vec<&str> {
+    let mut depth = 0;
+    let parts = list.split(|character| {
+        depth += i32::from(character == '(') - i32::from(character == ')');
+        character == ',' && depth == 0
+    });
+    parts.map(str::trim).collect()
+}
+
+#[test]
+fn each_fixture_gets_the_answers_it_states() {
+    let mut failures = Vec::new();
+    for (settings, group) in fixtures() {
+        let functions = batch(&group);
+        let (analysis, naming) = (
+            everything(&RULES, &functions, &settings),
+            Naming::of(&functions),
+        );
+        let rows = |name: &str| naming.rows(&analysis, RULES.program().relation(name).expect(name));
+        assert_eq!(rows("violation"), []);
+        analysis.steps().unwrap();
+        let mut first = 0;
+        for fixture in &group {
+            let lines = fixture
+                .text
+                .lines()
+                .filter(|line| line.starts_with(";+") || line.starts_with(";-"));
+            assert!(
+                lines.clone().next().is_some(),
+                "{} expects nothing",
+                fixture.name
+            );
+            for line in lines {
+                let (function, atom) = line[4..].split_once(' ').unwrap();
+                let (relation, pattern) = atom.strip_suffix(')').unwrap().split_once('(').unwrap();
+                let (rows, pattern) = (rows(relation), arguments(pattern));
+                let named = (first..)
+                    .zip(&fixture.functions)
+                    .filter(|(_, facts)| ["*", facts.name()].contains(&function));
+                assert!(
+                    named.clone().next().is_some(),
+                    "{}: no function for {line}",
+                    fixture.name
+                );
+                for (key, facts) in named {
+                    let own: Vec<_> = rows
+                        .iter()
+                        .filter(|row| row.0 == Some(key))
+                        .map(|row| &row.1)
+                        .collect();
+                    let matches = |row: &&Vec<String>| {
+                        assert_eq!(row.len(), pattern.len(), "{}: {line}", fixture.name);
+                        row.iter()
+                            .zip(&pattern)
+                            .all(|(cell, wanted)| ["_", cell].contains(wanted))
+                    };
+                    if own.iter().any(matches) != line.starts_with(";+") {
+                        failures.push(format!(
+                            "{} @{}: {line}, but it has {own:?}",
+                            fixture.name,
+                            facts.name()
+                        ));
+                    }
+                }
+            }
+            first += fixture.functions.len();
+        }
+    }
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
+}
+
+#[cfg(feature = "compiled")]
+#[test]
+fn both_engines_derive_the_same_rows_and_plans() {
+    let dataflow = RuleSet::built_in().on_dataflow();
+    assert_ne!(RULES.engine(), dataflow.engine());
+    for (settings, group) in fixtures() {
+        let (functions, program) = (batch(&group), dataflow.program());
+        let (one, other) = (
+            everything(&RULES, &functions, &settings),
+            everything(&dataflow, &functions, &settings),
+        );
+        let naming = Naming::of(&functions);
+        for (index, relation) in program.relations().iter().enumerate() {
+            assert_eq!(
+                naming.rows(&one, index),
+                naming.rows(&other, index),
+                "{}",
+                relation.name
+            );
+        }
+        assert_eq!(one.steps().unwrap(), other.steps().unwrap());
+    }
+}

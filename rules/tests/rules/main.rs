@@ -1,0 +1,7 @@
+//! The built-in rules on real IR: fixtures with their answers, and generated code that is run.
+
+mod aliasing;
+mod counts;
+mod fixtures;
+mod harness;
+mod widening;
