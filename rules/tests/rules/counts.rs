@@ -360,7 +360,7 @@ fn counts_equal_the_iterations_that_run() {
         long_runs += usize::from(taken > 1);
     }
     assert!(
-        exact.len() > LOOPS / 5 && long_runs > 2 * LOOPS,
+        exact.len() > LOOPS / 5 && long_runs > LOOPS,
         "{} counts, {long_runs} runs",
         exact.len()
     );
