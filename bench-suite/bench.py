@@ -1,0 +1,49 @@
+#!/usr/bin/env python3
+"""Benchmarks and checks of loopfacts beside LLVM. LOOPFACTS names the binary."""
+
+import argparse
+import subprocess
+import sys
+
+from suite import agree, analysis, corpus, guard_loops, kernels, libraries
+
+COMMANDS = {
+    "corpus": (corpus.__doc__, corpus.configure),
+    "agree": (agree.__doc__, agree.configure),
+    "guard-loops": (guard_loops.__doc__, guard_loops.configure),
+    "kernels": (kernels.__doc__, kernels.configure),
+    "analysis": (analysis.__doc__, analysis.configure),
+    "libraries": (libraries.__doc__, libraries.configure),
+}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, (text, configure) in COMMANDS.items():
+        summary = (text or "").splitlines()[0]
+        configure(
+            commands.add_parser(
+                name,
+                help=summary,
+                description=text,
+                formatter_class=argparse.RawDescriptionHelpFormatter,
+            )
+        )
+    arguments = parser.parse_args()
+    try:
+        return 0 if arguments.run(arguments) else 1
+    except subprocess.CalledProcessError as error:
+        stderr = (
+            error.stderr.decode(errors="replace")
+            if isinstance(error.stderr, bytes)
+            else error.stderr
+        )
+        print(f"{error}\n{stderr or ''}", file=sys.stderr)
+    except OSError as error:
+        print(error, file=sys.stderr)
+    return 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

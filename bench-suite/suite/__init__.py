@@ -1,0 +1,1 @@
+"""The commands of bench.py: each module has a `configure` that declares one."""
