@@ -2,7 +2,7 @@
 
 use crate::batches::Batches;
 use crate::error::{Error, suggestion};
-use crate::input::{self, Purpose};
+use crate::input::{self, Input, Purpose};
 use crate::names::Sources;
 use crate::report::{self, Detail, Module, Report};
 use indicatif::ProgressBar;
@@ -106,19 +106,19 @@ impl Analyzer {
         let opened: Vec<OnceLock<_>> = files.iter().map(|_| OnceLock::new()).collect();
         self.progress.set_length(files.len() as u64);
         self.threads.scope(|scope| {
-            for (index, (path, slot)) in files.iter().zip(&opened).enumerate() {
+            for (index, (file, slot)) in files.iter().zip(&opened).enumerate() {
                 let batches = &batches;
                 scope.spawn(move |scope| {
                     let each = |facts| batches.add(scope, index, facts);
                     let keep = |opened: Opened| Ok((opened.target, opened.warnings));
-                    slot.get_or_init(|| self.open(path, Purpose::Analyze, each, keep));
+                    slot.get_or_init(|| self.open(file, Purpose::Analyze, each, keep));
                     self.progress.inc(1);
                 });
             }
         });
         let mut results = batches.finish();
         let mut modules = Vec::new();
-        for (index, (path, opened)) in files.into_iter().zip(opened).enumerate() {
+        for (index, (Input { path, .. }, opened)) in files.into_iter().zip(opened).enumerate() {
             let opened = opened.into_inner().expect("every file has been opened");
             let module = opened.and_then(|(target, warnings)| {
                 let functions = results.take(index, &path)?;
@@ -146,12 +146,12 @@ impl Analyzer {
     /// the module to `finish`.
     pub(crate) fn open<T>(
         &self,
-        path: &Path,
+        input: &Input,
         purpose: Purpose,
         each: impl FnMut(FunctionFacts),
         finish: impl FnOnce(Opened) -> Result<T, Error>,
     ) -> Result<T, Error> {
-        let ir = input::read(path, purpose, &self.options.compiler_flags)?;
+        let ir = input::read(input, purpose, &self.options.compiler_flags)?;
         let options = loopfacts_worker::Options {
             as_is: self.options.as_is,
             cycles_only: true,
@@ -159,7 +159,7 @@ impl Analyzer {
         };
         let idle = self.idle_workers.lock().unwrap().pop();
         let mut worker = idle.unwrap_or_else(|| self.worker());
-        let opened = worker.open_bytes(path, ir, options, each);
+        let opened = worker.open_bytes(&input.path, ir, options, each);
         let result = opened.map_err(Error::from_worker).and_then(finish);
         self.idle_workers.lock().unwrap().push(worker);
         result

@@ -1,7 +1,7 @@
 //! Plans the rewrites of one module and has them carried out.
 
 use crate::batches::Batches;
-use crate::input::Purpose;
+use crate::input::{Input, Purpose};
 use crate::names::{Namer, Sources, demangle};
 use crate::report::{Location, LoopName};
 use crate::rows::relations;
@@ -66,7 +66,7 @@ impl Analyzer {
     pub fn rewrite(&self, input: &Path, output: &Path) -> Result<Rewritten, Error> {
         let functions = RefCell::new(Vec::new());
         let each = |facts| functions.borrow_mut().push(facts);
-        self.open(input, Purpose::Rewrite, each, |mut opened| {
+        self.open(&Input::file(input), Purpose::Rewrite, each, |mut opened| {
             let planned = self.plan(input, functions.take())?;
             let mut warnings = std::mem::take(&mut opened.warnings);
             let (mut loops, mut changes, mut plans) = (0, Vec::new(), Vec::new());

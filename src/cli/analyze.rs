@@ -9,7 +9,7 @@ use std::process::ExitCode;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
-    /// LLVM IR (.ll, .bc), sources (.c, .cpp, .rs), or folders of them
+    /// LLVM IR (.ll, .bc), sources (.c, .cpp, .rs), folders, compile_commands.json or Cargo.toml
     #[arg(required = true, value_name = "INPUT")]
     inputs: Vec<PathBuf>,
     /// The form of the report

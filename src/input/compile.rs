@@ -55,12 +55,16 @@ impl Language {
         path: &Path,
         purpose: Purpose,
         flags: &[OsString],
+        folder: Option<&Path>,
     ) -> Result<Vec<u8>, String> {
         let compiler = self.compiler()?;
         let scratch =
             tempfile::tempdir().map_err(|e| format!("cannot make a temporary folder: {e}"))?;
         let output = scratch.path().join("module.bc");
         let mut command = Command::new(&compiler);
+        if let Some(folder) = folder {
+            command.current_dir(folder);
+        }
         match self {
             Self::C | Self::Cpp => command.args(clang_flags(purpose)),
             Self::Rust => command.args(rustc_flags(path, purpose, flags)),

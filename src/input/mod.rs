@@ -1,6 +1,8 @@
 //! Finds the files that the user means, and gets LLVM IR from each.
 
 mod compile;
+mod database;
+mod package;
 
 pub(crate) use compile::Language;
 
@@ -17,19 +19,59 @@ pub(crate) enum Purpose {
     Rewrite,
 }
 
-/// The inputs, each once, with folders replaced by the files in them in order of name.
-pub(crate) fn files(inputs: &[impl AsRef<Path>]) -> (Vec<PathBuf>, Vec<Error>) {
+/// What one module is made from.
+#[derive(Clone, Debug)]
+pub(crate) struct Input {
+    pub path: PathBuf,
+    origin: Origin,
+}
+
+#[derive(Clone, Debug)]
+enum Origin {
+    File,
+    Database(database::Entry),
+    Package(package::Crate),
+}
+
+impl Input {
+    pub fn file(path: impl Into<PathBuf>) -> Self {
+        let (path, origin) = (path.into(), Origin::File);
+        Self { path, origin }
+    }
+}
+
+/// The sources of a project, given its file or the folder that holds that.
+fn project(input: &Path) -> Option<Result<Vec<Input>, Error>> {
+    let find = |name| {
+        let inside = Some(input.join(name)).filter(|path| path.is_file());
+        inside.or_else(|| input.ends_with(name).then(|| input.to_owned()))
+    };
+    let (inputs, path) = (find(package::NAME).map(|path| (package::inputs(&path), path)))
+        .or_else(|| find(database::NAME).map(|path| (database::inputs(&path), path)))?;
+    Some(inputs.map_err(|cause| Error::file(&path, cause)))
+}
+
+/// The inputs, each once, with projects replaced by their sources, and other folders by the files
+/// in them in order of name.
+pub(crate) fn files(inputs: &[impl AsRef<Path>]) -> (Vec<Input>, Vec<Error>) {
     let (mut files, mut errors) = (Vec::new(), Vec::new());
     for input in inputs.iter().map(AsRef::as_ref) {
+        if let Some(project) = project(input) {
+            match project {
+                Ok(sources) => files.extend(sources),
+                Err(error) => errors.push(error),
+            }
+            continue;
+        }
         if !input.is_dir() {
-            files.push(input.to_owned());
+            files.push(Input::file(input));
             continue;
         }
         let before = (files.len(), errors.len());
         let walk = WalkDir::new(input).sort_by_file_name().into_iter();
         for entry in walk.filter_entry(|entry| entry.depth() == 0 || !is_hidden(entry)) {
             match entry {
-                Ok(entry) if is_input(entry.path()) => files.push(entry.into_path()),
+                Ok(entry) if is_input(entry.path()) => files.push(Input::file(entry.path())),
                 Ok(_) => {}
                 Err(error) => {
                     let path = error.path().unwrap_or(input).to_owned();
@@ -44,7 +86,7 @@ pub(crate) fn files(inputs: &[impl AsRef<Path>]) -> (Vec<PathBuf>, Vec<Error>) {
         }
     }
     let mut seen = HashSet::new();
-    files.retain(|file| seen.insert(file.clone()));
+    files.retain(|file| seen.insert(file.path.clone()));
     (files, errors)
 }
 
@@ -59,7 +101,17 @@ fn is_input(path: &Path) -> bool {
 }
 
 /// The file's IR: its contents, or what its compiler makes of it.
-pub(crate) fn read(path: &Path, purpose: Purpose, flags: &[OsString]) -> Result<Vec<u8>, Error> {
+pub(crate) fn read(input: &Input, purpose: Purpose, flags: &[OsString]) -> Result<Vec<u8>, Error> {
+    let path = &input.path;
+    let compiled = match &input.origin {
+        Origin::File => return read_file(path, purpose, flags),
+        Origin::Database(entry) => entry.compile(path, purpose, flags),
+        Origin::Package(each) => each.compile(flags),
+    };
+    compiled.map_err(|cause| Error::file(path, cause))
+}
+
+fn read_file(path: &Path, purpose: Purpose, flags: &[OsString]) -> Result<Vec<u8>, Error> {
     let unreadable = |error| Error::file(path, format!("cannot read it: {error}"));
     let metadata = fs::metadata(path).map_err(unreadable)?;
     match Language::of(path) {
@@ -68,7 +120,7 @@ pub(crate) fn read(path: &Path, purpose: Purpose, flags: &[OsString]) -> Result<
             Err(Error::file(path, "the file is empty"))
         }
         Some(language) => {
-            (language.compile(path, purpose, flags)).map_err(|e| Error::file(path, e))
+            (language.compile(path, purpose, flags, None)).map_err(|e| Error::file(path, e))
         }
         None => fs::read(path).map_err(unreadable),
     }

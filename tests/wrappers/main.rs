@@ -2,4 +2,5 @@
 
 mod cargo;
 mod cc;
+mod inputs;
 mod project;
