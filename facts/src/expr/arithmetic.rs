@@ -268,7 +268,7 @@ impl Expressions {
         if !range.is_finite() {
             return None;
         }
-        let shift = width.reduce(range.low)? - range.low;
+        let shift = width.reduce(range.low)?.checked_sub(range.low)?;
         let last = range.high.checked_add(shift)?;
         (width.reduce(last)? == last).then(|| self.affine(expr, 1, shift))?
     }

@@ -94,6 +94,10 @@ fn access(random: &mut Rng, n: usize, inner: bool) -> String {
             index = [0, 1, element];
             ("%q", 4, 0, 4, tags)
         }
+        7 => {
+            index = [4, 2, index[2]];
+            ("%p", 4, 0, pick(random, &[4, 4, 8]), "")
+        }
         _ => (
             pick(random, &untyped),
             pick(random, &[2, 4, 4, 8]),
