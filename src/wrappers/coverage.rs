@@ -6,6 +6,8 @@ use std::io::Write;
 
 use serde::{Deserialize, Serialize};
 
+use super::process::Error;
+
 /// Names a file that takes the per-module lines in place of stderr.
 const LOG: &str = "LOOPFACTS_LOG";
 
@@ -44,6 +46,12 @@ pub enum Outcome {
     Skipped(String),
     /// The original code was kept because of this error.
     Failed(String),
+}
+
+impl From<Result<Loops, Error>> for Outcome {
+    fn from(result: Result<Loops, Error>) -> Self {
+        result.map_or_else(|error| Self::Failed(error.to_string()), Self::Covered)
+    }
 }
 
 impl Outcome {

@@ -33,6 +33,8 @@ pub fn run_as_drop_in() -> Option<ExitCode> {
         _ if name.starts_with(cargo::LINKER_PREFIX) => cargo::link(&arguments),
         _ if first == Some("cc") => compile(cc::Language::C, &arguments[1..]),
         _ if first == Some("c++") => compile(cc::Language::Cxx, &arguments[1..]),
+        // The `cc` crate drops the second word of CC when it asks which compiler this is.
+        _ if first == Some("-E") => compile(cc::Language::C, &arguments),
         _ => return None,
     }))
 }

@@ -17,7 +17,14 @@ impl Rewriter {
     pub fn rewrite(&self, bitcode: &Path) -> Result<Loops, Error> {
         // Even a fault of our own must not stop the user's build.
         let rewritten = catch_unwind(AssertUnwindSafe(|| self.0.rewrite(bitcode, bitcode)))
-            .map_err(|_| Error::Rewrite("the analysis panicked".into()))??;
+            .map_err(|panic| {
+                let text = panic.downcast_ref::<String>().map(String::as_str);
+                let text = text.or(panic.downcast_ref::<&str>().copied());
+                Error::Rewrite(format!(
+                    "a bug in loopfacts: {}",
+                    text.unwrap_or("it panicked")
+                ))
+            })??;
         for warning in &rewritten.warnings {
             eprintln!("loopfacts: warning: {warning}");
         }

@@ -170,6 +170,10 @@ fn what_is_not_covered_is_named() {
     for (line, reason) in [
         ("loopfacts cc -c fill.c", "it is not optimised"),
         (
+            "loopfacts cc -O2 -save-temps -c fill.c",
+            "it is compiled with -save-temps",
+        ),
+        (
             "loopfacts cc -O2 -fsanitize=address -c fill.c",
             "it is compiled with -fsanitize",
         ),
@@ -195,6 +199,24 @@ fn a_failed_rewrite_keeps_the_original_code() {
     let done = project.run("LOOPFACTS_LLVM=absent.so loopfacts cc -O2 -DSTEP=2 -c fill.c");
     done.says("warning: fill.c: kept the original code");
     assert_eq!(project.read("fill.o"), project.read("real.o"));
+}
+
+#[test]
+fn a_source_that_compiles_only_unchanged_is_not_skipped_in_silence() {
+    let project = project();
+    // The module exists only once the first job of the same command has run.
+    project.write("m.cppm", "export module m;\nexport int one() { return 1; }");
+    project.write("user.cpp", "import m;\nint two() { return 2 * one(); }");
+    let flags = "-O2 -std=c++20 -fmodule-output -fprebuilt-module-path=. -c m.cppm user.cpp";
+    project
+        .run(&format!("loopfacts c++ {flags}"))
+        .says("warning: user.cpp: kept the original code");
+}
+
+#[test]
+fn the_cc_crate_can_tell_that_it_is_clang() {
+    let project = Project::new(&[("probe.c", "__clang_major__")]);
+    assert!(project.run("loopfacts -E probe.c").stdout.ends_with("22\n"));
 }
 
 #[test]

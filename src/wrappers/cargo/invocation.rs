@@ -137,7 +137,7 @@ impl Invocation {
         let target = self.value("--target");
         let flag = (ONE_PASS_ONLY.iter().chain(&["split-debuginfo"])).find(|flag| self.is_on(flag));
         if self.level() == "0" {
-            Some("not optimised (use --release)".into())
+            Some("not optimised (built without --release, or only for a build script)".into())
         } else if is_rlib && keeps_bitcode {
             Some("left to link-time optimisation, and analysed with each program".into())
         } else if self.is_on("linker-plugin-lto") {

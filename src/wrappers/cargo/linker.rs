@@ -54,8 +54,7 @@ pub fn link(arguments: &[OsString]) -> Result<ExitCode, Error> {
     let objects: Vec<PathBuf> = words.iter().map(PathBuf::from).filter(is_own).collect();
     // A crate of several types is linked more than once, from the same files.
     if !objects.is_empty() {
-        let outcome = (request.backend.convert(&objects))
-            .map_or_else(|error| Outcome::Failed(error.to_string()), Outcome::Covered);
+        let outcome = Outcome::from(request.backend.convert(&objects));
         super::write_json(&request.answer, &outcome)?;
         if !outcome.is_rewritten() {
             return Ok(ExitCode::FAILURE);

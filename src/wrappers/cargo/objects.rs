@@ -33,7 +33,9 @@ impl Backend {
             format!("--lto-O{number}"),
             format!("--lto-CGO{number}"),
             format!("--lto-newpm-passes=default<O{level}>"),
+            // As rustc sets up its own code generator.
             "--mllvm=-trap-unreachable".to_owned(),
+            "--mllvm=-generate-arange-section".to_owned(),
         ];
         let passed_on = invocation
             .codegen_values("llvm-args")

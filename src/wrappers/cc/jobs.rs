@@ -102,6 +102,11 @@ impl Job {
             Some("it is not optimised (use -O2 or -O3)".into())
         } else if !is_among(&input[1], LANGUAGES) {
             Some(format!("its language is {}", input[1].display()))
+        } else if flags
+            .iter()
+            .any(|flag| flag.as_bytes().starts_with(b"-save-temps"))
+        {
+            Some("it is compiled with -save-temps".into())
         } else if input[2] == "-" || !Path::new(&input[2]).is_file() {
             Some("its source can be read only once".into())
         } else {

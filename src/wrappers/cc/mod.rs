@@ -7,7 +7,7 @@ use std::ffi::{OsStr, OsString};
 use std::io::{IsTerminal, Write, stderr};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode, Output};
+use std::process::{Command, ExitCode, ExitStatus, Output};
 
 use super::coverage::Outcome;
 use super::options;
@@ -22,26 +22,50 @@ pub enum Language {
     Cxx,
 }
 
-/// A source whose rewritten bitcode is ready to be finished.
-struct Rewritten {
-    bitcode: PathBuf,
-    front_end: Output,
-    outcome: Outcome,
+/// How far a job has got before any output is written.
+enum Attempt {
+    /// It is to run unchanged, and all there is to say has been said.
+    Plain,
+    /// It made no bitcode. If it compiles unchanged the user must hear of that; otherwise the
+    /// source is at fault, and the compiler will say so.
+    NoBitcode(Error),
+    Rewritten {
+        bitcode: PathBuf,
+        front_end: Output,
+        outcome: Outcome,
+    },
 }
 
 pub fn run(language: Language, given: Options, arguments: &[OsString]) -> Result<ExitCode, Error> {
     let (compiler, options) = (real_compiler(language)?, options::with_environment(given)?);
+    let mut plain = Command::new(&compiler[0]);
+    plain.args(&compiler[1..]).args(arguments);
     let makes_no_code = |word: &OsString| word == "-###" || word == "-E" || word == "--version";
-    if !arguments.iter().any(makes_no_code)
-        && let Some(code) = build(&compiler, &options, arguments)?
-    {
-        return Ok(code);
+    if arguments.iter().any(makes_no_code) {
+        return process::replace_with(&mut plain);
     }
-    process::replace_with(
-        Command::new(&compiler[0])
-            .args(&compiler[1..])
-            .args(arguments),
-    )
+    let scratch = process::scratch()?;
+    let listing = list_jobs(&compiler, arguments, scratch.path())?;
+    let attempts = attempt_all(&listing.jobs, &options, arguments, scratch.path())?;
+    if attempts.iter().all(|each| matches!(each, Attempt::Plain)) {
+        drop(scratch);
+        return process::replace_with(&mut plain);
+    }
+    let status = if attempts
+        .iter()
+        .any(|each| matches!(each, Attempt::Rewritten { .. }))
+    {
+        stderr().write_all(&listing.warnings).ok();
+        run_jobs(&listing.jobs, &attempts)?
+    } else {
+        process::status(&mut plain)?
+    };
+    for (job, attempt) in listing.jobs.iter().zip(attempts) {
+        if let (Attempt::NoBitcode(error), true) = (attempt, status.success()) {
+            report(job, &Outcome::Failed(error.to_string()));
+        }
+    }
+    Ok(process::code(status))
 }
 
 /// The program, and any argument that must come first.
@@ -63,117 +87,105 @@ fn real_compiler(language: Language) -> Result<Vec<OsString>, Error> {
     Ok([clang.into()].into_iter().chain(mode).collect())
 }
 
-/// Runs the driver's jobs if one of them has a rewrite, and otherwise leaves them to the driver.
-fn build(
+/// Empty if the driver refuses the command, or is not clang's.
+fn list_jobs(
     compiler: &[OsString],
-    options: &Options,
     arguments: &[OsString],
-) -> Result<Option<ExitCode>, Error> {
-    let scratch = process::scratch()?;
+    scratch: &Path,
+) -> Result<Listing, Error> {
     let mut driver = Command::new(&compiler[0]);
     driver
         .args(&compiler[1..])
         .arg("-###")
-        .env("TMPDIR", scratch.path());
+        .env("TMPDIR", scratch);
     if stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none() {
         driver.arg("-fdiagnostics-color");
     }
     let listed = process::capture(driver.args(arguments))?;
-    if !listed.status.success() {
-        return Ok(None);
-    }
     if String::from_utf8_lossy(&listed.stderr).contains("\nCOLLECT_GCC=") {
         report_other_compiler(&compiler[0], arguments);
-        return Ok(None);
+    } else if listed.status.success() {
+        return Ok(Listing::parse(&listed.stderr));
     }
-    let listing = Listing::parse(&listed.stderr);
-    // The driver writes these itself, and only when it runs the jobs.
+    Ok(Listing::default())
+}
+
+fn attempt_all(
+    jobs: &[Job],
+    options: &Options,
+    arguments: &[OsString],
+    scratch: &Path,
+) -> Result<Vec<Attempt>, Error> {
+    // The driver writes this file itself, and only when it runs the jobs.
     let database = arguments
         .iter()
         .find(|word| word.as_bytes().starts_with(b"-MJ"));
     let rewriter = LazyCell::new(|| Rewriter::new(options));
-    let mut rewrites = Vec::new();
-    for (index, job) in listing.jobs.iter().enumerate() {
-        let Some(source) = job.source().filter(|source| !is_probe(source)) else {
-            rewrites.push(None);
-            continue;
-        };
-        let obstacle = database.map(|_| "it is compiled with -MJ".to_owned());
-        let attempt = match obstacle.or_else(|| job.obstacle()) {
-            Some(reason) => Err(Some(Outcome::Skipped(reason))),
-            None => match &*rewriter {
-                Ok(rewriter) => rewrite(job, rewriter, &scratch.path().join(index.to_string())),
-                Err(error) => return Err(Error::Usage(error.to_string())),
-            },
-        };
-        if let Err(Some(outcome)) = &attempt {
-            outcome.report(&source.to_string_lossy());
+    let attempts = jobs.iter().enumerate().map(|(index, job)| {
+        if job.source().is_none_or(is_probe) {
+            return Ok(Attempt::Plain);
         }
-        rewrites.push(attempt.ok());
-    }
-    if rewrites.iter().all(Option::is_none) {
-        return Ok(None);
-    }
-    stderr().write_all(&listing.warnings).ok();
-    run_jobs(&listing.jobs, rewrites).map(Some)
+        let obstacle = database.map(|_| "it is compiled with -MJ".to_owned());
+        if let Some(reason) = obstacle.or_else(|| job.obstacle()) {
+            report(job, &Outcome::Skipped(reason));
+            return Ok(Attempt::Plain);
+        }
+        let rewriter = rewriter
+            .as_ref()
+            .map_err(|error| Error::Usage(error.to_string()))?;
+        Ok(attempt(job, rewriter, scratch.join(format!("{index}.bc"))))
+    });
+    attempts.collect()
 }
 
-/// The error is what to report when there is nothing to finish. It is `None` for a source that
-/// does not compile, on which the real compiler will speak.
-fn rewrite(job: &Job, rewriter: &Rewriter, stem: &Path) -> Result<Rewritten, Option<Outcome>> {
-    let failed = |error: Error| Some(Outcome::Failed(error.to_string()));
-    let bitcode = stem.with_extension("bc");
-    let front_end = process::capture(&mut job.to_bitcode(&bitcode)).map_err(failed)?;
-    match front_end.status.code() {
-        Some(0) => {}
-        Some(1) => return Err(None),
-        _ => {
-            return Err(Some(Outcome::Failed(format!(
-                "clang ended with {}",
-                front_end.status
-            ))));
-        }
+fn attempt(job: &Job, rewriter: &Rewriter, bitcode: PathBuf) -> Attempt {
+    let front_end = match process::checked(&mut job.to_bitcode(&bitcode)) {
+        Ok(front_end) => front_end,
+        Err(error) => return Attempt::NoBitcode(error),
+    };
+    let outcome = Outcome::from(rewriter.rewrite(&bitcode));
+    if outcome.is_rewritten() {
+        return Attempt::Rewritten {
+            bitcode,
+            front_end,
+            outcome,
+        };
     }
-    let outcome = Outcome::Covered(rewriter.rewrite(&bitcode).map_err(failed)?);
-    if !outcome.is_rewritten() {
-        return Err(Some(outcome));
-    }
-    Ok(Rewritten {
-        bitcode,
-        front_end,
-        outcome,
-    })
+    report(job, &outcome);
+    Attempt::Plain
 }
 
 /// As the driver does, compiles every source even after one has failed, but links only if none has.
-fn run_jobs(jobs: &[Job], rewrites: Vec<Option<Rewritten>>) -> Result<ExitCode, Error> {
-    let mut failure = None;
-    for (job, rewritten) in jobs.iter().zip(rewrites) {
-        let done = match rewritten {
-            Some(rewritten) => finish(job, &rewritten),
-            None => failure.is_some() && job.source().is_none(),
-        };
-        if !done {
+fn run_jobs(jobs: &[Job], attempts: &[Attempt]) -> Result<ExitStatus, Error> {
+    let mut first_failure = None;
+    for (job, attempt) in jobs.iter().zip(attempts) {
+        if let Attempt::Rewritten {
+            bitcode,
+            front_end,
+            outcome,
+        } = attempt
+        {
+            match process::checked(&mut job.finish(bitcode)) {
+                Ok(back_end) => {
+                    process::replay(front_end);
+                    process::replay(&back_end);
+                    report(job, outcome);
+                    continue;
+                }
+                Err(error) => report(job, &Outcome::Failed(error.to_string())),
+            }
+        }
+        if first_failure.is_none() || job.source().is_some() {
             let status = process::status(&mut job.command())?;
-            failure = failure.or((!status.success()).then_some(status));
+            first_failure = first_failure.or((!status.success()).then_some(status));
         }
     }
-    Ok(failure.map_or(ExitCode::SUCCESS, process::code))
+    Ok(first_failure.unwrap_or_default())
 }
 
-fn finish(job: &Job, rewritten: &Rewritten) -> bool {
-    let name = job.source().unwrap_or(&rewritten.bitcode).to_string_lossy();
-    match process::checked(&mut job.finish(&rewritten.bitcode)) {
-        Ok(back_end) => {
-            process::replay(&rewritten.front_end);
-            process::replay(&back_end);
-            rewritten.outcome.report(&name);
-            true
-        }
-        Err(error) => {
-            Outcome::Failed(error.to_string()).report(&name);
-            false
-        }
+fn report(job: &Job, outcome: &Outcome) {
+    if let Some(source) = job.source() {
+        outcome.report(&source.to_string_lossy());
     }
 }
 
