@@ -45,6 +45,7 @@ pub struct Options {
     pub instrument: bool,
     /// The `loopfacts` executable, for a program that cannot call [`serve_if_worker`].
     pub worker: Option<PathBuf>,
+    pub(crate) profile: Option<std::sync::Arc<loopfacts_datalog::compiled::Profile>>,
 }
 
 /// Analyses and rewrites modules. It keeps its child processes between calls.
@@ -65,7 +66,7 @@ impl Analyzer {
             Some(folder) => {
                 RuleSet::from_folder(folder).map_err(|e| Error::Rules(e.to_string()))?
             }
-            None => RuleSet::built_in(),
+            None => RuleSet::built_in().with_profile(options.profile.clone()),
         };
         let mut settings = options.settings.clone();
         if options.as_is {

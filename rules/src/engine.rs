@@ -1,7 +1,8 @@
 //! Loads a rule set and runs it on one of the two engines.
 
+use loopfacts_datalog::compiled::Profile;
 use loopfacts_datalog::{Database, Error, Functors, Limits, Program, RunError, Source, Symbols};
-use std::{fs, io, path::Path, rc::Rc};
+use std::{fs, io, path::Path, rc::Rc, sync::Arc};
 
 const ENTRY: &str = "main.dl";
 const SCHEMA: &str = "schema.dl";
@@ -28,6 +29,8 @@ pub struct RuleSet {
     program: Program,
     engine: Engine,
     limits: Limits,
+    #[cfg_attr(not(feature = "compiled"), allow(dead_code))]
+    profile: Option<Arc<Profile>>,
 }
 
 impl RuleSet {
@@ -38,6 +41,7 @@ impl RuleSet {
             program: COMPILED.program(),
             engine: Engine::Compiled,
             limits: Limits::default(),
+            profile: None,
         }
     }
 
@@ -55,6 +59,7 @@ impl RuleSet {
             program,
             engine: Engine::Dataflow,
             limits: Limits::default(),
+            profile: None,
         }
     }
 
@@ -74,6 +79,7 @@ impl RuleSet {
             program: Program::load(ENTRY, &loader)?,
             engine: Engine::Dataflow,
             limits: Limits::default(),
+            profile: None,
         })
     }
 
@@ -88,6 +94,11 @@ impl RuleSet {
     /// Bounds each run on the dataflow evaluator, since edited rules may never finish.
     pub fn with_limits(self, limits: Limits) -> Self {
         Self { limits, ..self }
+    }
+
+    /// Adds the cost of each run on the compiled engine to `profile`.
+    pub fn with_profile(self, profile: Option<Arc<Profile>>) -> Self {
+        Self { profile, ..self }
     }
 
     pub fn engine(&self) -> Engine {
@@ -116,7 +127,14 @@ impl RuleSet {
     ) -> Result<Database, RunError> {
         #[cfg(feature = "compiled")]
         if self.engine == Engine::Compiled {
-            return COMPILED.evaluate(&self.program, input, symbols, functors, wanted);
+            return COMPILED.evaluate(
+                &self.program,
+                input,
+                symbols,
+                functors,
+                wanted,
+                self.profile.as_ref(),
+            );
         }
         loopfacts_datalog::evaluate(&self.program, input, symbols, functors, wanted, self.limits)
     }

@@ -4,6 +4,7 @@ mod analyze;
 mod cargo;
 mod cc;
 mod console;
+mod profile;
 mod rewrite;
 
 use crate::wrappers::{self, cc::Language};
@@ -62,6 +63,9 @@ struct Shared {
     /// How many threads to use [default: one for each core]
     #[arg(short, long, global = true, value_name = "N")]
     jobs: Option<NonZeroU16>,
+    /// Print the time and rows of the costliest built-in rules to stderr
+    #[arg(long, global = true, conflicts_with = "rules")]
+    profile: bool,
 }
 
 pub(crate) fn setting(text: &str) -> Result<(String, i64), String> {
@@ -88,7 +92,9 @@ pub fn main() -> ExitCode {
         return code;
     }
     let CommandLine { command, shared } = CommandLine::parse();
+    let profile = shared.profile.then(std::sync::Arc::default);
     let options = Options {
+        profile: profile.clone(),
         as_is: shared.as_is,
         rules: shared.rules,
         settings: shared.settings.into_iter().collect(),
@@ -102,6 +108,10 @@ pub fn main() -> ExitCode {
         Command::Cxx(arguments) => Ok(cc::run(Language::Cxx, arguments, options)),
         Command::Cargo(arguments) => Ok(cargo::run(arguments, options)),
     };
+    if let Some(profile) = profile {
+        // With stderr closed there is no one to tell.
+        profile::print(&profile).ok();
+    }
     outcome.unwrap_or_else(|error| {
         console::error(&error);
         ExitCode::from(if matches!(error, Error::Usage(_)) {

@@ -79,6 +79,7 @@ fn on_both_engines(
         &mut first,
         Rc::new(Arithmetic),
         wanted,
+        None,
     );
     let dataflow = evaluate(
         program,

@@ -16,10 +16,10 @@ struct Body<'a> {
     counter: &'a mut usize,
 }
 
-/// `stratum` is a relation that tells whether the run needs this clause.
-pub(super) fn rule(clause: &Clause, stratum: usize, counter: &mut usize) -> String {
+/// The clause is a part of the rule with that `index`, which derives `relation`.
+pub(super) fn rule(clause: &Clause, index: usize, relation: usize, counter: &mut usize) -> String {
     let mut body = Body {
-        items: vec![format!("if run.needs({stratum})")],
+        items: vec![format!("if run.begin({index}, {relation})")],
         cells: vec![None; clause.variables],
         counter,
     };

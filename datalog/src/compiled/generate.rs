@@ -35,9 +35,9 @@ pub fn generate(program: &Program) -> Result<String, Error> {
             .relations
             .iter()
             .flat_map(|&relation| &program.strata().rules_of[relation]);
-        for rule in rules
-            .map(|&rule| &program.rules()[rule])
-            .filter(|rule| rule.fact().is_none())
+        for (index, rule) in rules
+            .map(|&rule| (rule, &program.rules()[rule]))
+            .filter(|(_, rule)| rule.fact().is_none())
         {
             for clause in split::clauses(program, rule, &mut arities) {
                 block.relations.insert(clause.head.relation);
@@ -47,7 +47,7 @@ pub fn generate(program: &Program) -> Result<String, Error> {
                 let name = &program.relations[rule.relation()].name;
                 block.rules.push(format!(
                     "// {name}\n{}",
-                    emit::rule(&clause, rule.relation(), &mut counter)
+                    emit::rule(&clause, index, rule.relation(), &mut counter)
                 ));
             }
         }

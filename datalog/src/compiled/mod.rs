@@ -7,6 +7,7 @@
 mod emit;
 mod generate;
 mod outline;
+mod profile;
 #[cfg(feature = "compiled")]
 #[doc(hidden)]
 pub mod provider;
@@ -20,6 +21,7 @@ mod split;
 mod tuple;
 
 pub use generate::generate;
+pub use profile::{Profile, RuleCost};
 #[cfg(feature = "compiled")]
 pub use runtime::Compiled;
 

@@ -4,12 +4,13 @@ pub use super::restore::Outline;
 pub use crate::builtin::{Aggregator, Builtin, Comparison, range};
 pub use crate::program::{DirectiveKind, Kind};
 
+use super::Profile;
 use super::provider::{Rows, Version};
 use crate::context::{Cells, Context};
 use crate::store::{Columns, Store};
 use crate::{Cell, Database, Functors, Program, RunError, Symbols, Table};
 use rustc_hash::FxHashMap;
-use std::{cell::RefCell, rc::Rc};
+use std::{cell::RefCell, rc::Rc, sync::Arc, time::Instant};
 
 /// A program's rules as machine code.
 pub struct Compiled {
@@ -53,6 +54,7 @@ impl Compiled {
         symbols: &mut Symbols,
         functors: Rc<dyn Functors>,
         wanted: &[usize],
+        profile: Option<&Arc<Profile>>,
     ) -> Result<Database, RunError> {
         assert_eq!(
             self.outline.fingerprint, program.fingerprint,
@@ -67,6 +69,8 @@ impl Compiled {
             stores: tables.map(Store::new).collect(),
             needed: program.needed_for(wanted),
             groups: RefCell::default(),
+            profile: profile.cloned(),
+            running: RefCell::default(),
         };
         // Elsewhere a repeated row only repeats work.
         for &relation in self.counted.iter().chain(wanted) {
@@ -78,6 +82,7 @@ impl Compiled {
             run.stores[relation].insert(row);
         }
         self.blocks.iter().for_each(|block| block(&run));
+        run.switch_to(None);
         *symbols = run.context.symbols.take();
         let mut output = Database::new(program);
         for &relation in wanted {
@@ -102,6 +107,16 @@ pub struct Run {
     needed: Vec<bool>,
     /// By aggregate and key, the result.
     groups: RefCell<FxHashMap<(u32, Cells), Option<Cell>>>,
+    profile: Option<Arc<Profile>>,
+    running: RefCell<Option<Running>>,
+}
+
+/// The rule that a profile is charging.
+struct Running {
+    rule: usize,
+    relation: usize,
+    rows_before: u32,
+    since: Instant,
 }
 
 impl Run {
@@ -114,9 +129,27 @@ impl Run {
         *version = Version::of(&self.stores[relation]);
     }
 
+    /// Each round of each rule starts here, and goes on only if the run needs its relation.
     #[inline(never)]
-    pub fn needs(&self, relation: usize) -> bool {
+    pub fn begin(&self, rule: usize, relation: usize) -> bool {
+        self.switch_to(Some((rule, relation)));
         self.needed[relation]
+    }
+
+    fn switch_to(&self, next: Option<(usize, usize)>) {
+        let Some(profile) = &self.profile else {
+            return;
+        };
+        let next = next.map(|(rule, relation)| Running {
+            rule,
+            relation,
+            rows_before: self.stores[relation].len(),
+            since: Instant::now(),
+        });
+        if let Some(last) = self.running.replace(next) {
+            let rows = self.stores[last.relation].len() - last.rows_before;
+            profile.add(last.rule, last.since.elapsed(), rows.into());
+        }
     }
 
     #[inline(never)]
