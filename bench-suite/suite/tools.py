@@ -38,10 +38,17 @@ def cpu_seconds(action: Callable[[], object]) -> float:
     return end.ru_utime + end.ru_stime - start.ru_utime - start.ru_stime
 
 
+def run_unheard(command: Command) -> None:
+    """A pipe would add its cost to the program that prints more."""
+    subprocess.run(
+        command, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    )
+
+
 def least_seconds(commands: Sequence[Command], rounds: int) -> list[float]:
     """The commands take turns, so that a busy spell falls on them all."""
     times = [
-        [cpu_seconds(partial(run, *command)) for command in commands]
+        [cpu_seconds(partial(run_unheard, command)) for command in commands]
         for _ in range(rounds)
     ]
     return [min(column) for column in zip(*times, strict=True)]
