@@ -27,6 +27,7 @@ pub mod report;
 mod rewrite;
 mod rows;
 mod wrappers;
+mod why;
 
 pub use analyzer::{Analyzer, Options, serve_if_worker};
 pub use error::Error;

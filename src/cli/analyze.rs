@@ -2,7 +2,7 @@
 
 use super::console::{self, Content};
 use crate::report::Detail;
-use crate::{Error, Options};
+use crate::{Error, Options, format};
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -13,11 +13,14 @@ pub(super) struct Arguments {
     #[arg(required = true, value_name = "INPUT")]
     inputs: Vec<PathBuf>,
     /// The form of the report
-    #[arg(long, value_enum, default_value_t = Format::Json)]
+    #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,
     /// Write the report to this file
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    /// In the text report, give every reason, and each SCoP in isl notation
+    #[arg(long)]
+    full: bool,
     /// Flags for the compiler of source inputs
     #[arg(last = true)]
     flags: Vec<OsString>,
@@ -25,18 +28,35 @@ pub(super) struct Arguments {
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum Format {
+    Text,
     Json,
+    Csv,
+    Sarif,
 }
 
 pub(super) fn run(arguments: Arguments, mut options: Options) -> Result<ExitCode, Error> {
+    if let Some(output) = &arguments.output {
+        super::refuse_to_replace_input(output, &arguments.inputs)?;
+    }
     options.compiler_flags = arguments.flags;
     let analyzer = super::analyzer(options)?;
-    let report = analyzer.report(&arguments.inputs, Detail::Full);
+    let (detail, content) = match arguments.format {
+        Format::Text => (Detail::Verdicts, Content::Styled),
+        Format::Json => (Detail::Full, Content::Data),
+        Format::Csv | Format::Sarif => (Detail::Verdicts, Content::Data),
+    };
+    let report = analyzer.report(&arguments.inputs, detail);
     analyzer.progress.finish_and_clear();
-    let written = console::emit(arguments.output.as_deref(), Content::Data, |out| {
-        serde_json::to_writer(&mut *out, &report)?;
-        writeln!(out)
-    });
+    let written = console::emit(
+        arguments.output.as_deref(),
+        content,
+        |out| match arguments.format {
+            Format::Text => format::text(out, &report, arguments.full),
+            Format::Json => format::json(out, &report),
+            Format::Csv => format::csv(out, &report),
+            Format::Sarif => format::sarif(out, &report),
+        },
+    );
     for module in &report.modules {
         console::warnings(&module.path, &module.warnings);
     }

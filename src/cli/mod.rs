@@ -3,15 +3,20 @@
 mod analyze;
 mod cargo;
 mod cc;
+mod completions;
 mod console;
 mod profile;
+mod docs;
+mod doctor;
 mod rewrite;
+mod rules;
+mod why;
 
 use crate::wrappers::{self, cc::Language};
 use crate::{Analyzer, Error, Options};
 use clap::{Parser, Subcommand};
 use std::num::NonZeroU16;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 pub(crate) const REWRITES: [&str; 3] = ["version", "predicate", "peel"];
@@ -46,6 +51,16 @@ enum Command {
     Cxx(cc::Arguments),
     /// Run cargo, rewriting the loops of every crate that it compiles
     Cargo(cargo::Arguments),
+    /// Show how the rules reach their verdicts on one loop
+    Why(why::Arguments),
+    /// Say which LLVM libraries and compilers were found
+    Doctor,
+    /// Print the reference of reason codes, relations or settings
+    Docs(docs::Arguments),
+    /// Write the rules to a folder, to edit and then run with --rules
+    Rules(rules::Arguments),
+    /// Print a completion script for a shell
+    Completions(completions::Arguments),
 }
 
 #[derive(clap::Args)]
@@ -87,6 +102,22 @@ fn analyzer(options: Options) -> Result<Analyzer, Error> {
     Ok(analyzer)
 }
 
+/// A report must not take the place of what it is about.
+fn refuse_to_replace_input(output: &Path, inputs: &[PathBuf]) -> Result<(), Error> {
+    let target = output.canonicalize().ok().filter(|target| target.is_file());
+    match target.is_some()
+        && inputs
+            .iter()
+            .any(|input| input.canonicalize().ok() == target)
+    {
+        true => Err(Error::Usage(format!(
+            "{}: the output would replace an input",
+            output.display()
+        ))),
+        false => Ok(()),
+    }
+}
+
 pub fn main() -> ExitCode {
     if let Some(code) = wrappers::run_as_drop_in() {
         return code;
@@ -107,6 +138,11 @@ pub fn main() -> ExitCode {
         Command::Cc(arguments) => Ok(cc::run(Language::C, arguments, options)),
         Command::Cxx(arguments) => Ok(cc::run(Language::Cxx, arguments, options)),
         Command::Cargo(arguments) => Ok(cargo::run(arguments, options)),
+        Command::Why(arguments) => why::run(arguments, options),
+        Command::Doctor => doctor::run(options),
+        Command::Docs(arguments) => docs::run(arguments, options),
+        Command::Rules(arguments) => rules::run(arguments, options),
+        Command::Completions(arguments) => completions::run(arguments),
     };
     if let Some(profile) = profile {
         // With stderr closed there is no one to tell.

@@ -67,7 +67,7 @@ impl Language {
         }
         match self {
             Self::C | Self::Cpp => command.args(clang_flags(purpose)),
-            Self::Rust => command.args(rustc_flags(path, purpose, flags)),
+            Self::Rust => command.args(rustc_flags(path, flags)),
         };
         // A compiler would take `-x.c` for a flag, and `@x.c` for a file of flags.
         let source = match path.as_os_str().as_encoded_bytes() {
@@ -91,18 +91,24 @@ impl Language {
     }
 }
 
-fn clang_flags(_purpose: Purpose) -> Vec<&'static str> {
-    vec![
-        "-c",
-        "-O3",
-        "-flto=thin",
-        "-g",
-        "-w",
-        "-fno-discard-value-names",
-    ]
+fn clang_flags(purpose: Purpose) -> Vec<&'static str> {
+    let mut flags = vec!["-c", "-flto=thin", "-g", "-w", "-fno-discard-value-names"];
+    match purpose {
+        Purpose::Rewrite => flags.push("-O3"),
+        // Keeps loops as they are written: not unswitched, unrolled or made a `memset`, and with
+        // subscripts that are neither merged across branches nor stripped of their no-wrap flags.
+        Purpose::Analyze => flags.extend([
+            "-O2",
+            "-fno-unroll-loops",
+            "-mllvm=-disable-loop-idiom-all",
+            "-mllvm=-enable-pre=false",
+            "-mllvm=-indvars-widen-indvars=false",
+        ]),
+    }
+    flags
 }
 
-fn rustc_flags(path: &Path, _purpose: Purpose, given: &[OsString]) -> Vec<String> {
+fn rustc_flags(path: &Path, given: &[OsString]) -> Vec<String> {
     let lacks = |flag: &str| {
         !given
             .iter()

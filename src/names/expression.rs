@@ -1,6 +1,7 @@
 //! Finds the expression that a debug position points at, within one line of C, C++ or Rust.
 //!
-//! clang points at an operator, or at the last member name of an access. rustc points at the start.
+//! clang points at an operator, at the name of a member, or at the start of a subscripted array.
+//! rustc points at the start.
 
 use std::ops::Range;
 
@@ -18,6 +19,8 @@ pub(super) enum Wanted {
     },
     Store,
     Test,
+    /// The collection before the `[` that the position is at.
+    Indexed,
 }
 
 pub(super) fn find(line: &str, at: usize, wanted: Wanted, is_rust: bool) -> Option<Range<usize>> {
@@ -25,15 +28,14 @@ pub(super) fn find(line: &str, at: usize, wanted: Wanted, is_rust: bool) -> Opti
     let span = match wanted {
         Wanted::Test if is_rust => scan.comparison(scan.skip_spaces(scan.operand_end(at)))?,
         Wanted::Test => scan.comparison(at)?,
-        _ if is_rust => at..scan.postfix_end(at, None, true),
+        Wanted::Indexed if scan.byte(at) == b'[' => scan.postfix_start(at, false)..at,
+        _ if scan.byte(at) == b'[' || matches!(wanted, Wanted::Indexed) => return None,
+        _ if is_rust => at..scan.postfix_end(at, None),
         Wanted::Load { subscripts } if !scan.is_assignment(at) => {
-            let is_prefixed = scan.byte(at) == b'*';
-            let start = if is_prefixed {
-                at
-            } else {
-                scan.postfix_start(scan.word_end(at), false)
-            };
-            start..scan.postfix_end(at, subscripts.filter(|_| !is_prefixed), is_prefixed)
+            match scan.ends(at, &["->", "."]) {
+                Some(_) => scan.postfix_start(scan.word_end(at), false)..scan.word_end(at),
+                None => at..scan.postfix_end(at, subscripts.filter(|_| scan.byte(at) != b'*')),
+            }
         }
         _ if scan.is_assignment(at) => scan.target(at),
         _ => return None,
@@ -129,7 +131,7 @@ impl Scan<'_> {
         let end = self.skip_spaces_back(at);
         match self.starts(at, &["++", "--"]) {
             Some(after) if !is_word(self.before(end)) && !b")]".contains(&self.before(end)) => {
-                after..self.postfix_end(after, None, true)
+                after..self.postfix_end(after, None)
             }
             Some(_) => self.postfix_start(end, false)..end,
             None => self.postfix_start(end, true)..end,
@@ -160,12 +162,7 @@ impl Scan<'_> {
     }
 
     /// The end of the expression that starts at `start`.
-    fn postfix_end(
-        &self,
-        start: usize,
-        mut subscripts: Option<usize>,
-        with_members: bool,
-    ) -> usize {
+    fn postfix_end(&self, start: usize, mut subscripts: Option<usize>) -> usize {
         let mut at = start;
         while let Some(later) = self.starts(at, &["*", "++", "--"]) {
             at = later;
@@ -187,7 +184,9 @@ impl Scan<'_> {
                     };
                     (at, subscripts) = (close + 1, subscripts.map(|left| left - 1));
                 }
-                (_, Some((name, end))) if with_members && end > name && self.byte(end) != b'(' => {
+                (_, Some((name, end)))
+                    if subscripts != Some(0) && end > name && self.byte(end) != b'(' =>
+                {
                     at = end
                 }
                 _ => return at,
@@ -254,7 +253,8 @@ mod tests {
             ("t = $a[i][b[j]] * 2", LOAD, "a[i][b[j]]"),
             ("t = s->tree[n].$len + 1", LOAD, "s->tree[n].len"),
             ("t = m->$rows[i][j];", pointer(0), "m->rows"),
-            ("t = m->$rows[i][j];", pointer(1), "m->rows[i]"),
+            ("t = $m->rows[i][j];", pointer(1), "m->rows[i]"),
+            ("t = $m->rows[i][j];", LOAD, "m->rows[i][j]"),
             ("t = 2 * $*p++;", LOAD, "*p"),
             ("  a[i] $+= b[i];", LOAD, "a[i]"),
             (
@@ -282,6 +282,10 @@ mod tests {
 
     #[test]
     fn finds_what_rustc_points_at() {
+        assert_eq!(
+            found("t = grid[i]$[j];", Wanted::Indexed, true).unwrap(),
+            "grid[i]"
+        );
         assert_eq!(
             found("$self.out[i] = é;", Wanted::Store, true).unwrap(),
             "self.out[i]"

@@ -2,13 +2,15 @@
 
 mod expression;
 mod index;
+mod places;
 mod sources;
 
+pub(crate) use places::is_library;
 pub(crate) use sources::{Sources, Text};
 
 use crate::report::{Location, Mention};
 use expression::Wanted;
-use index::{Index, Position};
+use index::Index;
 use loopfacts_datalog::Cell;
 use loopfacts_facts::expr::{Expressions, Names};
 use loopfacts_facts::{FunctionFacts, Relation, Thing};
@@ -52,15 +54,6 @@ pub(crate) fn demangle(name: &str) -> String {
         .unwrap_or_else(|| name.to_owned())
 }
 
-/// Whether the file belongs to the standard library of C, C++ or Rust.
-fn is_library(file: &str) -> bool {
-    ["/rustc/", "/usr/include/", "/usr/lib/", "library/"]
-        .iter()
-        .any(|start| file.starts_with(start))
-        || file.contains("/rustlib/src/")
-        || file.contains("/include/c++/")
-}
-
 impl<'a> Namer<'a> {
     pub fn new(facts: &'a FunctionFacts, sources: &'a Sources) -> Self {
         Self {
@@ -80,39 +73,14 @@ impl<'a> Namer<'a> {
             .unwrap_or_default()
     }
 
-    /// Where it is written. For code inlined from a standard library, where the user called that.
-    pub fn location(&self, id: Cell) -> Option<Location> {
-        let id = self.index.cell(Relation::Block, id, 2).unwrap_or(id);
-        let mut frames = self.index.positions(id).peekable();
-        let innermost = *frames.peek()?;
-        let own = frames.find(|at| !is_library(self.facts.symbol(at.file)));
-        Some(self.locate(own.unwrap_or(innermost)))
-    }
-
-    fn locate(&self, at: Position) -> Location {
-        let mut files = self.files.borrow_mut();
-        let (file, path) = files.entry(at.file).or_insert_with(|| {
-            let file = self.facts.symbol(at.file);
-            let folder = self
-                .index
-                .text(Relation::SourceFolder, 0, 1)
-                .unwrap_or_default();
-            (file.into(), Path::new(folder).join(file).into())
-        });
-        Location {
-            file: file.clone(),
-            line: at.line as u32,
-            column: at.column as u32,
-            path: path.clone(),
-            span: None,
-        }
-    }
-
     /// A phrase for use in a sentence, such as "the store to `a[i]`", with its place.
     pub fn mention(&self, id: Cell) -> Mention {
         let id = local(id);
         if let Some(known) = self.mentions.borrow().get(&id) {
             return known.clone();
+        }
+        if let Some(load) = self.merged_load(id) {
+            return self.mention(load);
         }
         let mut location = self.location(id);
         let written = location.as_mut().and_then(|at| self.written(id, at));
@@ -120,6 +88,16 @@ impl<'a> Namer<'a> {
         let mention = Mention { name, location };
         self.mentions.borrow_mut().insert(id, mention.clone());
         mention
+    }
+
+    /// A nameless phi that the optimiser made of one load in the source stands for that load.
+    fn merged_load(&self, phi: Cell) -> Option<Cell> {
+        let mut inputs = self.index.rows(Relation::PhiInput, phi).map(|row| row[2]);
+        let position = self.index.positions(phi).next()?;
+        let load = inputs.find(|&input| {
+            self.noun(input) == "load" && self.index.positions(input).next() == Some(position)
+        });
+        load.filter(|_| self.variable(phi).is_none())
     }
 
     fn phrase(&self, id: Cell, written: Option<String>, at: Option<&Location>) -> String {
@@ -156,18 +134,18 @@ impl<'a> Namer<'a> {
     }
 
     fn variable(&self, id: Cell) -> Option<String> {
-        // Variables of inlined library code, such as `self`, mean nothing to the user.
-        let mut frames = self.index.positions(id);
-        let inlined = frames
-            .next()
-            .is_some_and(|at| is_library(self.facts.symbol(at.file)))
-            && frames.next().is_some();
         match self.index.text(Relation::VariableName, id, 1) {
-            Some(name) if !inlined => Some(name.to_owned()),
-            _ => self
-                .index
-                .has(Relation::Global, id)
-                .then(|| demangle(self.ir(id))),
+            // A variable of inlined library code, such as `self`, means nothing to the user.
+            Some(name) if self.library_file(id).is_none() => Some(name.to_owned()),
+            _ if self.index.has(Relation::Global, id) => {
+                // clang calls a function's static variable FUNCTION.NAME.
+                let name = self.ir(id);
+                let own = name
+                    .strip_prefix(self.facts.name())
+                    .and_then(|rest| rest.strip_prefix('.'));
+                Some(demangle(own.unwrap_or(name)))
+            }
+            _ => None,
         }
     }
 
@@ -203,12 +181,23 @@ impl<'a> Namer<'a> {
 
     /// The source text of a load, a store's target or a test. Marks its extent in `at`.
     fn written(&self, id: Cell, at: &mut Location) -> Option<String> {
-        let wanted = match self.noun(id) {
-            "load" => Wanted::Load {
-                subscripts: self.subscripts(id),
-            },
-            "store" => Wanted::Store,
-            "test" => Wanted::Test,
+        self.index.positions(id).next()?;
+        let (wanted, method) = match (self.noun(id), self.library_file(id)) {
+            ("load", Some(file)) if file.contains("alloc/src/") && file.contains("vec/") => {
+                let is_pointer = self.index.has(Relation::Pointer, id);
+                (
+                    Wanted::Indexed,
+                    if is_pointer { ".as_ptr()" } else { ".len()" },
+                )
+            }
+            ("load", None) => (
+                Wanted::Load {
+                    subscripts: self.subscripts(id),
+                },
+                "",
+            ),
+            ("store", None) => (Wanted::Store, ""),
+            ("test", None) => (Wanted::Test, ""),
             _ => return None,
         };
         let text = self.sources.text(&at.path)?;
@@ -221,25 +210,29 @@ impl<'a> Namer<'a> {
             is_rust,
         )?;
         at.span = Some((span.start as u32, span.end as u32));
-        Some(expression::abridged(&line[span]))
+        Some(expression::abridged(&line[span]) + method)
     }
 
-    /// clang gives the loads of `p->rows`, `p->rows[i]` and `p->rows[i][j]` one position. A load of
+    /// clang gives the loads of `p->rows[i]` and `p->rows[i][j]` one position. A load of
     /// a pointer is told apart by how many loads at that position its address goes through.
     fn subscripts(&self, load: Cell) -> Option<usize> {
         self.index.row(Relation::Pointer, load)?;
         let position = self.index.positions(load).next();
         let mut pointer = self.index.cell(Relation::Access, load, 2)?;
-        let mut indexed = false;
-        while let Some(&[_, base, _, terms]) = self.index.row(Relation::Address, pointer) {
-            (pointer, indexed) = (base, indexed || terms != 0);
+        let is_variable = self.index.has(Relation::Global, pointer);
+        while let Some(base) = self
+            .index
+            .cell(Relation::Address, pointer, 1)
+            .filter(|&base| base != pointer)
+        {
+            pointer = base;
         }
         let nested = pointer < load
             && self.noun(pointer) == "load"
             && self.index.positions(pointer).next() == position;
         Some(match nested {
             true => 1 + self.subscripts(pointer)?,
-            false => indexed.into(),
+            false => (!is_variable).into(),
         })
     }
 
@@ -283,7 +276,10 @@ impl Names for Namer<'_> {
     }
 
     fn iteration(&self, id: Cell) -> String {
-        let counter = self.index.counters(id).find_map(|phi| self.variable(phi));
+        let counter = self
+            .index
+            .counters(id)
+            .find_map(|(phi, _)| self.variable(phi));
         format!("#{}", counter.as_deref().unwrap_or(self.ir(id)))
     }
 }

@@ -1,5 +1,6 @@
 //! Turns the rows derived for a batch into the report on each of its functions.
 
+use super::scop::Scops;
 use super::structure::Structure;
 use super::verdicts::Verdicts;
 use super::{Function, Loop};
@@ -12,14 +13,14 @@ use loopfacts_rules::Analysis;
 /// How much of a report to fill in. The rules behind the rest do not run.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Detail {
-    /// Counts, verdicts and reasons.
+    /// Counts, verdicts, reasons and SCoPs.
     Verdicts,
     Full,
 }
 
 impl Detail {
     pub fn relations(self) -> Vec<&'static str> {
-        let mut names = [Summary::NAMES, Verdicts::RELATIONS].concat();
+        let mut names = [Summary::NAMES, Verdicts::RELATIONS, Scops::NAMES].concat();
         if self == Self::Full {
             names.extend(Structure::NAMES);
         }
@@ -66,6 +67,7 @@ struct Tables {
     summary: Summary,
     structure: Structure,
     verdicts: Verdicts,
+    scops: Scops,
 }
 
 pub(crate) fn functions(
@@ -77,6 +79,7 @@ pub(crate) fn functions(
         summary: Summary::read(analysis),
         structure: Structure::read(analysis),
         verdicts: Verdicts::read(analysis),
+        scops: Scops::read(analysis),
     };
     let subjects = (0..).zip(batch).map(|(key, facts)| Subject {
         analysis,
@@ -93,6 +96,7 @@ impl Tables {
         let jumps = (facts.rows(Relation::IrreducibleEdge))
             .filter_map(|edge| names.index.cell(Relation::Block, edge[0], 2));
         Function {
+            scops: self.scops.in_function(subject),
             name: facts.name().to_owned(),
             demangled: demangle(facts.name()),
             stage: names
@@ -113,6 +117,7 @@ impl Tables {
             summary,
             structure,
             verdicts,
+            ..
         } = self;
         // Of several formulas, the shortest: their cells have no order that both engines share.
         let formula = |cells: Vec<Cell>| {

@@ -26,6 +26,9 @@ macro_rules! records {
     )*};
 }
 
+mod scop;
+pub use scop::{Access, Array, Assumption, Parameter, Scop, Statement};
+
 records! {
     pub struct Report {
         pub schema: u32,
@@ -53,6 +56,7 @@ records! {
         /// The jumps that close cycles with several entries. Such cycles are not loops.
         pub irreducible: Vec<Mention>,
         pub loops: Vec<Loop>,
+        pub scops: Vec<Scop>,
     }
 
     pub struct Loop {
@@ -196,6 +200,9 @@ records! {
         /// A change that would lift it.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub help: Option<Arc<str>>,
+        /// The culprit is the loop itself, and not something in it.
+        #[serde(skip)]
+        pub(crate) of_whole_loop: bool,
     }
 
     /// An instruction, value, block or loop.
@@ -220,6 +227,38 @@ pub struct Location {
     /// The bytes of the line that hold the expression meant.
     #[serde(skip)]
     pub(crate) span: Option<(u32, u32)>,
+}
+
+impl Loop {
+    /// The verdict of each rewrite, with its name.
+    pub(crate) fn rewrites(&self) -> [(&'static str, &Verdict); 3] {
+        [
+            ("version", &self.version.verdict),
+            ("predicate", &self.predicate.verdict),
+            ("peel", &self.peel.verdict),
+        ]
+    }
+}
+
+impl Verdict {
+    /// "pays", or the class of the reasons that settle it.
+    pub(crate) fn outcome(&self) -> &'static str {
+        let is_idle = |reason: &Reason| &*reason.class == "nothing-to-do";
+        let reasons = || self.reasons.iter();
+        if self.profitable {
+            "pays"
+        } else if self.legal {
+            "unprofitable"
+        } else if reasons().all(is_idle)
+            || reasons().any(|each| is_idle(each) && each.of_whole_loop)
+        {
+            "nothing-to-do"
+        } else if reasons().any(|reason| &*reason.class == "illegal") {
+            "illegal"
+        } else {
+            "unsupported"
+        }
+    }
 }
 
 impl Location {

@@ -93,6 +93,7 @@ impl Verdicts {
             .blocker_other
             .get(blocker)
             .filter(|&other| other != culprit);
+        let of_whole_loop = culprit == id;
         let (culprit, other) = (mention(culprit), other.map(mention));
         let message = filled(
             &template,
@@ -108,6 +109,7 @@ impl Verdicts {
             location: location.or_else(|| subject.names.location(id)),
             other_location,
             help: Some(help).filter(|help| !help.is_empty()),
+            of_whole_loop,
         }
     }
 

@@ -1,0 +1,31 @@
+//! `loopfacts docs`
+
+use super::console::{self, Content};
+use crate::format::reference;
+use crate::{Analyzer, Error, Options};
+use std::process::ExitCode;
+
+#[derive(clap::Args)]
+pub(super) struct Arguments {
+    /// The page to print, as Markdown
+    #[arg(value_enum)]
+    topic: Topic,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Topic {
+    Reasons,
+    Relations,
+    Settings,
+}
+
+pub(super) fn run(arguments: Arguments, options: Options) -> Result<ExitCode, Error> {
+    let analyzer = Analyzer::new(options)?;
+    let rules = analyzer.constants(reference::RELATIONS)?;
+    console::emit(None, Content::Data, |out| match arguments.topic {
+        Topic::Reasons => reference::reasons(out, &rules),
+        Topic::Relations => reference::relations(out, &rules),
+        Topic::Settings => reference::settings(out, &rules),
+    })?;
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,56 @@
+//! `loopfacts why`
+
+use super::console::{self, Content};
+use crate::why::{self, ANALYSES, Target};
+use crate::{Error, Options, format};
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+#[derive(clap::Args)]
+pub(super) struct Arguments {
+    /// LLVM IR (.ll, .bc) or a source (.c, .cpp, .rs)
+    input: PathBuf,
+    /// FILE:LINE, FILE:LINE:COLUMN or FUNCTION:HEADER
+    #[arg(value_name = "LOOP")]
+    target: Target,
+    /// The analyses to explain [default: all]
+    #[arg(long, value_name = "ANALYSES", value_delimiter = ',', value_parser = ANALYSES)]
+    about: Vec<String>,
+    /// Show whole derivations, for every copy of the loop
+    #[arg(long)]
+    full: bool,
+    /// The form of the answer; JSON is always whole
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    format: Format,
+    /// Flags for the compiler of a source input
+    #[arg(last = true)]
+    flags: Vec<OsString>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+}
+
+pub(super) fn run(arguments: Arguments, mut options: Options) -> Result<ExitCode, Error> {
+    let Arguments {
+        input,
+        target,
+        about,
+        full,
+        format,
+        flags,
+    } = arguments;
+    options.compiler_flags = flags;
+    let is_asked =
+        |analysis: &&str| about.is_empty() || about.iter().any(|asked| asked == analysis);
+    let analyses: Vec<&str> = ANALYSES.into_iter().filter(is_asked).collect();
+    let answer = super::analyzer(options)?.why(&input, &target, &analyses)?;
+    match format {
+        Format::Text => console::emit(None, Content::Styled, |out| why::text(out, &answer, full))?,
+        Format::Json => console::emit(None, Content::Data, |out| format::json(out, &answer))?,
+    }
+    Ok(ExitCode::SUCCESS)
+}

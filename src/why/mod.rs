@@ -1,0 +1,208 @@
+//! Explains the verdicts on one loop by their derivations. It reads the rule text, so it serves
+//! edited rules too.
+
+mod steps;
+mod target;
+mod text;
+
+pub(crate) use target::Target;
+pub(crate) use text::text;
+
+use crate::input::Purpose;
+use crate::names::{Namer, Sources};
+use crate::report::{self, Detail, Location, Reason, Verdict};
+use crate::{Analyzer, Error};
+use loopfacts_datalog::proof::{Pattern, Prover};
+use loopfacts_datalog::{Cell, Database};
+use loopfacts_facts::{FunctionFacts, Relation};
+use serde::Serialize;
+use std::path::Path;
+use steps::{Step, Steps};
+
+pub(crate) const ANALYSES: [&str; 5] = ["perfect", "scop", "version", "predicate", "peel"];
+
+#[derive(Serialize)]
+pub(crate) struct Answer {
+    schema: u32,
+    /// Each copy of the loop that was asked for.
+    loops: Vec<Explained>,
+}
+
+#[derive(Serialize)]
+struct Explained {
+    function: String,
+    demangled: String,
+    stage: String,
+    header: String,
+    location: Option<Location>,
+    analyses: Vec<Explanation>,
+}
+
+#[derive(Serialize)]
+struct Explanation {
+    about: String,
+    /// The analysis says yes. For a rewrite or a SCoP that means legal.
+    holds: bool,
+    /// "pays", "yes", or the class of the reasons that settle it.
+    outcome: &'static str,
+    reasons: Vec<Reason>,
+    /// Indexes into `steps`: the verdict if it holds, then the blockers or else what is missing.
+    roots: Vec<usize>,
+    steps: Vec<Step>,
+}
+
+impl Analyzer {
+    pub(crate) fn why(
+        &self,
+        input: &Path,
+        target: &Target,
+        analyses: &[&str],
+    ) -> Result<Answer, Error> {
+        let (mut functions, sources) = (Vec::new(), Sources::default());
+        self.open(
+            input,
+            Purpose::Analyze,
+            |facts| functions.push(facts),
+            |_| Ok(()),
+        )?;
+        let found = target
+            .find(&functions, &sources)
+            .map_err(|cause| Error::file(input, cause))?;
+        let explain = |(facts, ids): (_, Vec<Cell>)| self.explain(facts, &ids, analyses, &sources);
+        // The pool's threads have the deep stacks that long derivations need.
+        let loops: Result<Vec<_>, _> = self
+            .threads
+            .install(|| found.into_iter().map(explain).collect());
+        Ok(Answer {
+            schema: report::SCHEMA,
+            loops: loops?.into_iter().flatten().collect(),
+        })
+    }
+
+    /// The function is a batch of its own, so its ids are its indexes.
+    fn explain(
+        &self,
+        facts: &FunctionFacts,
+        ids: &[Cell],
+        analyses: &[&str],
+        sources: &Sources,
+    ) -> Result<Vec<Explained>, Error> {
+        let failed = |error: loopfacts_datalog::RunError| Error::Rules(error.to_string());
+        let program = self.rules.program();
+        let needed = program.needed_for(&self.relations(&Detail::Verdicts.relations()));
+        let wanted: Vec<usize> = (0..needed.len())
+            .filter(|&relation| needed[relation])
+            .collect();
+        let mut analysis = self
+            .rules
+            .analyse([facts], &self.settings, &wanted)
+            .map_err(failed)?;
+        let function = report::functions(&analysis, std::slice::from_ref(facts), sources).remove(0);
+        let database = std::mem::replace(&mut analysis.database, Database::new(program));
+        let order = |type_name: &str, left, right| {
+            (type_name == "Expr").then_some(())?;
+            let table = analysis.arithmetic.table();
+            Some(
+                table
+                    .rank(table.get(left)?)
+                    .cmp(&table.rank(table.get(right)?)),
+            )
+        };
+        let prover = Prover::new(
+            program,
+            database,
+            &analysis.symbols,
+            analysis.arithmetic.clone(),
+        );
+        let (mut prover, names) = (
+            prover.map_err(failed)?.with_order(order),
+            Namer::new(facts, sources),
+        );
+        let loops = facts
+            .rows(Relation::NaturalLoop)
+            .map(|row| row[0])
+            .zip(&function.loops);
+        let explained = loops
+            .filter(|(id, _)| ids.contains(id))
+            .map(|(id, reported)| Explained {
+                function: function.name.clone(),
+                demangled: function.demangled.clone(),
+                stage: function.stage.clone(),
+                header: reported.header.clone(),
+                location: reported.location.clone(),
+                analyses: (analyses.iter())
+                    .map(|about| {
+                        explanation(
+                            Steps::new(&mut prover, &analysis, &names),
+                            id,
+                            reported,
+                            about,
+                        )
+                    })
+                    .collect(),
+            });
+        Ok(explained.collect())
+    }
+}
+
+fn explanation(mut steps: Steps, id: Cell, reported: &report::Loop, about: &str) -> Explanation {
+    let (program, symbol) = (
+        steps.analysis.rules.program(),
+        steps.analysis.symbols.find(about),
+    );
+    let pattern = |name, cells: &[Option<Cell>]| {
+        let relation = program.relation(name)?;
+        (program.relations()[relation].columns.len() == cells.len()).then(|| Pattern {
+            relation,
+            cells: cells.to_vec(),
+        })
+    };
+    let perfect = Verdict {
+        legal: reported.perfect,
+        profitable: reported.perfect,
+        reasons: reported.nest.reasons.clone(),
+    };
+    let (verdict, goal) = match reported
+        .rewrites()
+        .into_iter()
+        .find(|(rewrite, _)| *rewrite == about)
+    {
+        Some((_, verdict)) => {
+            let name = if verdict.profitable {
+                "profitable"
+            } else {
+                "legal"
+            };
+            (
+                verdict,
+                symbol.and_then(|_| pattern(name, &[Some(id), symbol])),
+            )
+        }
+        None if about == "scop" => (
+            &reported.scop.verdict,
+            pattern("in_scop", &[Some(id), None]),
+        ),
+        None => (&perfect, pattern("perfect_nest", &[Some(id)])),
+    };
+    let blockers = symbol.and_then(|_| pattern("blocker", &[Some(id), symbol, None, None]));
+    let mut roots: Vec<usize> = goal
+        .iter()
+        .chain(&blockers)
+        .flat_map(|each| steps.why(each))
+        .collect();
+    if roots.is_empty() {
+        roots.extend(goal.map(|goal| steps.why_not(&goal)));
+    }
+    Explanation {
+        about: about.to_owned(),
+        holds: verdict.legal,
+        outcome: if about == "perfect" && verdict.legal {
+            "yes"
+        } else {
+            verdict.outcome()
+        },
+        reasons: verdict.reasons.clone(),
+        roots,
+        steps: steps.list,
+    }
+}
