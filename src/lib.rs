@@ -26,8 +26,8 @@ mod names;
 pub mod report;
 mod rewrite;
 mod rows;
-mod wrappers;
 mod why;
+mod wrappers;
 
 pub use analyzer::{Analyzer, Options, serve_if_worker};
 pub use error::Error;

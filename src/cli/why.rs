@@ -9,7 +9,7 @@ use std::process::ExitCode;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
-    /// LLVM IR (.ll, .bc) or a source (.c, .cpp, .rs)
+    /// Any input that `analyze` takes
     input: PathBuf,
     /// FILE:LINE, FILE:LINE:COLUMN or FUNCTION:HEADER
     #[arg(value_name = "LOOP")]

@@ -119,7 +119,10 @@ impl<'a> Namer<'a> {
             ("store", _, Some(text)) => format!("the store to `{text}`"),
             ("test", _, Some(text)) => format!("the test `{text}`"),
             ("load", _, Some(text)) => format!("`{text}`"),
-            (_, Some(name), _) => format!("`{name}`"),
+            (_, Some(name), _) | (_, None, Some(name)) => format!("`{name}`"),
+            ("argument", ..) if self.ir(id).starts_with(char::is_alphabetic) => {
+                format!("`{}`", self.ir(id))
+            }
             ("value", ..) if self.index.has(Relation::IntegerConstant, id) => self.value(id),
             _ => format!("the {noun}{}", place()),
         }
@@ -196,6 +199,9 @@ impl<'a> Namer<'a> {
                 },
                 "",
             ),
+            ("merged value", None) if !at.file.ends_with(".rs") => {
+                (Wanted::Load { subscripts: None }, "")
+            }
             ("store", None) => (Wanted::Store, ""),
             ("test", None) => (Wanted::Test, ""),
             _ => return None,

@@ -154,3 +154,35 @@ impl Tables {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::super::verdicts::VerdictRows;
+    use super::*;
+    use crate::rewrite::Choices;
+
+    /// A relation of another name or shape would silently read as empty.
+    #[test]
+    fn the_built_in_rules_have_every_relation_that_is_read() {
+        let rules = loopfacts_rules::RuleSet::built_in();
+        let names = [
+            Summary::NAMES,
+            Structure::NAMES,
+            VerdictRows::NAMES,
+            Scops::NAMES,
+            Choices::NAMES,
+        ];
+        let arities = [
+            Summary::ARITIES,
+            Structure::ARITIES,
+            VerdictRows::ARITIES,
+            Scops::ARITIES,
+            Choices::ARITIES,
+        ];
+        for (name, arity) in names.concat().into_iter().zip(arities.concat()) {
+            let relation =
+                &rules.program().relations()[rules.program().relation(name).expect(name)];
+            assert_eq!(relation.columns.len(), arity, "{name}");
+        }
+    }
+}

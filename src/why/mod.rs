@@ -8,13 +8,14 @@ mod text;
 pub(crate) use target::Target;
 pub(crate) use text::text;
 
-use crate::input::Purpose;
+use crate::input::{self, Purpose};
 use crate::names::{Namer, Sources};
 use crate::report::{self, Detail, Location, Reason, Verdict};
 use crate::{Analyzer, Error};
 use loopfacts_datalog::proof::{Pattern, Prover};
 use loopfacts_datalog::{Cell, Database};
 use loopfacts_facts::{FunctionFacts, Relation};
+use rayon::prelude::*;
 use serde::Serialize;
 use std::path::Path;
 use steps::{Step, Steps};
@@ -58,16 +59,34 @@ impl Analyzer {
         target: &Target,
         analyses: &[&str],
     ) -> Result<Answer, Error> {
+        let (files, mut errors) = input::files(&[input]);
+        let read = |file| {
+            let mut functions = Vec::new();
+            self.open(
+                file,
+                Purpose::Analyze,
+                |facts| functions.push(facts),
+                |_| Ok(()),
+            )?;
+            Ok(functions)
+        };
         let (mut functions, sources) = (Vec::new(), Sources::default());
-        self.open(
-            input,
-            Purpose::Analyze,
-            |facts| functions.push(facts),
-            |_| Ok(()),
-        )?;
-        let found = target
-            .find(&functions, &sources)
-            .map_err(|cause| Error::file(input, cause))?;
+        for module in self
+            .threads
+            .install(|| files.par_iter().map(read).collect::<Vec<_>>())
+        {
+            match module {
+                Ok(more) => functions.extend(more),
+                Err(error) => errors.push(error),
+            }
+        }
+        // The loop may be in a file that failed.
+        let found = (target.find(&functions, &sources)).map_err(|cause| {
+            errors
+                .into_iter()
+                .next()
+                .unwrap_or_else(|| Error::file(input, cause))
+        })?;
         let explain = |(facts, ids): (_, Vec<Cell>)| self.explain(facts, &ids, analyses, &sources);
         // The pool's threads have the deep stacks that long derivations need.
         let loops: Result<Vec<_>, _> = self
