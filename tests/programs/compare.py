@@ -48,7 +48,7 @@ def compare(seed: int, options: list[str]) -> tuple[int, list[str]]:
         # Without unrolling, the compiler leaves the first iterations for us to peel.
         unrolling = "-funroll-loops" if seed % 4 < 2 else "-fno-unroll-loops"
         run("clang-22", "-O2", "-flto=thin", "-w", aliasing, unrolling, "-S", "-emit-llvm", source, "-o", before)
-        rewrite = [os.environ.get("LOOPFACTS", "loopfacts"), "rewrite", "--force", *options, before, "-o", after]
+        rewrite: list[str | Path] = [os.environ.get("LOOPFACTS", "loopfacts"), "rewrite", "--force", *options, before, "-o", after]
         subprocess.run(rewrite, check=True, capture_output=True)
         expected, found = behaviour(before, "-O0"), behaviour(after, "-O2")
         old, new = sizes(before), sizes(after)

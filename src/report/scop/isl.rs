@@ -31,6 +31,13 @@ enum Named {
     Formula(Expr),
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Use {
+    Number,
+    /// In a condition, a minimum or a maximum.
+    Compared,
+}
+
 /// The body of a set or map.
 pub(super) fn constrained(tuples: &str, constraints: &[String]) -> String {
     match constraints {
@@ -165,7 +172,7 @@ impl<'a> Notation<'a> {
     pub fn value(&mut self, cell: Cell) -> Option<String> {
         let table = &mut *self.model.subject.analysis.arithmetic.table();
         let expr = table.get(cell)?;
-        self.sum(table, expr)
+        self.sum(table, expr, Use::Number)
     }
 
     /// As a constraint, with the number of convex pieces that it may take.
@@ -179,7 +186,7 @@ impl<'a> Notation<'a> {
         let (parts, is_and) = match table.as_atom(expr) {
             Some(Atom::Min(parts)) => (parts.clone(), true),
             Some(Atom::Max(parts)) => (parts.clone(), false),
-            _ => return Some((format!("0 <= {}", self.sum(table, expr)?), 1)),
+            _ => return Some((format!("0 <= {}", self.sum(table, expr, Use::Compared)?), 1)),
         };
         let parts = parts.iter().map(|&part| self.constraint(table, part));
         let (texts, pieces): (Vec<String>, Vec<usize>) = parts.collect::<Option<_>>()?;
@@ -195,8 +202,8 @@ impl<'a> Notation<'a> {
         })
     }
 
-    fn sum(&mut self, table: &mut Expressions, expr: Expr) -> Option<String> {
-        let expr = without_wide_wraps(table, expr)?;
+    fn sum(&mut self, table: &mut Expressions, expr: Expr, used: Use) -> Option<String> {
+        let expr = without_wide_wraps(table, expr, used)?;
         let (constant, atoms) = table.terms(expr)?;
         let mut terms = Vec::new();
         for (atom, factor) in atoms {
@@ -232,7 +239,7 @@ impl<'a> Notation<'a> {
         let texts = atom
             .operands()
             .into_iter()
-            .map(|each| self.sum(table, each));
+            .map(|each| self.sum(table, each, Use::Compared));
         Some(texts.collect::<Option<Vec<_>>>()?.join(", "))
     }
 
@@ -248,7 +255,7 @@ impl<'a> Notation<'a> {
             Atom::Iteration { of, .. } if model.loops.contains(&of) => {
                 let count = table.get(model.rows.scop_backedge_count.get([model.scop, of])?)?;
                 (!table.mentions(count).contains(&of)).then_some(())?;
-                Some(format!("({})", self.sum(table, count)?))
+                Some(format!("({})", self.sum(table, count, Use::Number)?))
             }
             Atom::Iteration { of, .. } => {
                 Some(self.parameter(Named::Thing(of), names.iteration(of)))
@@ -261,7 +268,7 @@ impl<'a> Notation<'a> {
             {
                 Some(format!(
                     "floor(({}) / {})",
-                    self.sum(table, dividend)?,
+                    self.sum(table, dividend, Use::Number)?,
                     table.as_constant(divisor)?
                 ))
             }
@@ -278,7 +285,7 @@ impl<'a> Notation<'a> {
 }
 
 fn wrapped(text: &str, width: Width) -> String {
-    let modulus = 1u64 << width.bits;
+    let modulus = 1u128 << width.bits;
     match width.signed {
         true => format!(
             "((({text} + {half}) mod {modulus}) - {half})",
@@ -288,18 +295,21 @@ fn wrapped(text: &str, width: Width) -> String {
     }
 }
 
-/// Replaces the wide wrap-arounds among the terms of `expr` by what they wrap.
-fn without_wide_wraps(table: &mut Expressions, expr: Expr) -> Option<Expr> {
+/// Replaces the wide wrap-arounds among the terms of `expr` by what they wrap. An unsigned
+/// difference that is compared stays: that is how a compiler writes `low <= x && x < high`.
+fn without_wide_wraps(table: &mut Expressions, expr: Expr, used: Use) -> Option<Expr> {
     let (constant, terms) = table.terms(expr)?;
     let mut sum = table.constant(constant)?;
-    for (term, factor) in terms {
-        let plain = match table.as_atom(term) {
-            Some(&Atom::Wrap { of, width, .. }) if width.bits >= WIDE => {
-                without_wide_wraps(table, of)?
+    for (mut term, factor) in terms {
+        if let Some(&Atom::Wrap { of, width, .. }) = table.as_atom(term) {
+            let (offset, parts) = table.terms(of)?;
+            let subtracts = offset < 0 || parts.iter().any(|&(_, factor)| factor < 0);
+            let is_meant = used == Use::Compared && subtracts && !width.signed && width.bits <= 64;
+            if width.bits >= WIDE && !is_meant {
+                term = without_wide_wraps(table, of, used)?;
             }
-            _ => term,
-        };
-        sum = table.add_scaled(sum, plain, factor)?;
+        }
+        sum = table.add_scaled(sum, term, factor)?;
     }
     Some(sum)
 }

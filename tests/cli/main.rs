@@ -1,0 +1,10 @@
+//! The command line and the library, used as a user would.
+
+mod analyze;
+mod bad_input;
+mod formats;
+mod harness;
+mod pages;
+mod rewrite;
+mod scops;
+mod why;
