@@ -80,6 +80,10 @@ impl Language {
             .map_err(|e| format!("cannot run {}: {e}", compiler.display()))?;
         if !done.status.success() {
             let message = String::from_utf8_lossy(&done.stderr);
+            if self == Self::Rust && lacks(flags, "--edition") && message.contains("2024") {
+                let flags = [flags, &["--edition=2024".into()]].concat();
+                return self.compile(path, purpose, &flags, folder);
+            }
             let lines: Vec<&str> = message.trim_end().lines().take(MESSAGE_LINES).collect();
             return Err(format!(
                 "{name} cannot compile it ({})\n{}",
@@ -108,12 +112,14 @@ fn clang_flags(purpose: Purpose) -> Vec<&'static str> {
     flags
 }
 
+fn lacks(flags: &[OsString], flag: &str) -> bool {
+    !flags
+        .iter()
+        .any(|each| each.to_string_lossy().starts_with(flag))
+}
+
 fn rustc_flags(path: &Path, given: &[OsString]) -> Vec<String> {
-    let lacks = |flag: &str| {
-        !given
-            .iter()
-            .any(|each| each.to_string_lossy().starts_with(flag))
-    };
+    let lacks = |flag| lacks(given, flag);
     let mut flags = [
         "--emit=llvm-bc",
         "-Copt-level=3",
@@ -126,16 +132,18 @@ fn rustc_flags(path: &Path, given: &[OsString]) -> Vec<String> {
     .to_vec();
     // rustc refuses these flags twice.
     if lacks("--edition") {
-        flags.push("--edition=2024".into());
+        flags.push("--edition=2021".into());
     }
     if lacks("--crate-type") {
         let text = fs::read_to_string(path).unwrap_or_default();
         let has_main =
             (text.lines()).any(|line| line.trim_start_matches("pub ").starts_with("fn main("));
-        flags.push(format!(
-            "--crate-type={}",
-            if has_main { "bin" } else { "lib" }
-        ));
+        // A library would otherwise leave its small functions for its users to compile.
+        let kind: &[&str] = match has_main {
+            true => &["--crate-type=bin"],
+            false => &["--crate-type=lib", "-Clink-dead-code"],
+        };
+        flags.extend(kind.iter().map(|&flag| flag.to_owned()));
     }
     if lacks("--crate-name") {
         let stem = path.file_stem().unwrap_or_default().to_string_lossy();

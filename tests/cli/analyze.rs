@@ -40,6 +40,23 @@ fn the_bundled_example_needs_only_the_rust_toolchain() {
 }
 
 #[test]
+fn small_rust_functions_of_either_edition_are_analysed() {
+    let folder = Folder::new();
+    folder.write(
+        "old.rs",
+        "#[no_mangle] pub fn f(a: &mut [u32]) { for x in a { *x *= 3 } }",
+    );
+    folder.write(
+        "new.rs",
+        "pub fn f(a: &mut [Option<u32>]) { for x in a { if let Some(x) = x && *x > 1 { *x *= 3 } } }",
+    );
+    for (file, name) in [("old.rs", "f"), ("new.rs", "new::f")] {
+        let report = folder.json(&format!("loopfacts analyze {file} --format json"));
+        assert!(!items(&function(&report, name)["loops"]).is_empty());
+    }
+}
+
+#[test]
 fn cpp_is_demangled_and_flags_reach_the_compiler() {
     let folder = Folder::new();
     folder.write(
