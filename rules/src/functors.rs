@@ -59,6 +59,11 @@ impl Call<'_> {
         (0..self.cells.len()).map(|at| self.expr(at)).collect()
     }
 
+    /// The values of an aggregate, without its initial value.
+    fn group(&self) -> Option<Vec<Expr>> {
+        (1..self.cells.len()).map(|at| self.expr(at)).collect()
+    }
+
     fn set(&self, at: usize) -> Option<Set> {
         Some(Set(self.number(at)?.try_into().ok()?))
     }
@@ -120,6 +125,8 @@ const FUNCTORS: &[(&str, Functor)] = &[
     ("common_factor", Expression(|c| c.table.common_factor(&c.exprs()?))),
     ("min", Expression(|c| c.table.min(&c.exprs()?))),
     ("max", Expression(|c| c.table.max(&c.exprs()?))),
+    ("least", Expression(|c| c.table.min(&c.group()?))),
+    ("greatest", Expression(|c| c.table.max(&c.group()?))),
     ("not", Expression(|c| c.table.negation(c.expr(0)?))),
     ("masked", Expression(masked)),
 

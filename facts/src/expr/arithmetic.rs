@@ -6,6 +6,8 @@ use super::sum::{AtomId, Sum, gcd};
 use smallvec::SmallVec;
 
 const DEGREE_CAP: usize = 5;
+/// Operands of a minimum or maximum are compared in pairs.
+const OPERAND_CAP: usize = 48;
 
 impl Expressions {
     /// A number.
@@ -182,6 +184,9 @@ impl Expressions {
             if !kept.iter().any(|&earlier| beats(self, earlier, operand)) {
                 kept.retain(|earlier| !beats(self, operand, *earlier));
                 kept.push(operand);
+            }
+            if kept.len() > OPERAND_CAP {
+                return None;
             }
         }
         match kept[..] {
