@@ -135,6 +135,7 @@ const FUNCTORS: &[(&str, Functor)] = &[
     ("as_signed", Expression(|c| c.table.reinterpret(c.expr(0)?, c.width(1, true)?))),
     ("as_unsigned", Expression(|c| c.table.reinterpret(c.expr(0)?, c.width(1, false)?))),
     ("residue", Expression(|c| c.table.residue(c.expr(0)?, c.width(1, true)?.bits))),
+    ("without_wraps", Expression(|c| c.table.without_wraps(c.expr(0)?, c.small(1)?))),
     ("fits", Expression(|c| c.table.fits(c.expr(0)?, c.width(1, c.flag(2)?)?))),
 
     ("number_of", Number(|c| c.table.as_constant(c.expr(0)?)?.try_into().ok())),

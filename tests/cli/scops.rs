@@ -14,6 +14,8 @@ fn textbook_kernels_are_one_scop_each_with_the_right_shapes() {
         ("jacobi", 5, "A[*][n] B[*][n]"),
         ("lu", 5, "A[*][n]"),
         ("solve", 2, "L[*][n] x[*] b[*]"),
+        ("flat_solve", 2, "L[*][n] x[*]"),
+        ("back_solve", 2, "U[*][n] x[*]"),
     ] {
         let [scop] = items(&function(&report, name)["scops"]) else {
             panic!("{name} is not one SCoP")

@@ -18,6 +18,9 @@ pub struct RecipeBuilder<'a> {
     loaded: FxHashMap<i64, Slot>,
 }
 
+/// Combines two operands, exactly or in their low bits.
+type Join<Builder> = fn(&mut Builder, Slot, Slot, bool) -> Slot;
+
 fn local(id: i64) -> u32 {
     Thing::split(id).1.0
 }
@@ -243,7 +246,7 @@ impl<'a> RecipeBuilder<'a> {
 
     fn atom(&mut self, atom: Atom, exact: bool) -> Option<Slot> {
         let wanted_exactly = exact || !matches!(atom, Atom::Product(_));
-        let (operands, join): (_, fn(&mut Self, Slot, Slot, bool) -> Slot) = match atom {
+        let (operands, join): (_, Join<Self>) = match atom {
             Atom::Variable(variable) => return self.variable(variable, exact),
             Atom::Iteration { of, .. } => {
                 return Some(self.push(Operation::Iteration(Loop(local(of))), Interval::NATURAL));

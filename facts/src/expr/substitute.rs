@@ -75,6 +75,18 @@ impl Expressions {
         })
     }
 
+    /// `expr` as if nothing of at least `bits` bits wrapped around.
+    pub fn without_wraps(&mut self, expr: Expr, bits: u32) -> Option<Expr> {
+        self.map_terms(expr, &mut |table, atom| match *table.atom(atom) {
+            Atom::Wrap { of, width, .. } if width.bits >= bits => {
+                table.without_wraps(of, bits).map(Some)
+            }
+            _ => table.map_operands(atom, &mut |table, operand| {
+                table.without_wraps(operand, bits)
+            }),
+        })
+    }
+
     /// Joins lists of alternating atoms and the expressions they equal.
     pub fn merge_bindings(&mut self, sets: &[Set]) -> Option<Set> {
         let mut pairs = Vec::new();

@@ -49,3 +49,19 @@ void solve(int n, double L[n][n], double *x, const double *b) {
     x[i] /= L[i][i];
   }
 }
+
+void flat_solve(int n, const double *L, double *x) {
+  for (int i = 0; i < n; i++) {
+    for (int j = 0; j < i; j++)
+      x[i] -= L[i * n + j] * x[j];
+    x[i] /= L[i * n + i];
+  }
+}
+
+void back_solve(int n, double U[n][n], double *x) {
+  for (int i = n - 1; i >= 0; i--) {
+    for (int j = i + 1; j < n; j++)
+      x[i] -= U[i][j] * x[j];
+    x[i] /= U[i][i];
+  }
+}
