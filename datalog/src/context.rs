@@ -35,6 +35,8 @@ pub(crate) type Cells = SmallVec<[Cell; 4]>;
 
 pub struct Context {
     pub(crate) symbols: RefCell<Symbols>,
+    /// The total length of the strings that rules have built.
+    pub(crate) built_bytes: std::cell::Cell<u64>,
     functors: Rc<dyn Functors>,
     /// By declared functor, its number in `functors`.
     numbers: Vec<Option<usize>>,
@@ -63,6 +65,7 @@ impl Context {
             symbols: RefCell::new(std::mem::take(symbols)),
             functors,
             numbers,
+            built_bytes: 0.into(),
             patterns: RefCell::default(),
         })
     }
@@ -127,6 +130,7 @@ impl Context {
             _ => return builtin::arithmetic(operator, kind, first, operands[operands.len() - 1]),
         };
         drop(symbols);
+        self.built_bytes.update(|bytes| bytes + text.len() as u64);
         Some(self.symbols.borrow_mut().intern(&text))
     }
 

@@ -156,8 +156,21 @@ impl Program {
     /// An include is looked for beside the including file and then under its name as written, and
     /// each file is read once. Relations are numbered in the order they are declared.
     pub fn load(entry: &str, loader: &dyn Fn(&str) -> io::Result<String>) -> Result<Self, Error> {
-        let (sources, items) = syntax::load(entry, loader)?;
+        let (sources, items) = syntax::load(None, entry, loader)?;
         check::program(sources, &items)
+    }
+
+    /// As [`load`](Self::load), after the declarations of `prelude`, a file's name and text.
+    ///
+    /// A head needs no declaration, and a relation that `entry` declares or defines hides the
+    /// prelude's of that name. Also gives the relation of the last head.
+    pub fn load_query(
+        prelude: (&str, &str),
+        entry: &str,
+        loader: &dyn Fn(&str) -> io::Result<String>,
+    ) -> Result<(Self, Option<usize>), Error> {
+        let (sources, items) = syntax::load(Some(prelude), entry, loader)?;
+        check::query(sources, items)
     }
 
     /// Checks a program that includes nothing. `name` is the file name in messages.

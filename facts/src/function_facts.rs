@@ -54,7 +54,8 @@ impl FunctionFacts {
 pub struct Symbol(u32);
 
 impl Symbol {
-    pub(crate) fn cell(self) -> i64 {
+    /// The symbol as a cell of a row.
+    pub fn cell(self) -> i64 {
         self.0.into()
     }
 }
@@ -116,7 +117,9 @@ impl FactsBuilder {
         Symbol(self.facts.symbol_ends.len() as u32 - 1)
     }
 
-    pub(crate) fn push(&mut self, relation: Relation, row: &[i64]) {
+    /// Adds a row, which must have a cell for each column.
+    pub fn push(&mut self, relation: Relation, row: &[i64]) {
+        debug_assert_eq!(row.len(), relation.columns().len());
         self.facts.tables[relation as usize].extend_from_slice(row);
     }
 

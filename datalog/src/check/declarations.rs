@@ -1,6 +1,7 @@
 //! The relations and functors that a program declares.
 
 use super::types::{Type, Types};
+use super::undeclared;
 use crate::error::Fault;
 use crate::source::{Source, Span};
 use crate::syntax::ast::{Item, Parameter};
@@ -14,6 +15,8 @@ pub(super) struct Declarations<'a> {
     pub relation_indices: FxHashMap<String, usize>,
     /// By relation. A type is `None` where its name is at fault.
     pub column_types: Vec<Vec<Option<Type>>>,
+    /// The relations that only a head names. Their types are `None` until they are inferred.
+    pub undeclared: Vec<(usize, Span)>,
     pub functors: Vec<Functor>,
     functor_indices: FxHashMap<&'a str, usize>,
     /// By functor: its parameters, then its result.
@@ -21,13 +24,19 @@ pub(super) struct Declarations<'a> {
 }
 
 impl<'a> Declarations<'a> {
-    pub fn new(sources: &'a [Source], items: &[Item], faults: &mut Vec<Fault>) -> Self {
+    pub fn new(
+        sources: &'a [Source],
+        items: &[Item],
+        infers: bool,
+        faults: &mut Vec<Fault>,
+    ) -> Self {
         let mut this = Self {
             sources,
             types: Types::new(sources, items, faults),
             relations: Vec::new(),
             relation_indices: FxHashMap::default(),
             column_types: Vec::new(),
+            undeclared: Vec::new(),
             functors: Vec::new(),
             functor_indices: FxHashMap::default(),
             signatures: Vec::new(),
@@ -57,6 +66,15 @@ impl<'a> Declarations<'a> {
                     this.add_functor(*start, *name, &signature, faults);
                 }
                 _ => {}
+            }
+        }
+        for head in undeclared::heads(items).filter(|_| infers) {
+            if !this.relation_indices.contains_key(head.name.text(sources)) {
+                let relation = this.relations.len();
+                this.add_relation(head.name, head.name, &[], faults);
+                this.relations[relation].columns = undeclared::columns(sources, head);
+                this.column_types[relation] = vec![None; head.arguments.len()];
+                this.undeclared.push((relation, head.name));
             }
         }
         for item in items {
@@ -149,6 +167,21 @@ impl<'a> Declarations<'a> {
             location: name.location(self.sources),
             is_used: false,
         });
+    }
+
+    /// Makes the columns admit `found` too, where the primitive types agree. True if one changed.
+    pub fn widen(&mut self, relation: usize, found: &[Type]) -> bool {
+        let mut changed = false;
+        let columns = self.relations[relation].columns.iter_mut();
+        for ((column, known), &found) in columns.zip(&mut self.column_types[relation]).zip(found) {
+            let wider = known.map_or(found, |known| {
+                self.types.join(known, found).unwrap_or(known)
+            });
+            changed |= known.replace(wider) != Some(wider);
+            column.type_name = self.types.name(wider).to_owned();
+            column.kind = self.types.kind(wider);
+        }
+        changed
     }
 
     pub fn relation(&self, name: Span) -> Result<usize, Fault> {

@@ -11,6 +11,7 @@ mod lower;
 mod resolve;
 mod schedule;
 mod types;
+mod undeclared;
 
 use crate::error::{Error, Fault};
 use crate::ir::{self, Action, Atom, Step, Term, VariableInfo};
@@ -22,8 +23,28 @@ use crate::{Program, Rule, Symbols};
 use declarations::Declarations;
 
 pub(crate) fn program(sources: Vec<Source>, items: &[Item]) -> Result<Program, Error> {
+    check(sources, items, false)
+}
+
+/// Also gives the relation of the last head.
+pub(crate) fn query(
+    sources: Vec<Source>,
+    mut items: Vec<Item>,
+) -> Result<(Program, Option<usize>), Error> {
+    undeclared::shadow(&sources, &mut items);
+    let program = check(sources, &items, true)?;
+    let last = undeclared::heads(&items).last();
+    let last = last.and_then(|head| program.relation(head.name.text(&program.sources)));
+    Ok((program, last))
+}
+
+fn check(sources: Vec<Source>, items: &[Item], infers: bool) -> Result<Program, Error> {
     let mut faults = Vec::new();
-    let mut declarations = Declarations::new(&sources, items, &mut faults);
+    let mut declarations = Declarations::new(&sources, items, infers, &mut faults);
+    let untyped = match infers {
+        true => undeclared::infer(&mut declarations, items),
+        false => Vec::new(),
+    };
     let mut symbols = Symbols::default();
     let mut rules = Vec::new();
     for item in items {
@@ -66,6 +87,10 @@ pub(crate) fn program(sources: Vec<Source>, items: &[Item]) -> Result<Program, E
         ..
     } = declarations;
     let strata = Strata::new(&relations, &rules, &mut faults);
+    // Any other fault is the likelier cause of a missing type.
+    if faults.is_empty() {
+        faults = untyped;
+    }
     if !faults.is_empty() {
         return Err(Error::new(faults, &sources));
     }

@@ -197,6 +197,14 @@ impl Types {
             })
     }
 
+    /// The smallest type that admits the values of both.
+    pub fn join(&self, left: Type, right: Type) -> Option<Type> {
+        let candidates = std::iter::once(left).chain(0..self.entries.len());
+        candidates
+            .filter(|&each| self.is_within(left, each) && self.is_within(right, each))
+            .min_by_key(|&each| self.entries[each].members.len())
+    }
+
     pub fn into_names(self) -> Vec<String> {
         self.entries.into_iter().map(|entry| entry.name).collect()
     }

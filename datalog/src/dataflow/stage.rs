@@ -6,6 +6,9 @@ use crate::ir::{Action, Term, Variable};
 use crate::{Cell, RunError, builtin};
 use std::{cell, time::Instant};
 
+/// Strings count towards the row limit, or a few rows that double one could fill the memory.
+const BYTES_PER_ROW: u64 = 16;
+
 /// A key and a value. A relation's rows are keys with empty values.
 pub(super) type Record = (Cells, Cells);
 
@@ -42,7 +45,8 @@ impl Runtime {
     }
 
     pub fn is_within_limits(&self) -> bool {
-        if let Some(limit) = self.limits.rows.filter(|&limit| self.rows.get() > limit) {
+        let rows = self.rows.get() + self.context.built_bytes.get() / BYTES_PER_ROW;
+        if let Some(limit) = self.limits.rows.filter(|&limit| rows > limit) {
             self.exceeded.get_or_init(|| RunError::RowLimit(limit));
         }
         if let Some(limit) = self

@@ -21,7 +21,9 @@ struct Loading<'a> {
     faults: Vec<Fault>,
 }
 
+/// `prelude` is the name and text of a file to read first.
 pub(crate) fn load(
+    prelude: Option<(&str, &str)>,
     entry: &str,
     loader: &dyn Fn(&str) -> io::Result<String>,
 ) -> Result<(Vec<Source>, Vec<Item>), Error> {
@@ -32,6 +34,9 @@ pub(crate) fn load(
         items: Vec::new(),
         faults: Vec::new(),
     };
+    if let Some((name, text)) = prelude {
+        loading.add(name, text.to_owned(), 0);
+    }
     loading.add(entry, text, 0);
     if loading.faults.is_empty() {
         Ok((loading.sources, loading.items))

@@ -6,6 +6,7 @@ use super::branches::Signed;
 use super::declarations::{Declarations, check_arity};
 use super::inference::{Inference, Kinds, Role, Slot, Use};
 use super::lower::{self, Draft, Literal, Node, Shape};
+use super::types::Type;
 use crate::builtin::Comparison;
 use crate::error::Fault;
 use crate::ir::Variable;
@@ -22,6 +23,7 @@ struct Resolver<'a, 's> {
     scope: Vec<(&'s str, Variable)>,
     /// The literals of the body or aggregate being resolved.
     literals: Vec<(Literal, Span)>,
+    reads_untyped: bool,
 }
 
 pub(super) fn rule(
@@ -31,19 +33,7 @@ pub(super) fn rule(
     body: &[Signed],
     span: Span,
 ) -> Result<Rule, Vec<Fault>> {
-    let inference = Inference::new(declarations.sources);
-    let mut resolver = Resolver {
-        declarations,
-        symbols,
-        inference,
-        variables: Vec::new(),
-        scope: Vec::new(),
-        literals: Vec::new(),
-    };
-    head.arguments
-        .iter()
-        .for_each(|argument| resolver.declare(argument));
-    resolver.body(body);
+    let mut resolver = Resolver::of_body(declarations, symbols, head, body);
     let head = resolver.atom(head, Role::Sink);
     let Resolver {
         declarations,
@@ -68,7 +58,46 @@ pub(super) fn rule(
     }
 }
 
-impl<'s> Resolver<'_, 's> {
+/// The types that a branch gives the head's arguments, once all that it reads has types.
+pub(super) fn head_types(
+    declarations: &mut Declarations,
+    symbols: &mut Symbols,
+    head: &ast::Atom,
+    body: &[Signed],
+) -> Option<Vec<Type>> {
+    let mut resolver = Resolver::of_body(declarations, symbols, head, body);
+    let slots: Vec<Slot> = (head.arguments.iter())
+        .map(|argument| resolver.node(argument).at.slot)
+        .collect();
+    let inference = &mut resolver.inference;
+    inference.finish(&mut resolver.declarations.types);
+    (inference.faults.is_empty() && !resolver.reads_untyped)
+        .then(|| slots.iter().map(|&slot| inference.type_of(slot)).collect())
+}
+
+impl<'a, 's> Resolver<'a, 's> {
+    fn of_body(
+        declarations: &'a mut Declarations<'s>,
+        symbols: &'a mut Symbols,
+        head: &ast::Atom,
+        body: &[Signed],
+    ) -> Self {
+        let mut resolver = Self {
+            inference: Inference::new(declarations.sources),
+            declarations,
+            symbols,
+            variables: Vec::new(),
+            scope: Vec::new(),
+            literals: Vec::new(),
+            reads_untyped: false,
+        };
+        head.arguments
+            .iter()
+            .for_each(|argument| resolver.declare(argument));
+        resolver.body(body);
+        resolver
+    }
+
     fn text(&self, span: Span) -> &'s str {
         span.text(self.declarations.sources)
     }
@@ -220,6 +249,7 @@ impl<'s> Resolver<'_, 's> {
 
     fn atom(&mut self, atom: &ast::Atom, role: Role) -> Option<(usize, Vec<Node>)> {
         let relation = self.report(self.declarations.relation(atom.name))?;
+        self.reads_untyped |= self.declarations.column_types[relation].contains(&None);
         let declared = &self.declarations.relations[relation];
         self.report(check_arity(
             atom.span,

@@ -1,0 +1,87 @@
+//! What a query may leave unsaid: the declarations of the relations that it defines.
+
+use super::declarations::Declarations;
+use super::{branches, resolve};
+use crate::error::Fault;
+use crate::source::{Source, Span};
+use crate::syntax::ast::{Atom, Form, Item};
+use crate::{Column, Kind, Symbols};
+use rustc_hash::FxHashSet;
+
+pub(super) fn heads(items: &[Item]) -> impl Iterator<Item = &Atom> {
+    items.iter().flat_map(|item| match item {
+        Item::Rule(rule) => &rule.heads[..],
+        _ => &[],
+    })
+}
+
+/// Drops the relations of the first source that a later one declares or defines.
+pub(super) fn shadow(sources: &[Source], items: &mut Vec<Item>) {
+    let declared = items.iter().filter_map(|item| match item {
+        Item::Relation { name, .. } => Some(*name),
+        _ => None,
+    });
+    let own: FxHashSet<&str> = (declared.chain(heads(items).map(|head| head.name)))
+        .filter(|name| name.file > 0)
+        .map(|name| name.text(sources))
+        .collect();
+    items.retain(|item| match item {
+        Item::Relation { name, .. } | Item::Directive(_, name, _) => {
+            name.file > 0 || !own.contains(name.text(sources))
+        }
+        _ => true,
+    });
+}
+
+/// Columns named after the head's variables, with no types yet.
+pub(super) fn columns(sources: &[Source], head: &Atom) -> Vec<Column> {
+    let mut columns: Vec<Column> = Vec::new();
+    for (position, argument) in (1..).zip(&head.arguments) {
+        let mut name = match argument.form {
+            Form::Variable => argument.span.text(sources).to_owned(),
+            _ => format!("column{position}"),
+        };
+        while columns.iter().any(|column| column.name == name) {
+            name = format!("{name}_{position}");
+        }
+        columns.push(Column {
+            name,
+            type_name: "?".into(),
+            kind: Kind::Number,
+        });
+    }
+    columns
+}
+
+/// Widens each undeclared column until it admits what every rule puts there. Returns a fault for
+/// each relation that no rule gives types.
+pub(super) fn infer(declarations: &mut Declarations, items: &[Item]) -> Vec<Fault> {
+    let undeclared: Vec<(usize, Span)> = declarations.undeclared.clone();
+    let mut changed = true;
+    while std::mem::take(&mut changed) {
+        for item in items {
+            let Item::Rule(rule) = item else { continue };
+            let branches = branches::of(&rule.body, rule.span).unwrap_or_default();
+            for head in &rule.heads {
+                let relation = declarations.relation_indices[head.name.text(declarations.sources)];
+                if undeclared.iter().any(|&(each, _)| each == relation) {
+                    for branch in &branches {
+                        let symbols = &mut Symbols::default();
+                        let found = resolve::head_types(declarations, symbols, head, branch);
+                        changed |= found.is_some_and(|found| declarations.widen(relation, &found));
+                    }
+                }
+            }
+        }
+    }
+    let untyped = (undeclared.into_iter())
+        .filter(|&(relation, _)| declarations.column_types[relation].contains(&None));
+    let fault = |(_, name): (usize, Span)| {
+        let text = name.text(declarations.sources);
+        Fault::new(name, format!("the types of `{text}` cannot be inferred")).help(
+            "it needs a rule that does not depend on it, or a `.decl`; \
+             a head hides the built-in relation of the same name",
+        )
+    };
+    untyped.map(fault).collect()
+}
