@@ -2,11 +2,12 @@
 
 use crate::batches::Batches;
 use crate::error::{Error, suggestion};
+use crate::fact_files::folder;
 use crate::input::{self, Input, Purpose};
 use crate::names::Sources;
 use crate::report::{self, Detail, Module, Report};
 use indicatif::ProgressBar;
-use loopfacts_facts::FunctionFacts;
+use loopfacts_facts::{FunctionFacts, Relation};
 use loopfacts_rules::{RuleSet, Settings};
 use loopfacts_worker::{Opened, Worker};
 use std::collections::BTreeMap;
@@ -57,6 +58,20 @@ pub struct Analyzer {
     pub(crate) progress: ProgressBar,
     worker_program: PathBuf,
     idle_workers: Mutex<Vec<Worker>>,
+}
+
+/// Which functions of a module to hand over.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Functions {
+    All,
+    WithCycles,
+}
+
+/// What is known of a module besides its functions.
+pub(crate) struct Read {
+    pub ir: &'static str,
+    pub target: String,
+    pub warnings: Vec<String>,
 }
 
 impl Analyzer {
@@ -111,8 +126,7 @@ impl Analyzer {
                 let batches = &batches;
                 scope.spawn(move |scope| {
                     let each = |facts| batches.add(scope, index, facts);
-                    let keep = |opened: Opened| Ok((opened.target, opened.warnings));
-                    slot.get_or_init(|| self.open(file, Purpose::Analyze, each, keep));
+                    slot.get_or_init(|| self.read(file, Functions::WithCycles, each));
                     self.progress.inc(1);
                 });
             }
@@ -121,16 +135,22 @@ impl Analyzer {
         let mut modules = Vec::new();
         for (index, (Input { path, .. }, opened)) in files.into_iter().zip(opened).enumerate() {
             let opened = opened.into_inner().expect("every file has been opened");
-            let module = opened.and_then(|(target, warnings)| {
-                let functions = results.take(index, &path)?;
-                Ok(Module {
-                    path,
-                    ir: "llvm",
-                    target,
-                    warnings,
-                    functions,
-                })
-            });
+            let module = opened.and_then(
+                |Read {
+                     ir,
+                     target,
+                     warnings,
+                 }| {
+                    let functions = results.take(index, &path)?;
+                    Ok(Module {
+                        path,
+                        ir,
+                        target,
+                        warnings,
+                        functions,
+                    })
+                },
+            );
             match module {
                 Ok(module) => modules.push(module),
                 Err(error) => errors.push(error),
@@ -143,19 +163,52 @@ impl Analyzer {
         }
     }
 
-    /// Compiles the file if it is a source, hands each function with a cycle to `each`, and then
+    /// Hands the functions of any kind of input to `each`, for analysis.
+    pub(crate) fn read(
+        &self,
+        input: &Input,
+        which: Functions,
+        each: impl FnMut(FunctionFacts),
+    ) -> Result<Read, Error> {
+        if folder::is_fact_folder(&input.path) {
+            let cycles = [Relation::NaturalLoop, Relation::IrreducibleEdge];
+            let has_cycle =
+                |facts: &FunctionFacts| cycles.iter().any(|&each| facts.rows(each).len() > 0);
+            let functions = folder::read(&input.path)?
+                .into_iter()
+                .map(|function| function.facts);
+            functions
+                .filter(|facts| which == Functions::All || has_cycle(facts))
+                .for_each(each);
+            return Ok(Read {
+                ir: "facts",
+                target: String::new(),
+                warnings: Vec::new(),
+            });
+        }
+        self.open(input, Purpose::Analyze, which, each, |opened| {
+            Ok(Read {
+                ir: "llvm",
+                target: opened.target,
+                warnings: opened.warnings,
+            })
+        })
+    }
+
+    /// Compiles the file if it is a source, hands its functions to `each`, and then
     /// the module to `finish`.
     pub(crate) fn open<T>(
         &self,
         input: &Input,
         purpose: Purpose,
+        which: Functions,
         each: impl FnMut(FunctionFacts),
         finish: impl FnOnce(Opened) -> Result<T, Error>,
     ) -> Result<T, Error> {
         let ir = input::read(input, purpose, &self.options.compiler_flags)?;
         let options = loopfacts_worker::Options {
             as_is: self.options.as_is,
-            cycles_only: true,
+            cycles_only: which == Functions::WithCycles,
             for_rewrite: purpose == Purpose::Rewrite,
         };
         let idle = self.idle_workers.lock().unwrap().pop();

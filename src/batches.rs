@@ -14,6 +14,14 @@ use std::sync::Mutex;
 const COMPILED_BATCH_FACTS: usize = 20_000;
 const DATAFLOW_BATCH_FACTS: usize = 150_000;
 
+/// How many facts fill a batch.
+pub(crate) fn size(analyzer: &Analyzer) -> usize {
+    match analyzer.rules.engine() {
+        Engine::Compiled => COMPILED_BATCH_FACTS,
+        Engine::Dataflow => DATAFLOW_BATCH_FACTS,
+    }
+}
+
 /// Turns what was derived for a batch into one result for each of its functions.
 type Reader<'a, T> = dyn Fn(&Analysis, &[FunctionFacts]) -> Result<Vec<T>, String> + Sync + 'a;
 
@@ -55,15 +63,11 @@ impl<'a, T: Send> Batches<'a, T> {
 
     /// Adds the next function of a module. A full batch starts to run in `scope`.
     pub fn add<'s>(&'s self, scope: &Scope<'s>, module: usize, function: FunctionFacts) {
-        let limit = match self.analyzer.rules.engine() {
-            Engine::Compiled => COMPILED_BATCH_FACTS,
-            Engine::Dataflow => DATAFLOW_BATCH_FACTS,
-        };
         let mut batch = self.filling.lock().unwrap();
         batch.facts += function.row_count();
         batch.functions.push(function);
         batch.modules.push(module);
-        if batch.facts >= limit {
+        if batch.facts >= size(self.analyzer) {
             let next = Batch {
                 number: batch.number + 1,
                 ..Batch::default()

@@ -1,7 +1,8 @@
 //! A loop analyser and optimiser whose analyses are Datalog rules.
 //!
 //! An [`Analyzer`] reads LLVM IR, or sources that it compiles, and gives a typed [`report`] on every
-//! loop or rewrites the loops that gain from it.
+//! loop or rewrites the loops that gain from it. [`Analyzer::load`] keeps the [`Facts`] of modules, to
+//! answer Datalog queries; `examples/query.rs` shows how.
 //!
 //! ```no_run
 //! loopfacts::serve_if_worker();
@@ -20,9 +21,11 @@ mod batches;
 #[doc(hidden)]
 pub mod cli;
 mod error;
+mod fact_files;
 mod format;
 mod input;
 mod names;
+mod query;
 pub mod report;
 mod rewrite;
 mod rows;
@@ -31,4 +34,5 @@ mod wrappers;
 
 pub use analyzer::{Analyzer, Options, serve_if_worker};
 pub use error::Error;
+pub use query::{Facts, Limits, Table, Value};
 pub use rewrite::{Change, Rewritten};

@@ -1,5 +1,6 @@
 //! Plans the rewrites of one module and has them carried out.
 
+use crate::analyzer::Functions;
 use crate::batches::Batches;
 use crate::input::{Input, Purpose};
 use crate::names::{Namer, Sources, demangle};
@@ -66,25 +67,31 @@ impl Analyzer {
     pub fn rewrite(&self, input: &Path, output: &Path) -> Result<Rewritten, Error> {
         let functions = RefCell::new(Vec::new());
         let each = |facts| functions.borrow_mut().push(facts);
-        self.open(&Input::file(input), Purpose::Rewrite, each, |mut opened| {
-            let planned = self.plan(input, functions.take())?;
-            let mut warnings = std::mem::take(&mut opened.warnings);
-            let (mut loops, mut changes, mut plans) = (0, Vec::new(), Vec::new());
-            for function in planned {
-                loops += function.loops;
-                if !function.plan.steps.is_empty() {
-                    changes.extend(function.changes);
-                    plans.push(function.plan);
+        self.open(
+            &Input::file(input),
+            Purpose::Rewrite,
+            Functions::WithCycles,
+            each,
+            |mut opened| {
+                let planned = self.plan(input, functions.take())?;
+                let mut warnings = std::mem::take(&mut opened.warnings);
+                let (mut loops, mut changes, mut plans) = (0, Vec::new(), Vec::new());
+                for function in planned {
+                    loops += function.loops;
+                    if !function.plan.steps.is_empty() {
+                        changes.extend(function.changes);
+                        plans.push(function.plan);
+                    }
                 }
-            }
-            let opened = opened.instrumented(self.options.instrument);
-            warnings.extend(opened.rewrite(plans, output).map_err(Error::from_worker)?);
-            Ok(Rewritten {
-                loops,
-                changes,
-                warnings,
-            })
-        })
+                let opened = opened.instrumented(self.options.instrument);
+                warnings.extend(opened.rewrite(plans, output).map_err(Error::from_worker)?);
+                Ok(Rewritten {
+                    loops,
+                    changes,
+                    warnings,
+                })
+            },
+        )
     }
 
     fn plan(&self, input: &Path, functions: Vec<FunctionFacts>) -> Result<Vec<Planned>, Error> {

@@ -5,9 +5,13 @@ mod cargo;
 mod cc;
 mod completions;
 mod console;
+mod datalog;
 mod docs;
 mod doctor;
+mod facts;
+mod limits;
 mod profile;
+mod query;
 mod rewrite;
 mod rules;
 mod why;
@@ -53,6 +57,12 @@ enum Command {
     Cargo(cargo::Arguments),
     /// Show how the rules reach their verdicts on one loop
     Why(why::Arguments),
+    /// Run your own Datalog rules over the facts and verdicts of the inputs
+    Query(query::Arguments),
+    /// Write the base facts to a folder, in Soufflé's layout
+    Facts(facts::Arguments),
+    /// Run a Soufflé program on fact files
+    Datalog(datalog::Arguments),
     /// Say which LLVM libraries and compilers were found
     Doctor,
     /// Print the reference of reason codes, relations or settings
@@ -139,6 +149,9 @@ pub fn main() -> ExitCode {
         Command::Cxx(arguments) => Ok(cc::run(Language::Cxx, arguments, options)),
         Command::Cargo(arguments) => Ok(cargo::run(arguments, options)),
         Command::Why(arguments) => why::run(arguments, options),
+        Command::Query(arguments) => query::run(arguments, options),
+        Command::Facts(arguments) => facts::run(arguments, options),
+        Command::Datalog(arguments) => datalog::run(arguments),
         Command::Doctor => doctor::run(options),
         Command::Docs(arguments) => docs::run(arguments, options),
         Command::Rules(arguments) => rules::run(arguments, options),

@@ -56,7 +56,7 @@ fn codes(reasons: &[Reason]) -> String {
 }
 
 /// A spreadsheet would run a cell that starts like a formula. After an apostrophe it is text.
-fn inert(cell: String) -> String {
+pub(super) fn inert(cell: String) -> String {
     match cell.trim_start().starts_with(['=', '+', '-', '@']) || cell.starts_with(['\t', '\r']) {
         true => format!("'{cell}"),
         false => cell,

@@ -8,6 +8,7 @@ mod sarif;
 mod sentences;
 mod snippet;
 mod summary;
+pub(crate) mod table;
 mod text;
 
 pub(crate) use changes::changes;

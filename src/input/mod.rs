@@ -7,6 +7,7 @@ mod package;
 pub(crate) use compile::Language;
 
 use crate::Error;
+use crate::fact_files::folder::is_fact_folder;
 use std::collections::HashSet;
 use std::ffi::OsString;
 use std::fs;
@@ -63,7 +64,7 @@ pub(crate) fn files(inputs: &[impl AsRef<Path>]) -> (Vec<Input>, Vec<Error>) {
             }
             continue;
         }
-        if !input.is_dir() {
+        if !input.is_dir() || is_fact_folder(input) {
             files.push(Input::file(input));
             continue;
         }
@@ -115,6 +116,10 @@ fn read_file(path: &Path, purpose: Purpose, flags: &[OsString]) -> Result<Vec<u8
     let unreadable = |error| Error::file(path, format!("cannot read it: {error}"));
     let metadata = fs::metadata(path).map_err(unreadable)?;
     match Language::of(path) {
+        _ if is_fact_folder(path) => Err(Error::file(
+            path,
+            "a fact folder holds no IR to rewrite; give the module that it was made from",
+        )),
         _ if metadata.is_dir() => Err(Error::file(path, "it is a folder, and a file is needed")),
         _ if metadata.is_file() && metadata.len() == 0 => {
             Err(Error::file(path, "the file is empty"))

@@ -8,7 +8,8 @@ mod text;
 pub(crate) use target::Target;
 pub(crate) use text::text;
 
-use crate::input::{self, Purpose};
+use crate::analyzer::Functions;
+use crate::input;
 use crate::names::{Namer, Sources};
 use crate::report::{self, Detail, Location, Reason, Verdict};
 use crate::{Analyzer, Error};
@@ -62,12 +63,7 @@ impl Analyzer {
         let (files, mut errors) = input::files(&[input]);
         let read = |file| {
             let mut functions = Vec::new();
-            self.open(
-                file,
-                Purpose::Analyze,
-                |facts| functions.push(facts),
-                |_| Ok(()),
-            )?;
+            self.read(file, Functions::WithCycles, |facts| functions.push(facts))?;
             Ok(functions)
         };
         let (mut functions, sources) = (Vec::new(), Sources::default());

@@ -1,0 +1,32 @@
+//! `loopfacts facts`
+
+use crate::fact_files::folder;
+use crate::{Error, Options};
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+#[derive(clap::Args)]
+pub(super) struct Arguments {
+    /// Any inputs that `analyze` takes
+    #[arg(required = true, value_name = "INPUT")]
+    inputs: Vec<PathBuf>,
+    /// The folder to write
+    #[arg(short = 'D', long, value_name = "DIR")]
+    output_dir: PathBuf,
+    /// Flags for the compiler of source inputs
+    #[arg(last = true)]
+    flags: Vec<OsString>,
+}
+
+pub(super) fn run(arguments: Arguments, mut options: Options) -> Result<ExitCode, Error> {
+    options.compiler_flags = arguments.flags;
+    let analyzer = super::analyzer(options)?;
+    let facts = analyzer.load(&arguments.inputs);
+    analyzer.progress.finish_and_clear();
+    let code = super::query::complain(&facts);
+    if facts.has_input() {
+        folder::write(&arguments.output_dir, &facts.functions)?;
+    }
+    Ok(code)
+}

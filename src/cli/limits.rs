@@ -1,0 +1,23 @@
+//! The options that stop rules which never finish.
+
+use crate::Limits;
+use std::time::Duration;
+
+#[derive(clap::Args)]
+pub(super) struct Arguments {
+    /// Stop after this many rows, those of intermediate joins included; 0 for no limit
+    #[arg(long, value_name = "ROWS", default_value_t = Limits::ROWS)]
+    max_rows: u64,
+    /// Stop after this long; 0 for no limit
+    #[arg(long, value_name = "SECONDS", default_value_t = Limits::SECONDS)]
+    timeout: u64,
+}
+
+impl Arguments {
+    pub fn limits(&self) -> Limits {
+        Limits {
+            rows: (self.max_rows > 0).then_some(self.max_rows),
+            time: (self.timeout > 0).then(|| Duration::from_secs(self.timeout)),
+        }
+    }
+}

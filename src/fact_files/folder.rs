@@ -1,0 +1,224 @@
+//! The base facts of any number of functions, with a file for each relation.
+
+use super::delimited::{Layout, parse};
+use super::validate::validate;
+use crate::Error;
+use loopfacts_datalog::{Cell, Program, Symbols};
+use loopfacts_facts::{Column, FactsBuilder, FunctionFacts, Relation, SCHEMA, Thing};
+use rustc_hash::FxHashSet;
+use std::collections::BTreeMap;
+use std::fmt::Write;
+use std::sync::Arc;
+use std::{fs, io, path::Path};
+
+/// Rises when a relation is added, goes away or changes its meaning.
+const FORMAT_VERSION: Cell = 1;
+const VERSION: &str = "format_version";
+const MODULE: &str = "function_module";
+const FOLDER_SCHEMA: &str = "
+// The folder
+
+/// The version of this layout.
+.decl format_version(version: number)
+.input format_version
+/// The file that the function came from.
+.decl function_module(function: Function, module: symbol)
+.input function_module
+";
+
+/// A function's facts, with the name of its module.
+pub(crate) struct Defined {
+    pub module: Arc<str>,
+    pub facts: FunctionFacts,
+}
+
+fn file(folder: &Path, relation: &str) -> std::path::PathBuf {
+    folder.join(format!("{relation}.facts"))
+}
+
+pub(crate) fn is_fact_folder(path: &Path) -> bool {
+    [VERSION, Relation::Function.name()]
+        .iter()
+        .any(|name| file(path, name).is_file())
+}
+
+fn escape(text: &str, out: &mut String) {
+    for character in text.chars() {
+        match character {
+            '\t' => out.push_str("\\t"),
+            '\n' => out.push_str("\\n"),
+            '\r' => out.push_str("\\r"),
+            '\0' => out.push_str("\\0"),
+            '\\' => out.push_str("\\\\"),
+            other => out.push(other),
+        }
+    }
+}
+
+fn unescape(field: &str) -> String {
+    let part = |part: &str| {
+        part.replace("\\t", "\t")
+            .replace("\\n", "\n")
+            .replace("\\r", "\r")
+            .replace("\\0", "\0")
+    };
+    match field.contains('\\') {
+        true => Vec::from_iter(field.split("\\\\").map(part)).join("\\"),
+        false => field.to_owned(),
+    }
+}
+
+/// The version is written last, so a folder that was left half written is refused as an input.
+pub(crate) fn write(folder: &Path, functions: &[Defined]) -> Result<(), Error> {
+    let failed =
+        |path: &Path, error: io::Error| Error::file(path, format!("cannot write it: {error}"));
+    let save = |path: &Path, text: &str| {
+        loopfacts_worker::write_atomically(path, text.as_bytes())
+            .map_err(|error| failed(path, error))
+    };
+    let (schema, version) = (folder.join("schema.dl"), file(folder, VERSION));
+    if schema.exists() && !is_fact_folder(folder) {
+        return Err(Error::file(
+            &schema,
+            "it would be replaced, and this is not a fact folder",
+        ));
+    }
+    fs::create_dir_all(folder).map_err(|error| failed(folder, error))?;
+    if version.exists() {
+        fs::remove_file(&version).map_err(|error| failed(&version, error))?;
+    }
+    for &relation in Relation::ALL {
+        save(&file(folder, relation.name()), &rows(relation, functions))?;
+    }
+    let mut modules = String::new();
+    for (key, function) in (0..).zip(functions) {
+        modules += &format!("{}\t", Thing(0).in_function(key));
+        escape(&function.module, &mut modules);
+        modules.push('\n');
+    }
+    save(&file(folder, MODULE), &modules)?;
+    save(&schema, &format!("{SCHEMA}{FOLDER_SCHEMA}"))?;
+    save(&version, &format!("{FORMAT_VERSION}\n"))
+}
+
+fn rows(relation: Relation, functions: &[Defined]) -> String {
+    let mut text = String::new();
+    for (key, Defined { facts, .. }) in (0..).zip(functions) {
+        for row in facts.rows(relation) {
+            for (&cell, column) in row.iter().zip(relation.columns()) {
+                match column {
+                    Column::Id => _ = write!(text, "{}", Thing(cell as u32).in_function(key)),
+                    Column::Number => _ = write!(text, "{cell}"),
+                    Column::Symbol => escape(facts.symbol(cell), &mut text),
+                }
+                text.push('\t');
+            }
+            text.pop();
+            text.push('\n');
+        }
+    }
+    text
+}
+
+/// The functions of a folder, in the order of their ids.
+pub(crate) fn read(folder: &Path) -> Result<Vec<Defined>, Error> {
+    let schema = Program::parse("schema.dl", &format!("{SCHEMA}{FOLDER_SCHEMA}"));
+    let schema = schema.expect("the build checks the schema");
+    let mut symbols = Symbols::default();
+    let mut each_row =
+        |name: &str, each: &mut dyn FnMut(&[Cell], &Symbols) -> Result<(), String>| {
+            let columns =
+                &schema.relations()[schema.relation(name).expect("it is declared")].columns;
+            let mut seen = FxHashSet::default();
+            Layout::plain(file(folder, name)).read(columns, |fields| {
+                let cells = (columns.iter().zip(fields))
+                    .map(|(column, field)| parse(&mut symbols, column, field));
+                let row: Vec<Cell> = cells.collect::<Result<_, _>>()?;
+                if !seen.contains(&row) {
+                    each(&row, &symbols)?;
+                    seen.insert(row);
+                }
+                Ok(())
+            })
+        };
+    let mut versions = Vec::new();
+    each_row(VERSION, &mut |row, _| {
+        versions.push(row[0]);
+        Ok(())
+    })?;
+    check_version(&versions).map_err(|cause| Error::file(&file(folder, VERSION), cause))?;
+
+    let mut functions: BTreeMap<u32, (Arc<str>, FactsBuilder)> = BTreeMap::new();
+    let own_name: Arc<str> = folder.to_string_lossy().into();
+    for &relation in Relation::ALL {
+        each_row(relation.name(), &mut |row, symbols| {
+            let key = Thing::split(row[0]).0;
+            if relation == Relation::Function {
+                functions
+                    .entry(key)
+                    .or_insert_with(|| (own_name.clone(), FactsBuilder::default()));
+            }
+            let (_, builder) = functions
+                .get_mut(&key)
+                .ok_or_else(|| in_no_function(row[0]))?;
+            add(builder, relation, row, symbols)
+        })?;
+    }
+    each_row(MODULE, &mut |row, symbols| {
+        let (module, _) =
+            (functions.get_mut(&Thing::split(row[0]).0)).ok_or_else(|| in_no_function(row[0]))?;
+        *module = unescape(symbols.text(row[1]).unwrap_or_default()).into();
+        Ok(())
+    })?;
+    let finish = |(key, (module, builder)): (u32, (_, FactsBuilder))| {
+        let facts = builder.finish();
+        validate(&schema, &facts, key)
+            .map_err(|(relation, cause)| Error::file(&file(folder, relation.name()), cause))?;
+        Ok(Defined { module, facts })
+    };
+    functions.into_iter().map(finish).collect()
+}
+
+fn check_version(versions: &[Cell]) -> Result<(), String> {
+    match *versions {
+        [FORMAT_VERSION] => Ok(()),
+        [newer] if newer > FORMAT_VERSION => Err(format!(
+            "the folder has format version {newer}, and this loopfacts reads version {FORMAT_VERSION}; use a newer loopfacts"
+        )),
+        _ => Err(format!(
+            "it must hold one row, the format version {FORMAT_VERSION}"
+        )),
+    }
+}
+
+fn in_no_function(id: Cell) -> String {
+    format!(
+        "{id} is in no function: function.facts does not list {}",
+        id >> 32 << 32
+    )
+}
+
+fn add(
+    builder: &mut FactsBuilder,
+    relation: Relation,
+    row: &[Cell],
+    symbols: &Symbols,
+) -> Result<(), String> {
+    let local = |(&cell, column): (&Cell, &Column)| match column {
+        Column::Id if cell >> 32 != row[0] >> 32 => {
+            Err(format!("{} and {cell} are in different functions", row[0]))
+        }
+        Column::Id => Ok(Thing::split(cell).1.0.into()),
+        Column::Number => Ok(cell),
+        Column::Symbol => Ok(builder
+            .symbol(&unescape(symbols.text(cell).unwrap_or_default()))
+            .cell()),
+    };
+    let cells: Vec<Cell> = row
+        .iter()
+        .zip(relation.columns())
+        .map(local)
+        .collect::<Result<_, _>>()?;
+    builder.push(relation, &cells);
+    Ok(())
+}

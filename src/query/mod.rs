@@ -1,0 +1,299 @@
+//! The user's rules over the facts of any number of modules.
+//!
+//! A built-in relation is filled when a query first needs it (`tables`, `across`) and then kept.
+//! The query itself runs on the dataflow evaluator. In an id, a function's key is its position
+//! among all the functions that were loaded.
+
+mod across;
+mod added;
+mod answer;
+mod catalogue;
+mod named;
+mod tables;
+
+pub use answer::{Table, Value};
+pub(crate) use named::NAMED;
+
+use crate::fact_files::delimited::{self, read_inputs};
+use crate::fact_files::folder::{self, Defined};
+use crate::input::{self, Input};
+use crate::names::Sources;
+use crate::{Analyzer, Error};
+use catalogue::Catalogue;
+use loopfacts_datalog::{
+    self as datalog, Cell, Database, Kind, NoFunctors, Program, RunError, Symbols,
+};
+use rayon::prelude::*;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::{io, rc::Rc, sync::Arc, time::Duration};
+
+/// When to stop rules that may never finish.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Limits {
+    /// The most rows that a query may produce, those of intermediate joins included.
+    pub rows: Option<u64>,
+    pub time: Option<Duration>,
+}
+
+impl Limits {
+    pub(crate) const ROWS: u64 = 30_000_000;
+    pub(crate) const SECONDS: u64 = 30;
+
+    /// Runs a program that calls no functor.
+    pub(crate) fn evaluate(
+        self,
+        program: &Program,
+        input: Database,
+        symbols: &mut Symbols,
+        wanted: &[usize],
+    ) -> Result<Database, Error> {
+        let limits = datalog::Limits {
+            rows: self.rows,
+            time: self.time,
+        };
+        datalog::evaluate(program, input, symbols, Rc::new(NoFunctors), wanted, limits).map_err(
+            |error| {
+                Error::Rules(match error {
+                    RunError::RowLimit(_) => {
+                        format!("{error}; if they do finish, raise --max-rows")
+                    }
+                    RunError::TimeLimit(_) => {
+                        format!("{error}; if they do finish, raise --timeout")
+                    }
+                    _ => error.to_string(),
+                })
+            },
+        )
+    }
+}
+
+impl Default for Limits {
+    /// 30 million rows and 30 seconds.
+    fn default() -> Self {
+        Self {
+            rows: Some(Self::ROWS),
+            time: Some(Duration::from_secs(Self::SECONDS)),
+        }
+    }
+}
+
+/// Modules that were read once, to answer any number of queries.
+pub struct Facts<'a> {
+    /// The limits of each query.
+    pub limits: Limits,
+    /// Where the files of a query's own `.input` relations are.
+    pub(crate) input_folder: PathBuf,
+    pub(crate) analyzer: &'a Analyzer,
+    pub(crate) functions: Vec<Defined>,
+    /// An entry for each input that was read.
+    pub(crate) warnings: Vec<(PathBuf, Vec<String>)>,
+    pub(crate) catalogue: Catalogue,
+    pub(crate) sources: Sources,
+    errors: Vec<Error>,
+    /// By name, the relations that have been filled.
+    tables: BTreeMap<String, datalog::Table>,
+    symbols: Symbols,
+}
+
+/// Checked rules, and the relations whose rows are the answer.
+pub(crate) struct Query {
+    program: Program,
+    outputs: Vec<usize>,
+}
+
+impl Query {
+    const PRELUDE: &str = "schema.dl";
+    const TEXT: &str = "query";
+
+    pub fn parse(catalogue: &Catalogue, text: &str) -> Result<Self, Error> {
+        Self::load(catalogue, Self::TEXT, &|name| match name {
+            Self::TEXT => Ok(text.to_owned()),
+            _ => delimited::read_text(Path::new(name)),
+        })
+    }
+
+    pub fn from_file(catalogue: &Catalogue, path: &Path) -> Result<Self, Error> {
+        Self::load(catalogue, &path.to_string_lossy(), &|name| {
+            delimited::read_text(Path::new(name))
+        })
+    }
+
+    fn load(
+        catalogue: &Catalogue,
+        entry: &str,
+        loader: &dyn Fn(&str) -> io::Result<String>,
+    ) -> Result<Self, Error> {
+        let loaded = Program::load_query((Self::PRELUDE, &catalogue.declarations()), entry, loader);
+        let (program, last) = loaded.map_err(|error| Error::Rules(error.to_string()))?;
+        let mut outputs: Vec<usize> = (0..program.relations().len())
+            .filter(|&each| program.relations()[each].is_output())
+            .collect();
+        outputs.extend(last.filter(|_| outputs.is_empty()));
+        match outputs.is_empty() {
+            true => Err(Error::Rules(format!(
+                "{entry}: it has no rule and no `.output`, so there is nothing to print"
+            ))),
+            false => Ok(Self { program, outputs }),
+        }
+    }
+
+    /// Fails unless the answer is one table.
+    pub fn single(self) -> Result<Self, Error> {
+        match self.outputs.len() {
+            1 => Ok(self),
+            count => Err(Error::Usage(format!(
+                "the query has {count} `.output` relations, and only `--format text` can show more than one"
+            ))),
+        }
+    }
+}
+
+impl Analyzer {
+    /// Reads every function of the files and folders. An input that fails is listed in
+    /// [`Facts::errors`].
+    pub fn load(&self, inputs: &[impl AsRef<Path>]) -> Facts<'_> {
+        let mut facts = Facts::new(self);
+        facts.read(inputs);
+        facts
+    }
+
+    fn functions(&self, input: &Input) -> Result<(Vec<Defined>, Vec<String>), Error> {
+        if folder::is_fact_folder(&input.path) {
+            return Ok((folder::read(&input.path)?, Vec::new()));
+        }
+        let (module, mut functions): (Arc<str>, _) =
+            (input.path.to_string_lossy().into(), Vec::new());
+        let each = |facts| {
+            functions.push(Defined {
+                module: module.clone(),
+                facts,
+            })
+        };
+        let read = self.read(input, crate::analyzer::Functions::All, each)?;
+        Ok((functions, read.warnings))
+    }
+}
+
+impl<'a> Facts<'a> {
+    pub(crate) fn new(analyzer: &'a Analyzer) -> Self {
+        Self {
+            limits: Limits::default(),
+            input_folder: ".".into(),
+            analyzer,
+            functions: Vec::new(),
+            warnings: Vec::new(),
+            catalogue: Catalogue::new(analyzer.rules.program()),
+            sources: Sources::default(),
+            errors: Vec::new(),
+            tables: BTreeMap::new(),
+            symbols: Symbols::default(),
+        }
+    }
+
+    /// Call it before any query runs.
+    pub(crate) fn read(&mut self, inputs: &[impl AsRef<Path>]) {
+        let (analyzer, (files, errors)) = (self.analyzer, input::files(inputs));
+        self.errors = errors;
+        analyzer.progress.set_length(files.len() as u64);
+        let read = |file| {
+            let module = analyzer.functions(file);
+            analyzer.progress.inc(1);
+            module
+        };
+        let modules: Vec<_> = analyzer
+            .threads
+            .install(|| files.par_iter().map(read).collect());
+        for (file, module) in files.into_iter().zip(modules) {
+            match module {
+                Ok((functions, warnings)) => {
+                    self.functions.extend(functions);
+                    self.warnings.push((file.path, warnings));
+                }
+                Err(error) => self.errors.push(error),
+            }
+        }
+    }
+
+    /// Whether any input could be read.
+    pub(crate) fn has_input(&self) -> bool {
+        !self.warnings.is_empty()
+    }
+
+    /// One for each input that failed.
+    pub fn errors(&self) -> &[Error] {
+        &self.errors
+    }
+
+    /// Runs Datalog rules, and gives the rows of their `.output` or else of their last head.
+    pub fn query(&mut self, rules: &str) -> Result<Table, Error> {
+        let query = Query::parse(&self.catalogue, rules)?.single()?;
+        Ok(self.run(&query)?.remove(0))
+    }
+
+    pub(crate) fn run(&mut self, Query { program, outputs }: &Query) -> Result<Vec<Table>, Error> {
+        let (mut input, mut symbols) = (Database::new(program), program.symbols());
+        let (needed, mut offered) = (program.needed_for(outputs), Vec::new());
+        for (index, relation) in program
+            .relations()
+            .iter()
+            .enumerate()
+            .filter(|(index, _)| needed[*index])
+        {
+            if self.catalogue.supplies(relation) {
+                offered.push((index, relation));
+            } else {
+                read_inputs(
+                    relation,
+                    &self.input_folder,
+                    input.table_mut(index),
+                    &mut symbols,
+                )?;
+            }
+        }
+        self.fill(&Vec::from_iter(
+            offered.iter().map(|(_, relation)| &*relation.name),
+        ))?;
+        for (index, relation) in offered {
+            let rows = &self.tables[&relation.name];
+            copy_rows(
+                &relation.columns,
+                (rows, &self.symbols),
+                (input.table_mut(index), &mut symbols),
+            );
+        }
+        let derived = self
+            .limits
+            .evaluate(program, input, &mut symbols, outputs)?;
+        let table = |&output: &usize| {
+            Table::new(
+                &program.relations()[output],
+                derived.table(output),
+                &symbols,
+            )
+        };
+        Ok(outputs.iter().map(table).collect())
+    }
+}
+
+/// Appends rows to a table that has other symbols.
+fn copy_rows(
+    columns: &[datalog::Column],
+    from: (&datalog::Table, &Symbols),
+    to: (&mut datalog::Table, &mut Symbols),
+) {
+    let mut cells: Vec<Cell> = Vec::new();
+    for row in from.0.rows() {
+        cells.clear();
+        cells.extend(
+            row.iter()
+                .zip(columns)
+                .map(|(&cell, column)| match column.kind {
+                    Kind::Symbol => to.1.intern(from.1.text(cell).unwrap_or_default()),
+                    _ => cell,
+                }),
+        );
+        to.0.push(&cells);
+    }
+}

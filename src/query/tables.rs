@@ -1,0 +1,155 @@
+//! Fills the relations that queries read.
+
+use super::catalogue::{EXPRESSION, Entry, Origin, is_id};
+use super::{Facts, copy_rows};
+use crate::Error;
+use crate::fact_files::folder::Defined;
+use crate::names::Namer;
+use loopfacts_datalog::{Cell, Symbols, Table};
+use loopfacts_facts::{Column, Relation, Thing};
+use loopfacts_rules::Analysis;
+use rayon::prelude::*;
+use std::cell::OnceCell;
+use std::ops::Range;
+
+impl Facts<'_> {
+    /// Fills those of the catalogue's relations that are not filled yet.
+    pub(crate) fn fill(&mut self, names: &[&str]) -> Result<(), Error> {
+        let missing = (self.catalogue.0.iter()).filter(|entry| {
+            names.contains(&&*entry.name) && !self.tables.contains_key(&entry.name)
+        });
+        let (mut derived, mut filled) = (Vec::new(), Vec::new());
+        for entry in missing {
+            let (mut table, symbols) = (Table::new(entry.columns.len()), &mut self.symbols);
+            match entry.origin {
+                Origin::Derived(index) => derived.push((index, entry, filled.len())),
+                Origin::Base(relation) => base_rows(&self.functions, relation, &mut table, symbols),
+                Origin::Across => super::across::rows(
+                    &entry.name,
+                    &self.functions,
+                    &self.sources,
+                    &mut table,
+                    symbols,
+                ),
+                Origin::Catalogue => self.catalogue.0.iter().for_each(|each| {
+                    table.push(
+                        &[&each.name, &each.signature(), &each.doc]
+                            .map(|text| symbols.intern(text)),
+                    )
+                }),
+                Origin::Added => {}
+            }
+            filled.push((entry.name.clone(), table));
+        }
+        if !derived.is_empty() {
+            let wanted = Vec::from_iter(derived.iter().map(|&(index, entry, _)| (index, entry)));
+            let derive = |batch: &Range<usize>| self.derive(batch.clone(), &wanted);
+            for (tables, symbols) in self.each_batch(derive)? {
+                for (&(_, entry, slot), table) in derived.iter().zip(&tables) {
+                    copy_rows(
+                        &entry.columns,
+                        (table, &symbols),
+                        (&mut filled[slot].1, &mut self.symbols),
+                    );
+                }
+            }
+        }
+        self.tables.extend(filled);
+        Ok(())
+    }
+
+    /// Runs `work` in parallel on runs of functions that suit the engine. There is at least one.
+    pub(crate) fn each_batch<T: Send>(
+        &self,
+        work: impl Fn(&Range<usize>) -> Result<T, Error> + Sync,
+    ) -> Result<Vec<T>, Error> {
+        let (limit, progress) = (crate::batches::size(self.analyzer), &self.analyzer.progress);
+        let (mut batches, mut start, mut rows) = (Vec::new(), 0, 0);
+        for (index, function) in self.functions.iter().enumerate() {
+            if rows >= limit {
+                batches.push(start..index);
+                (start, rows) = (index, 0);
+            }
+            rows += function.facts.row_count();
+        }
+        batches.push(start..self.functions.len());
+        progress.inc_length(batches.len() as u64);
+        let run = || {
+            batches
+                .par_iter()
+                .map(&work)
+                .inspect(|_| progress.inc(1))
+                .collect()
+        };
+        self.analyzer.threads.install(run)
+    }
+
+    pub(crate) fn analyse(
+        &self,
+        batch: &[Defined],
+        wanted: &[usize],
+    ) -> Result<Analysis<'_>, Error> {
+        let functions = batch.iter().map(|function| &function.facts);
+        (self
+            .analyzer
+            .rules
+            .analyse(functions, &self.analyzer.settings, wanted))
+        .map_err(|error| Error::Rules(error.to_string()))
+    }
+
+    /// The wanted relations for a batch, with ids as queries see them and expressions as text.
+    fn derive(
+        &self,
+        batch: Range<usize>,
+        wanted: &[(usize, &Entry)],
+    ) -> Result<(Vec<Table>, Symbols), Error> {
+        let first = Thing(0).in_function(batch.start as u32);
+        let functions = &self.functions[batch];
+        let mut analysis =
+            self.analyse(functions, &Vec::from_iter(wanted.iter().map(|each| each.0)))?;
+        let namers: Vec<OnceCell<Namer>> = functions.iter().map(|_| OnceCell::new()).collect();
+        let (mut tables, mut cells) = (Vec::new(), Vec::new());
+        for &(index, Entry { columns, .. }) in wanted {
+            let (mut table, owner) = (Table::new(columns.len()), columns.iter().position(is_id));
+            for row in analysis.database.rows(index) {
+                let formula = |cell: Cell| {
+                    let key = Thing::split(row[owner?]).0 as usize;
+                    let names = namers
+                        .get(key)?
+                        .get_or_init(|| Namer::new(&functions[key].facts, &self.sources));
+                    Some(names.formula(&analysis.arithmetic.table(), cell))
+                };
+                cells.clear();
+                cells.extend(row.iter().zip(columns).map(
+                    |(&cell, column)| match &*column.type_name {
+                        EXPRESSION => analysis.symbols.intern(&formula(cell).unwrap_or_default()),
+                        _ if is_id(column) => cell.wrapping_add(first),
+                        _ => cell,
+                    },
+                ));
+                table.push(&cells);
+            }
+            tables.push(table);
+        }
+        Ok((tables, analysis.symbols))
+    }
+}
+
+fn base_rows(functions: &[Defined], relation: Relation, table: &mut Table, symbols: &mut Symbols) {
+    let mut cells = Vec::new();
+    for (key, Defined { facts, .. }) in (0..).zip(functions) {
+        for row in facts.rows(relation) {
+            cells.clear();
+            cells.extend(
+                row.iter()
+                    .zip(relation.columns())
+                    .map(|(&cell, column)| match column {
+                        Column::Id => Thing(cell as u32).in_function(key),
+                        Column::Number => cell,
+                        Column::Symbol => symbols.intern(facts.symbol(cell)),
+                    }),
+            );
+            table.push(&cells);
+        }
+    }
+}
