@@ -106,6 +106,9 @@ class Body:
         at = self.loop.position
         usual = [at, at, f"{at} + 1", f"{at} + offset", f"count - {at}", f"{self.row}{at}", f"2 * {at}"]
         odd = ["offset", "0", f"{at} * stride", "(u8)i", "(u8)(i * 7)", "CURSOR", f"((u8 *)vc)[{at}] >> 2"]
+        if "LIMIT" in self.loop.opening:
+            # The compiler then reuses the load of the exit test in the next iteration.
+            usual += [f"LIMIT + {at}", f"LIMIT - {at}", f"2 * LIMIT + {at}"]
         return self.random.choice(usual if self.random.random() < 0.7 else odd)
 
     def checked_index(self) -> str:
