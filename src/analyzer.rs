@@ -5,11 +5,13 @@ use crate::error::{Error, suggestion};
 use crate::fact_files::folder;
 use crate::input::{self, Input, Purpose};
 use crate::names::Sources;
+use crate::opened::Opened;
 use crate::report::{self, Detail, Module, Report};
 use indicatif::ProgressBar;
+use loopfacts_extractors::spirv;
 use loopfacts_facts::{FunctionFacts, Relation};
 use loopfacts_rules::{RuleSet, Settings};
-use loopfacts_worker::{Opened, Worker};
+use loopfacts_worker::Worker;
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -188,9 +190,9 @@ impl Analyzer {
         }
         self.open(input, Purpose::Analyze, which, each, |opened| {
             Ok(Read {
-                ir: "llvm",
-                target: opened.target,
-                warnings: opened.warnings,
+                ir: opened.ir(),
+                target: opened.target(),
+                warnings: opened.warnings(),
             })
         })
     }
@@ -206,6 +208,15 @@ impl Analyzer {
         finish: impl FnOnce(Opened) -> Result<T, Error>,
     ) -> Result<T, Error> {
         let ir = input::read(input, purpose, &self.options.compiler_flags)?;
+        if spirv::is_spirv(&ir) || input::is_named_spirv(&input.path) {
+            let module = spirv::Module::read(&ir).map_err(|e| Error::file(&input.path, e))?;
+            let options = spirv::Options {
+                as_is: self.options.as_is,
+                cycles_only: which == Functions::WithCycles,
+            };
+            spirv::extract(&module, options, each);
+            return finish(Opened::Spirv(module));
+        }
         let options = loopfacts_worker::Options {
             as_is: self.options.as_is,
             cycles_only: which == Functions::WithCycles,
@@ -214,7 +225,10 @@ impl Analyzer {
         let idle = self.idle_workers.lock().unwrap().pop();
         let mut worker = idle.unwrap_or_else(|| self.worker());
         let opened = worker.open_bytes(&input.path, ir, options, each);
-        let result = opened.map_err(Error::from_worker).and_then(finish);
+        let result = opened
+            .map(Opened::Llvm)
+            .map_err(Error::from_worker)
+            .and_then(finish);
         self.idle_workers.lock().unwrap().push(worker);
         result
     }

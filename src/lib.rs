@@ -25,6 +25,7 @@ mod fact_files;
 mod format;
 mod input;
 mod names;
+mod opened;
 mod query;
 pub mod report;
 mod rewrite;

@@ -62,8 +62,8 @@ struct Planned {
 }
 
 impl Analyzer {
-    /// Rewrites the loops of `input` and writes the module to `output`: as text if that ends in
-    /// `.ll`, and else as bitcode. On failure `output` is left as it was.
+    /// Rewrites the loops of `input` and writes the module to `output`. LLVM IR is written as text
+    /// if that ends in `.ll`, and else as bitcode. On failure `output` is left as it was.
     pub fn rewrite(&self, input: &Path, output: &Path) -> Result<Rewritten, Error> {
         let functions = RefCell::new(Vec::new());
         let each = |facts| functions.borrow_mut().push(facts);
@@ -72,9 +72,9 @@ impl Analyzer {
             Purpose::Rewrite,
             Functions::WithCycles,
             each,
-            |mut opened| {
+            |opened| {
                 let planned = self.plan(input, functions.take())?;
-                let mut warnings = std::mem::take(&mut opened.warnings);
+                let mut warnings = opened.warnings();
                 let (mut loops, mut changes, mut plans) = (0, Vec::new(), Vec::new());
                 for function in planned {
                     loops += function.loops;
@@ -83,8 +83,8 @@ impl Analyzer {
                         plans.push(function.plan);
                     }
                 }
-                let opened = opened.instrumented(self.options.instrument);
-                warnings.extend(opened.rewrite(plans, output).map_err(Error::from_worker)?);
+
+                warnings.extend(opened.rewrite(plans, &self.options, input, output)?);
                 Ok(Rewritten {
                     loops,
                     changes,

@@ -2,6 +2,8 @@
 //!
 //! - [`graph`] holds the control-flow algorithms and facts that every IR shares.
 //! - [`llvm`] reads LLVM IR.
+//! - [`spirv`] reads SPIR-V.
 
 pub mod graph;
 pub mod llvm;
+pub mod spirv;

@@ -9,7 +9,7 @@ use std::process::ExitCode;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
-    /// LLVM IR (.ll, .bc), sources (.c, .cpp, .rs), folders, compile_commands.json or Cargo.toml
+    /// LLVM IR (.ll, .bc), SPIR-V (.spv), sources (.c, .cpp, .rs, GLSL), folders, compile_commands.json or Cargo.toml
     #[arg(required = true, value_name = "INPUT")]
     inputs: Vec<PathBuf>,
     /// The form of the report

@@ -33,6 +33,7 @@ pub(super) fn run(options: Options) -> Result<ExitCode, Error> {
     let compilers = [
         compiler(Language::C, "C and C++"),
         compiler(Language::Rust, "Rust"),
+        compiler(Language::Glsl, "GLSL"),
     ];
     let engine = match analyzer.rules.engine() {
         Engine::Compiled => "compiled with Ascent",

@@ -9,9 +9,9 @@ use std::process::ExitCode;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
-    /// LLVM IR (.ll, .bc) or a source (.c, .cpp, .rs)
+    /// LLVM IR (.ll, .bc), SPIR-V (.spv) or a source (.c, .cpp, .rs, GLSL)
     input: PathBuf,
-    /// Where to write the module: as text if it ends in .ll, else as bitcode
+    /// Where to write the module. LLVM IR is written as text if this ends in .ll, else as bitcode
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
     /// Apply only these rewrites
@@ -39,7 +39,7 @@ pub(super) fn run(arguments: Arguments, mut options: Options) -> Result<ExitCode
         ..
     } = arguments;
     if Language::of(&output).is_some() {
-        let problem = "the output is LLVM IR and would replace a source; name it .ll or .bc";
+        let problem = "the output is IR and would replace a source; name it .ll, .bc or .spv";
         return Err(Error::Usage(format!("{}: {problem}", output.display())));
     }
     crate::wrappers::options::restrict(&mut options, &only);

@@ -1,4 +1,4 @@
-//! Runs clang or rustc on a source file.
+//! Runs clang, rustc or glslang on a source file.
 
 use super::Purpose;
 use std::ffi::OsString;
@@ -14,6 +14,7 @@ pub(crate) enum Language {
     C,
     Cpp,
     Rust,
+    Glsl,
 }
 
 impl Language {
@@ -22,6 +23,10 @@ impl Language {
             "c" => Some(Self::C),
             "cc" | "cpp" | "cxx" | "C" => Some(Self::Cpp),
             "rs" => Some(Self::Rust),
+            "vert" | "tesc" | "tese" | "geom" | "frag" | "comp" | "mesh" | "task" | "rgen"
+            | "rint" | "rahit" | "rchit" | "rmiss" | "rcall" => Some(Self::Glsl),
+            // glslang finds the stage in a name such as `blur.comp.glsl`. Any other is a header.
+            "glsl" => Self::of(path.file_stem()?.as_ref()).filter(|&inner| inner == Self::Glsl),
             _ => None,
         }
     }
@@ -31,13 +36,14 @@ impl Language {
         let (variable, name) = match self {
             Self::C | Self::Cpp => ("LOOPFACTS_CLANG", "clang"),
             Self::Rust => ("RUSTC", "rustc"),
+            Self::Glsl => ("LOOPFACTS_GLSLANG", "glslangValidator"),
         };
         if let Some(given) = env::var_os(variable).filter(|given| !given.is_empty()) {
             return Ok(given.into());
         }
         let versions = loopfacts_worker::SUPPORTED
             .rev()
-            .filter(|_| self != Self::Rust);
+            .filter(|_| matches!(self, Self::C | Self::Cpp));
         let mut names = (versions.map(|major| format!("{name}-{major}"))).chain([name.to_owned()]);
         let folders = env::var_os("PATH").unwrap_or_default();
         let find = |name: String| {
@@ -49,7 +55,7 @@ impl Language {
         ))
     }
 
-    /// Bitcode at the ThinLTO pre-link stage: inlined and simplified, but not yet vectorised.
+    /// SPIR-V, or bitcode at the ThinLTO pre-link stage: inlined and simplified, but not yet vectorised.
     pub(super) fn compile(
         self,
         path: &Path,
@@ -68,6 +74,7 @@ impl Language {
         match self {
             Self::C | Self::Cpp => command.args(clang_flags(purpose)),
             Self::Rust => command.args(rustc_flags(path, flags)),
+            Self::Glsl => command.args(["-V", "-g", "--quiet"]),
         };
         // A compiler would take `-x.c` for a flag, and `@x.c` for a file of flags.
         let source = match path.as_os_str().as_encoded_bytes() {
@@ -79,7 +86,9 @@ impl Language {
         let done = (command.stdin(Stdio::null()).output())
             .map_err(|e| format!("cannot run {}: {e}", compiler.display()))?;
         if !done.status.success() {
-            let message = String::from_utf8_lossy(&done.stderr);
+            // glslang complains on standard output.
+            let printed = [done.stderr, done.stdout].concat();
+            let message = String::from_utf8_lossy(&printed);
             if self == Self::Rust && lacks(flags, "--edition") && message.contains("2024") {
                 let flags = [flags, &["--edition=2024".into()]].concat();
                 return self.compile(path, purpose, &flags, folder);
@@ -91,7 +100,7 @@ impl Language {
                 lines.join("\n")
             ));
         }
-        fs::read(output).map_err(|_| format!("{name} wrote no bitcode; check the flags after `--`"))
+        fs::read(output).map_err(|_| format!("{name} wrote no module; check the flags after `--`"))
     }
 }
 

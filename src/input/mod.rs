@@ -1,4 +1,4 @@
-//! Finds the files that the user means, and gets LLVM IR from each.
+//! Finds the files that the user means, and gets LLVM IR or SPIR-V from each.
 
 mod compile;
 mod database;
@@ -82,7 +82,7 @@ pub(crate) fn files(inputs: &[impl AsRef<Path>]) -> (Vec<Input>, Vec<Error>) {
             }
         }
         if before == (files.len(), errors.len()) {
-            let cause = "the folder holds no .ll, .bc, C, C++ or Rust file";
+            let cause = "the folder holds no .ll, .bc, .spv, C, C++, Rust or GLSL file";
             errors.push(Error::file(input, cause));
         }
     }
@@ -95,8 +95,12 @@ fn is_hidden(entry: &DirEntry) -> bool {
     entry.file_name().as_encoded_bytes().starts_with(b".")
 }
 
+pub(crate) fn is_named_spirv(path: &Path) -> bool {
+    path.extension().is_some_and(|e| e == "spv")
+}
+
 fn is_input(path: &Path) -> bool {
-    let is_ir = path.extension().is_some_and(|e| e == "ll" || e == "bc");
+    let is_ir = path.extension().is_some_and(|e| e == "ll" || e == "bc") || is_named_spirv(path);
     // A dangling link stays in, to be reported. A pipe would never end.
     (is_ir || Language::of(path).is_some()) && fs::metadata(path).map_or(true, |m| m.is_file())
 }
