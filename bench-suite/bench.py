@@ -5,7 +5,7 @@ import argparse
 import subprocess
 import sys
 
-from suite import agree, analysis, corpus, guard_loops, kernels, libraries
+from suite import agree, analysis, corpus, guard_loops, kernels, libraries, shaders
 
 COMMANDS = {
     "corpus": (corpus.__doc__, corpus.configure),
@@ -14,6 +14,7 @@ COMMANDS = {
     "kernels": (kernels.__doc__, kernels.configure),
     "analysis": (analysis.__doc__, analysis.configure),
     "libraries": (libraries.__doc__, libraries.configure),
+    "shaders": (shaders.__doc__, shaders.configure),
 }
 
 
