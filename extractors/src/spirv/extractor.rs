@@ -64,9 +64,11 @@ pub(super) struct Extractor<'a> {
     pub layout: &'a Layout,
     pub definitions: FxHashMap<Id, &'a Instruction>,
     pub facts: FactsBuilder,
-    function: &'a Function,
+    pub function: &'a Function,
+    pub flow: Flow,
+    /// The node of each phi.
+    pub phi_homes: FxHashMap<Id, u32>,
     draft: &'a Draft<'a>,
-    flow: Flow,
     structure: Structure,
     values: FxHashMap<Id, Value>,
     /// By width and value: signedness belongs to operations, so `1` and `1u` are one constant.
@@ -93,6 +95,10 @@ impl<'a> Extractor<'a> {
             function,
             draft,
             flow,
+            phi_homes: (0..)
+                .zip(&function.blocks)
+                .flat_map(|(node, block)| block.phis.iter().map(move |phi| (phi.result(), node)))
+                .collect(),
             next: structure.next_id(),
             structure,
             values: FxHashMap::default(),
@@ -121,7 +127,7 @@ impl<'a> Extractor<'a> {
             for each in source.instructions() {
                 position = self.position_after(each, position);
                 if !self.is_left_out(each) {
-                    listed.push((self.number(each.result()), block, each, position));
+                    listed.push((self.number(each.result()), block, node, each, position));
                 }
             }
             block_positions.extend(position.map(|position| (node, position)));
@@ -130,8 +136,8 @@ impl<'a> Extractor<'a> {
                 .ir_name(block, self.module.name_or_number(source.label).as_str());
         }
         self.position(THIS, listed.iter().find_map(|&(.., position)| position));
-        for (value, block, each, position) in listed {
-            self.instruction(value, block, each);
+        for (value, block, node, each, position) in listed {
+            self.instruction(value, block, node, each);
             self.position(value, position);
             self.branch(block, each);
         }
@@ -187,11 +193,16 @@ impl<'a> Extractor<'a> {
         self.structure.block(self.flow.find(label)?)
     }
 
-    /// A global or constant gets its number and its facts when it is first mentioned.
-    pub fn value(&mut self, mut id: Id) -> Value {
+    pub fn uncopied(&self, mut id: Id) -> Id {
         while let Some(copy) = self.definitions.get(&id).filter(|each| self.is_copy(each)) {
             id = copy.id(0);
         }
+        id
+    }
+
+    /// A global or constant gets its number and its facts when it is first mentioned.
+    pub fn value(&mut self, id: Id) -> Value {
+        let id = self.uncopied(id);
         if let Some(&value) = self.values.get(&id) {
             return value;
         }

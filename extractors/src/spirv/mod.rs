@@ -19,6 +19,7 @@ mod read;
 mod slots;
 mod values;
 mod verify;
+mod wrapping;
 
 pub use crate::llvm::Options;
 pub use behaviour::is_pure;

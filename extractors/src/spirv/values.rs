@@ -4,7 +4,7 @@ use super::extractor::Extractor;
 use super::{Id, Operands, behaviour};
 use loopfacts_facts::{Block, Value};
 use rspirv::dr::Instruction;
-use rspirv::spirv::{Decoration, GlslStd450Op, Op};
+use rspirv::spirv::{GlslStd450Op, Op};
 
 fn binary(op: Op) -> Option<&'static str> {
     Some(match op {
@@ -80,12 +80,12 @@ fn plain(op: Op) -> Option<&'static str> {
 }
 
 impl Extractor<'_> {
-    pub fn instruction(&mut self, value: Value, block: Block, each: &Instruction) {
+    pub fn instruction(&mut self, value: Value, block: Block, node: u32, each: &Instruction) {
         let operands = self.operands(each);
         for (position, &operand) in (0..).zip(&operands) {
             self.facts.operand(value, position, operand);
         }
-        match self.operation(value, each, &operands) {
+        match self.operation(value, node, each, &operands) {
             Some(opcode) => self.facts.instruction(value, block, opcode),
             None => {
                 self.facts
@@ -124,6 +124,7 @@ impl Extractor<'_> {
     fn operation(
         &mut self,
         value: Value,
+        node: u32,
         each: &Instruction,
         operands: &[Value],
     ) -> Option<&'static str> {
@@ -140,17 +141,12 @@ impl Extractor<'_> {
         }
         if let Some(name) = binary(op) {
             if let &[left, right] = operands
-                && bits.is_some()
-                && [first_bits, last_bits] == [bits; 2]
+                && let Some(bits) = bits
+                && [first_bits, last_bits] == [Some(bits); 2]
             {
                 self.facts.arithmetic(value, name, left, right);
-                for (decoration, flag) in [
-                    (Decoration::NoSignedWrap, "nsw"),
-                    (Decoration::NoUnsignedWrap, "nuw"),
-                ] {
-                    if self.module.has(each.result(), decoration) {
-                        self.facts.flag(value, flag);
-                    }
+                for flag in self.no_wrap_flags(each, node, bits) {
+                    self.facts.flag(value, flag);
                 }
             }
             return Some(name);
