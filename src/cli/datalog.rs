@@ -19,7 +19,7 @@ pub(super) struct Arguments {
     #[arg(short = 'D', long, value_name = "DIR", default_value = ".")]
     output_dir: PathBuf,
     #[command(flatten)]
-    limits: super::limits::Arguments,
+    limits: super::limits::Limiting,
 }
 
 pub(super) fn run(arguments: Arguments) -> Result<ExitCode, Error> {

@@ -4,7 +4,7 @@ use crate::Limits;
 use std::time::Duration;
 
 #[derive(clap::Args)]
-pub(super) struct Arguments {
+pub(super) struct Limiting {
     /// Stop after this many rows, those of intermediate joins included; 0 for no limit
     #[arg(long, value_name = "ROWS", default_value_t = Limits::ROWS)]
     max_rows: u64,
@@ -13,7 +13,7 @@ pub(super) struct Arguments {
     timeout: u64,
 }
 
-impl Arguments {
+impl Limiting {
     pub fn limits(&self) -> Limits {
         Limits {
             rows: (self.max_rows > 0).then_some(self.max_rows),

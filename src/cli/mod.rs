@@ -14,6 +14,7 @@ mod profile;
 mod query;
 mod rewrite;
 mod rules;
+mod serve;
 mod why;
 
 use crate::wrappers::{self, cc::Language};
@@ -71,6 +72,8 @@ enum Command {
     Rules(rules::Arguments),
     /// Print a completion script for a shell
     Completions(completions::Arguments),
+    #[command(hide = true)]
+    Serve(serve::Arguments),
 }
 
 #[derive(clap::Args)]
@@ -152,6 +155,7 @@ pub fn main() -> ExitCode {
         Command::Query(arguments) => query::run(arguments, options),
         Command::Facts(arguments) => facts::run(arguments, options),
         Command::Datalog(arguments) => datalog::run(arguments),
+        Command::Serve(arguments) => serve::run(arguments, options),
         Command::Doctor => doctor::run(options),
         Command::Docs(arguments) => docs::run(arguments, options),
         Command::Rules(arguments) => rules::run(arguments, options),

@@ -26,7 +26,7 @@ pub(super) struct Arguments {
     #[arg(short = 'F', long, value_name = "DIR", default_value = ".")]
     fact_dir: PathBuf,
     #[command(flatten)]
-    limits: super::limits::Arguments,
+    limits: super::limits::Limiting,
     /// Flags for the compiler of source inputs
     #[arg(last = true)]
     flags: Vec<OsString>,

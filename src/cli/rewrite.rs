@@ -4,7 +4,7 @@ use super::{REWRITES, console};
 use crate::input::Language;
 use crate::{Error, Options, format};
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 #[derive(clap::Args)]
@@ -38,10 +38,7 @@ pub(super) fn run(arguments: Arguments, mut options: Options) -> Result<ExitCode
         only,
         ..
     } = arguments;
-    if Language::of(&output).is_some() {
-        let problem = "the output is IR and would replace a source; name it .ll, .bc or .spv";
-        return Err(Error::Usage(format!("{}: {problem}", output.display())));
-    }
+    refuse_to_replace_source(&output)?;
     crate::wrappers::options::restrict(&mut options, &only);
     if arguments.force {
         options.settings.insert("force".into(), 1);
@@ -54,4 +51,12 @@ pub(super) fn run(arguments: Arguments, mut options: Options) -> Result<ExitCode
         console::note(|out| format::changes(out, &rewritten));
     }
     Ok(ExitCode::SUCCESS)
+}
+
+pub(super) fn refuse_to_replace_source(output: &Path) -> Result<(), Error> {
+    if Language::of(output).is_some() {
+        let problem = "the output is IR and would replace a source; name it .ll, .bc or .spv";
+        return Err(Error::Usage(format!("{}: {problem}", output.display())));
+    }
+    Ok(())
 }

@@ -127,6 +127,13 @@ impl Query {
     ) -> Result<Self, Error> {
         let loaded = Program::load_query((Self::PRELUDE, &catalogue.declarations()), entry, loader);
         let (program, last) = loaded.map_err(|error| Error::Rules(error.to_string()))?;
+        let mut directives = program.relations().iter().flat_map(|each| &each.directives);
+        if let Some(directive) = directives.find(|each| each.parameter("IO") == Some("stdin")) {
+            return Err(Error::Rules(format!(
+                "{}: a query cannot read standard input",
+                directive.location
+            )));
+        }
         let mut outputs: Vec<usize> = (0..program.relations().len())
             .filter(|&each| program.relations()[each].is_output())
             .collect();

@@ -6,7 +6,7 @@ use crate::Error;
 use crate::fact_files::folder::Defined;
 use crate::names::Namer;
 use loopfacts_datalog::{Cell, Symbols, Table};
-use loopfacts_facts::{Column, Relation, Thing};
+use loopfacts_facts::{Column, FunctionFacts, Relation, Thing};
 use loopfacts_rules::Analysis;
 use rayon::prelude::*;
 use std::cell::OnceCell;
@@ -84,12 +84,11 @@ impl Facts<'_> {
         self.analyzer.threads.install(run)
     }
 
-    pub(crate) fn analyse(
+    pub(crate) fn analyse<'f>(
         &self,
-        batch: &[Defined],
+        functions: impl IntoIterator<Item = &'f FunctionFacts>,
         wanted: &[usize],
     ) -> Result<Analysis<'_>, Error> {
-        let functions = batch.iter().map(|function| &function.facts);
         (self
             .analyzer
             .rules
@@ -105,8 +104,10 @@ impl Facts<'_> {
     ) -> Result<(Vec<Table>, Symbols), Error> {
         let first = Thing(0).in_function(batch.start as u32);
         let functions = &self.functions[batch];
-        let mut analysis =
-            self.analyse(functions, &Vec::from_iter(wanted.iter().map(|each| each.0)))?;
+        let mut analysis = self.analyse(
+            functions.iter().map(|function| &function.facts),
+            &Vec::from_iter(wanted.iter().map(|each| each.0)),
+        )?;
         let namers: Vec<OnceCell<Namer>> = functions.iter().map(|_| OnceCell::new()).collect();
         let (mut tables, mut cells) = (Vec::new(), Vec::new());
         for &(index, Entry { columns, .. }) in wanted {

@@ -83,7 +83,17 @@ impl Analyzer {
                 .next()
                 .unwrap_or_else(|| Error::file(input, cause))
         })?;
-        let explain = |(facts, ids): (_, Vec<Cell>)| self.explain(facts, &ids, analyses, &sources);
+        self.explain_all(found, analyses, &sources)
+    }
+
+    /// Explains the loops with the given indexes in each function.
+    pub(crate) fn explain_all(
+        &self,
+        found: Vec<(&FunctionFacts, Vec<Cell>)>,
+        analyses: &[&str],
+        sources: &Sources,
+    ) -> Result<Answer, Error> {
+        let explain = |(facts, ids): (_, Vec<Cell>)| self.explain(facts, &ids, analyses, sources);
         // The pool's threads have the deep stacks that long derivations need.
         let loops: Result<Vec<_>, _> = self
             .threads

@@ -36,7 +36,7 @@ type Found = (usize, Cell);
 
 impl Target {
     /// The copies of the loop, by function. A line that starts no loop means the innermost around it.
-    pub(super) fn find<'f>(
+    pub(crate) fn find<'f>(
         &self,
         functions: &'f [FunctionFacts],
         sources: &Sources,

@@ -1,0 +1,219 @@
+//! `loopfacts serve`, the child process of the Python package.
+//!
+//! It loads its inputs and sends a first reply. Then each line of standard input is a request in
+//! JSON, and gets one line: `{"Ok": ...}` or `{"Err": MESSAGE}`. Only the package of the same
+//! version speaks this.
+
+use crate::names::demangle;
+use crate::query::NAMED;
+use crate::report::{self, Detail};
+use crate::why::{self, ANALYSES, Target};
+use crate::{Analyzer, Error, Facts, Options, Value, format};
+use loopfacts_facts::{FunctionFacts, Relation, Thing};
+use serde::Deserialize;
+use serde_json::{Value as Json, json};
+use std::ffi::OsString;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+#[derive(clap::Args)]
+pub(super) struct Arguments {
+    #[arg(long = "input")]
+    inputs: Vec<PathBuf>,
+    #[command(flatten)]
+    limits: super::limits::Limiting,
+    #[arg(last = true)]
+    flags: Vec<OsString>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Request {
+    Query(String),
+    Named(String),
+    Add {
+        relation: String,
+        rows: Vec<Vec<Value>>,
+    },
+    Loops {},
+    Why {
+        target: Asked,
+        about: Vec<String>,
+        full: bool,
+    },
+    Rewrite {
+        input: PathBuf,
+        output: PathBuf,
+        only: Vec<String>,
+        force: bool,
+    },
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Asked {
+    Id(i64),
+    Place(String),
+}
+
+pub(super) fn run(arguments: Arguments, mut options: Options) -> Result<ExitCode, Error> {
+    options.compiler_flags = arguments.flags;
+    let analyzer = Analyzer::new(options)?;
+    let mut facts = analyzer.load(&arguments.inputs);
+    facts.limits = arguments.limits.limits();
+    derive_verdicts(&mut facts)?;
+    let errors = Vec::from_iter(facts.errors().iter().map(Error::to_string));
+    let warnings = (facts.warnings.iter())
+        .flat_map(|(path, all)| all.iter().map(|each| format!("{}: {each}", path.display())));
+    reply(Ok(
+        json!({"errors": errors, "warnings": Vec::from_iter(warnings)}),
+    ))?;
+    for line in io::stdin().lines().map_while(Result::ok) {
+        let request = serde_json::from_str(&line)
+            .map_err(|error| Error::Usage(format!("bad request: {error}")));
+        reply(request.and_then(|request| answer(&mut facts, request)))?;
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn reply(result: Result<Json, Error>) -> Result<(), Error> {
+    let result = result.map_err(|error| error.to_string());
+    super::console::emit(None, super::console::Content::Data, |out| {
+        format::json(out, &result)
+    })
+}
+
+/// One run gives the verdicts and all that they rest on, so that most queries need no other.
+fn derive_verdicts(facts: &mut Facts) -> Result<(), Error> {
+    let analyzer = facts.analyzer;
+    let program = analyzer.rules.program();
+    let needed = program.needed_for(&analyzer.relations(&Detail::Verdicts.relations()));
+    let relations = (program.relations().iter().zip(needed))
+        .filter(|(each, is_needed)| *is_needed && each.is_output());
+    facts.fill(&Vec::from_iter(relations.map(|(each, _)| &*each.name)))
+}
+
+fn answer(facts: &mut Facts, request: Request) -> Result<Json, Error> {
+    match request {
+        Request::Query(rules) => Ok(json!(facts.query(&rules)?)),
+        Request::Named(name) => {
+            check_choices("named query", &[name.clone()], &NAMED.map(|each| each.0))?;
+            let rules = NAMED
+                .iter()
+                .find(|each| each.0 == name)
+                .map_or("", |each| each.1);
+            Ok(json!(facts.query(rules)?))
+        }
+        Request::Add { relation, rows } => facts.add(&relation, &rows).map(|()| Json::Null),
+        Request::Loops {} => loops(facts),
+        Request::Why {
+            target,
+            about,
+            full,
+        } => explain(facts, target, &about, full),
+        Request::Rewrite {
+            input,
+            output,
+            only,
+            force,
+        } => rewrite(facts, &input, &output, &only, force),
+    }
+}
+
+fn check_choices(what: &str, given: &[String], known: &[&str]) -> Result<(), Error> {
+    match given.iter().find(|each| !known.contains(&each.as_str())) {
+        Some(name) => Err(Error::Usage(format!(
+            "there is no {what} `{name}`; choose from {}",
+            known.join(", ")
+        ))),
+        None => Ok(()),
+    }
+}
+
+fn has_loop(facts: &FunctionFacts) -> bool {
+    facts.rows(Relation::NaturalLoop).len() > 0
+}
+
+fn loops(facts: &Facts) -> Result<Json, Error> {
+    let wanted = facts.analyzer.relations(&Detail::Full.relations());
+    let batches = facts.each_batch(|batch| {
+        let keys = Vec::from_iter(batch.clone().filter(|&key| has_loop(&facts.functions[key].facts)));
+        let functions = Vec::from_iter(keys.iter().map(|&key| facts.functions[key].facts.clone()));
+        let reports = report::functions(&facts.analyse(&functions, &wanted)?, &functions, &facts.sources);
+        let mut loops = Vec::new();
+        for (&key, report) in keys.iter().zip(reports) {
+            let defined = &facts.functions[key];
+            for (row, each) in defined.facts.rows(Relation::NaturalLoop).zip(report.loops) {
+                let id = Thing(row[0] as u32).in_function(key as u32);
+                loops.push(json!({"id": id, "module": defined.module, "function": demangle(&report.name), "report": each}));
+            }
+        }
+        Ok(loops)
+    })?;
+    Ok(batches.into_iter().flatten().collect())
+}
+
+fn explain(facts: &Facts, asked: Asked, about: &[String], full: bool) -> Result<Json, Error> {
+    check_choices("analysis", about, &ANALYSES)?;
+    let analyses = Vec::from_iter(
+        ANALYSES
+            .into_iter()
+            .filter(|each| about.is_empty() || about.iter().any(|asked| asked == each)),
+    );
+    let functions: Vec<FunctionFacts>;
+    let found = match asked {
+        Asked::Place(place) => {
+            let all = facts.functions.iter().map(|function| &function.facts);
+            functions = all.filter(|each| has_loop(each)).cloned().collect();
+            (place
+                .parse::<Target>()
+                .map_err(|cause| Error::Usage(cause.to_string()))?
+                .find(&functions, &facts.sources))
+            .map_err(Error::Usage)?
+        }
+        Asked::Id(id) => {
+            let (key, index) = (Thing::split(id).0 as usize, crate::names::local(id));
+            let function = (facts.functions.get(key).map(|function| &function.facts))
+                .filter(|each| each.rows(Relation::NaturalLoop).any(|row| row[0] == index));
+            vec![(
+                function.ok_or_else(|| Error::Usage(format!("no loop has the id {id}")))?,
+                vec![index],
+            )]
+        }
+    };
+    let answer = facts
+        .analyzer
+        .explain_all(found, &analyses, &facts.sources)?;
+    let mut text = anstream::StripStream::new(Vec::new());
+    why::text(&mut text, &answer, full).map_err(|error| Error::System(error.to_string()))?;
+    Ok(json!(String::from_utf8_lossy(&text.into_inner())))
+}
+
+fn rewrite(
+    facts: &Facts,
+    input: &Path,
+    output: &Path,
+    only: &[String],
+    force: bool,
+) -> Result<Json, Error> {
+    check_choices("rewrite", only, &super::REWRITES)?;
+    super::rewrite::refuse_to_replace_source(output)?;
+    let mut options = facts.analyzer.options.clone();
+    crate::wrappers::options::restrict(&mut options, only);
+    options.settings.extend(force.then(|| ("force".into(), 1)));
+    let rewritten = Analyzer::new(options)?.rewrite(input, output)?;
+    let changes = rewritten.changes.iter().map(|change| {
+        json!({
+            "function": change.function,
+            "header": change.header,
+            "location": change.location,
+            "overlap_checks": change.overlap_checks,
+            "removed_checks": change.removed_checks,
+            "widened_tests": change.widened_tests,
+            "peeled_first": change.peeled_first,
+            "peeled_last": change.peeled_last,
+        })
+    });
+    Ok(json!({"changes": Vec::from_iter(changes), "warnings": rewritten.warnings}))
+}
