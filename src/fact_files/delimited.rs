@@ -87,13 +87,14 @@ impl Layout {
         let path = self.file().unwrap_or(Path::new("standard input"));
         let text = match self.file() {
             Some(file) => read_text(file),
-            None => io::read_to_string(io::stdin()),
+            None => decode(io::stdin()),
         };
         let text = text.map_err(|error| Error::file(path, format!("cannot read it: {error}")))?;
         let mut is_header = self.has_header;
         let mut row = |line: u64, fields: &[&str]| {
             if std::mem::take(&mut is_header) {
-                return Ok(());
+                return check_header(fields, columns)
+                    .map_err(|cause| Error::file(path, format!("line {line}: {cause}")));
             }
             (self.fit(fields, columns.len()).and_then(&mut each))
                 .map_err(|cause| Error::file(path, format!("line {line}: {cause}")))
@@ -102,7 +103,7 @@ impl Layout {
             let mut fields = Vec::new();
             for (number, line) in (1..)
                 .zip(text.lines())
-                .filter(|(_, line)| !line.trim_matches(' ').is_empty())
+                .filter(|(_, line)| !line.trim_ascii().is_empty())
             {
                 fields.clear();
                 fields.extend(line.split(&*self.delimiter));
@@ -117,6 +118,11 @@ impl Layout {
             .delimiter(self.delimiter.as_bytes()[0]);
         for record in reader.from_reader(text.as_bytes()).records() {
             let record = record.map_err(|error| Error::file(path, error))?;
+            let is_blank = record.iter().all(|field| field.trim_ascii().is_empty());
+            // One empty field was quoted, or the reader would have skipped its line.
+            if is_blank && (record.len() > 1 || !record[0].is_empty()) {
+                continue;
+            }
             row(
                 record.position().map_or(0, csv::Position::line),
                 &Vec::from_iter(&record),
@@ -170,6 +176,18 @@ impl Layout {
     }
 }
 
+/// Columns go by position. A header may call them anything, but not swap their names.
+fn check_header(fields: &[&str], columns: &[Column]) -> Result<(), String> {
+    let names = Vec::from_iter(columns.iter().map(|column| &*column.name));
+    match fields.starts_with(&names) || !names.iter().all(|name| fields.contains(name)) {
+        true => Ok(()),
+        false => Err(format!(
+            "the columns must be in the order {}",
+            names.join(", ")
+        )),
+    }
+}
+
 /// Adds the rows of each `.input` of a relation to `table`.
 pub(crate) fn read_inputs(
     relation: &Relation,
@@ -219,7 +237,12 @@ pub(crate) fn sorted<'t>(
 
 /// A UTF-8 file, without its byte-order mark. A file with no line feed may end its lines with CR.
 pub(crate) fn read_text(path: &Path) -> io::Result<String> {
-    let bytes = std::fs::read(path)?;
+    decode(std::fs::File::open(path)?)
+}
+
+fn decode(mut source: impl io::Read) -> io::Result<String> {
+    let mut bytes = Vec::new();
+    source.read_to_end(&mut bytes)?;
     let invalid = |at: usize| {
         let line = 1 + memchr::memchr_iter(b'\n', &bytes[..at]).count();
         io::Error::new(

@@ -171,7 +171,7 @@ pub(crate) fn read(folder: &Path) -> Result<Vec<Defined>, Error> {
         Ok(())
     })?;
     let finish = |(key, (module, builder)): (u32, (_, FactsBuilder))| {
-        let facts = builder.finish();
+        let facts = in_order(builder.finish());
         validate(&schema, &facts, key)
             .map_err(|(relation, cause)| Error::file(&file(folder, relation.name()), cause))?;
         Ok(Defined { module, facts })
@@ -221,4 +221,31 @@ fn add(
         .collect::<Result<_, _>>()?;
     builder.push(relation, &cells);
     Ok(())
+}
+
+/// Reports list loops, and the calls that code was inlined through, in the order of their rows.
+fn in_order(facts: FunctionFacts) -> FunctionFacts {
+    let ordered = [Relation::NaturalLoop, Relation::InlinedAt];
+    if ordered.iter().all(|&relation| {
+        facts
+            .rows(relation)
+            .is_sorted_by_key(|row| (row[0], row[1]))
+    }) {
+        return facts;
+    }
+    let mut builder = FactsBuilder::default();
+    for symbol in 0..facts.symbol_count() {
+        builder.unshared_symbol(facts.symbol(symbol as Cell));
+    }
+    for &relation in Relation::ALL {
+        let mut rows = Vec::from_iter(facts.rows(relation));
+        rows.sort_by_key(|row| {
+            (
+                row[0],
+                row.get(1).filter(|_| relation == Relation::InlinedAt),
+            )
+        });
+        rows.into_iter().for_each(|row| builder.push(relation, row));
+    }
+    builder.finish()
 }

@@ -2,9 +2,11 @@
 
 mod analyze;
 mod bad_input;
+mod fact_files;
 mod formats;
 mod harness;
 mod pages;
+mod query;
 mod rewrite;
 mod scops;
 mod why;
