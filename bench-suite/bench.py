@@ -5,7 +5,7 @@ import argparse
 import subprocess
 import sys
 
-from suite import agree, analysis, corpus, guard_loops, kernels, libraries, shaders
+from suite import agree, analysis, corpus, engines, guard_loops, kernels, libraries, queries, shaders
 
 COMMANDS = {
     "corpus": (corpus.__doc__, corpus.configure),
@@ -15,6 +15,8 @@ COMMANDS = {
     "analysis": (analysis.__doc__, analysis.configure),
     "libraries": (libraries.__doc__, libraries.configure),
     "shaders": (shaders.__doc__, shaders.configure),
+    "queries": (queries.__doc__, queries.configure),
+    "engines": (engines.__doc__, engines.configure),
 }
 
 
