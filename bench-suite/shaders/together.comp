@@ -21,8 +21,9 @@ void main() {
     if (i == 0) sum += 7;
     sum += total(sum);
   }
-  for (int i = 0; i < me + 3; i++) {
-    if (i == me + 2) sum += 9;
+  int own = data[me];
+  for (int i = 0; i < own; i++) {
+    if (i == own - 1) sum += 9;
     sum += total(sum);
   }
   data[16 + me] = sum;

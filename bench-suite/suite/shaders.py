@@ -38,7 +38,9 @@ def generate(arguments: argparse.Namespace, folder: Path) -> list[Path]:
 
 
 def build(source: Path, folder: Path) -> Path:
-    flags, passes = BUILDS[int(source.stem) % len(BUILDS)] if source.stem.isdigit() else (["--target-env", "vulkan1.1"], [])
+    flags, passes = (
+        BUILDS[int(source.stem) % len(BUILDS)] if source.stem.isdigit() else (["--target-env", "vulkan1.1"], [])
+    )
     module = folder / f"{source.name}.spv"
     run("glslangValidator", "-V", *flags, source, "-o", module)
     if passes:
@@ -87,7 +89,15 @@ def check(arguments: argparse.Namespace, folder: Path) -> bool:
             for failure in filter(str.isupper, outcomes):
                 print(f"{source.name}: {failure}", flush=True)
     print_header("Outcome", "Count")
-    for outcome in ["shaders", "peeled by spirv-opt", "peeled by loopfacts", "run before and after", "MISSED", "INVALID", "DIFFERENT"]:
+    for outcome in [
+        "shaders",
+        "peeled by spirv-opt",
+        "peeled by loopfacts",
+        "run before and after",
+        "MISSED",
+        "INVALID",
+        "DIFFERENT",
+    ]:
         print_row([outcome.lower() if outcome.isupper() else outcome, totals[outcome]])
     return not any(map(str.isupper, totals))
 
