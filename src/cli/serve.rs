@@ -98,7 +98,11 @@ fn answer(facts: &mut Facts, request: Request) -> Result<Json, Error> {
     match request {
         Request::Query(rules) => Ok(json!(facts.query(&rules)?)),
         Request::Named(name) => {
-            check_choices("named query", &[name.clone()], &NAMED.map(|each| each.0))?;
+            check_choices(
+                "named query",
+                std::slice::from_ref(&name),
+                &NAMED.map(|each| each.0),
+            )?;
             let rules = NAMED
                 .iter()
                 .find(|each| each.0 == name)

@@ -32,6 +32,8 @@ pub(crate) struct Defined {
     pub facts: FunctionFacts,
 }
 
+type RowReader<'a> = dyn FnMut(&[Cell], &Symbols) -> Result<(), String> + 'a;
+
 fn file(folder: &Path, relation: &str) -> std::path::PathBuf {
     folder.join(format!("{relation}.facts"))
 }
@@ -125,22 +127,20 @@ pub(crate) fn read(folder: &Path) -> Result<Vec<Defined>, Error> {
     let schema = Program::parse("schema.dl", &format!("{SCHEMA}{FOLDER_SCHEMA}"));
     let schema = schema.expect("the build checks the schema");
     let mut symbols = Symbols::default();
-    let mut each_row =
-        |name: &str, each: &mut dyn FnMut(&[Cell], &Symbols) -> Result<(), String>| {
-            let columns =
-                &schema.relations()[schema.relation(name).expect("it is declared")].columns;
-            let mut seen = FxHashSet::default();
-            Layout::plain(file(folder, name)).read(columns, |fields| {
-                let cells = (columns.iter().zip(fields))
-                    .map(|(column, field)| parse(&mut symbols, column, field));
-                let row: Vec<Cell> = cells.collect::<Result<_, _>>()?;
-                if !seen.contains(&row) {
-                    each(&row, &symbols)?;
-                    seen.insert(row);
-                }
-                Ok(())
-            })
-        };
+    let mut each_row = |name: &str, each: &mut RowReader| {
+        let columns = &schema.relations()[schema.relation(name).expect("it is declared")].columns;
+        let mut seen = FxHashSet::default();
+        Layout::plain(file(folder, name)).read(columns, |fields| {
+            let cells = (columns.iter().zip(fields))
+                .map(|(column, field)| parse(&mut symbols, column, field));
+            let row: Vec<Cell> = cells.collect::<Result<_, _>>()?;
+            if !seen.contains(&row) {
+                each(&row, &symbols)?;
+                seen.insert(row);
+            }
+            Ok(())
+        })
+    };
     let mut versions = Vec::new();
     each_row(VERSION, &mut |row, _| {
         versions.push(row[0]);
