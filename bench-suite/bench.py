@@ -5,12 +5,13 @@ import argparse
 import subprocess
 import sys
 
-from suite import agree, analysis, corpus, engines, guard_loops, kernels, libraries, queries, shaders
+from suite import agree, analysis, corpus, editing, engines, guard_loops, kernels, libraries, queries, shaders
 
 COMMANDS = {
     "corpus": (corpus.__doc__, corpus.configure),
     "agree": (agree.__doc__, agree.configure),
     "guard-loops": (guard_loops.__doc__, guard_loops.configure),
+    "editing": (editing.__doc__, editing.configure),
     "kernels": (kernels.__doc__, kernels.configure),
     "analysis": (analysis.__doc__, analysis.configure),
     "libraries": (libraries.__doc__, libraries.configure),

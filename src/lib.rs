@@ -18,12 +18,14 @@
 
 mod analyzer;
 mod batches;
+mod changes;
 #[doc(hidden)]
 pub mod cli;
 mod error;
 mod fact_files;
 mod format;
 mod input;
+mod lsp;
 mod names;
 mod opened;
 mod query;
@@ -31,9 +33,13 @@ pub mod report;
 mod rewrite;
 mod rows;
 mod why;
+mod workspace;
 mod wrappers;
 
 pub use analyzer::{Analyzer, Options, serve_if_worker};
+pub use changes::VerdictChange;
 pub use error::Error;
+pub use query::AnswerChange;
 pub use query::{Facts, Limits, Table, Value};
 pub use rewrite::{Change, Rewritten};
+pub use workspace::{Update, Workspace};

@@ -6,15 +6,18 @@ mod cc;
 mod completions;
 mod console;
 mod datalog;
+mod diff;
 mod docs;
 mod doctor;
 mod facts;
 mod limits;
+mod lsp;
 mod profile;
 mod query;
 mod rewrite;
 mod rules;
 mod serve;
+mod watch;
 mod why;
 
 use crate::wrappers::{self, cc::Language};
@@ -49,6 +52,12 @@ enum Command {
     Analyze(analyze::Arguments),
     /// Version, predicate and peel the loops that gain from it
     Rewrite(rewrite::Arguments),
+    /// Follow inputs as they are edited, and print the verdicts and query results that change
+    Watch(watch::Arguments),
+    /// Show the verdicts that differ between two inputs or saved reports
+    Diff(diff::Arguments),
+    /// Serve hints, hovers and diagnostics to an editor
+    Lsp(lsp::Arguments),
     /// Compile C with clang and rewrite its loops: a drop-in for CC
     Cc(cc::Arguments),
     /// The same for C++: a drop-in for CXX
@@ -156,6 +165,9 @@ pub fn main() -> ExitCode {
         Command::Facts(arguments) => facts::run(arguments, options),
         Command::Datalog(arguments) => datalog::run(arguments),
         Command::Serve(arguments) => serve::run(arguments, options),
+        Command::Watch(arguments) => watch::run(arguments, options),
+        Command::Diff(arguments) => diff::run(arguments, options),
+        Command::Lsp(arguments) => lsp::run(arguments, options),
         Command::Doctor => doctor::run(options),
         Command::Docs(arguments) => docs::run(arguments, options),
         Command::Rules(arguments) => rules::run(arguments, options),

@@ -21,6 +21,11 @@ use std::process::ExitCode;
 pub(super) struct Arguments {
     #[arg(long = "input")]
     inputs: Vec<PathBuf>,
+    /// Serve a workspace, with these standing queries, in place of loaded facts
+    #[arg(long)]
+    workspace: bool,
+    #[arg(long)]
+    standing: Vec<String>,
     #[command(flatten)]
     limits: super::limits::Limiting,
     #[arg(last = true)]
@@ -60,6 +65,9 @@ enum Asked {
 pub(super) fn run(arguments: Arguments, mut options: Options) -> Result<ExitCode, Error> {
     options.compiler_flags = arguments.flags;
     let analyzer = Analyzer::new(options)?;
+    if arguments.workspace {
+        return serve_workspace(&analyzer, &arguments.standing);
+    }
     let mut facts = analyzer.load(&arguments.inputs);
     facts.limits = arguments.limits.limits();
     derive_verdicts(&mut facts)?;
@@ -69,10 +77,33 @@ pub(super) fn run(arguments: Arguments, mut options: Options) -> Result<ExitCode
     reply(Ok(
         json!({"errors": errors, "warnings": Vec::from_iter(warnings)}),
     ))?;
+    answer_each(|request| answer(&mut facts, request))
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum WorkspaceRequest {
+    Refresh(Vec<PathBuf>),
+    Answer(usize),
+}
+
+fn serve_workspace(analyzer: &Analyzer, queries: &[String]) -> Result<ExitCode, Error> {
+    let mut workspace = analyzer.workspace(&Vec::from_iter(queries.iter().map(String::as_str)))?;
+    reply(Ok(Json::Null))?;
+    answer_each(|request| match request {
+        WorkspaceRequest::Refresh(inputs) => Ok(json!(workspace.refresh(&inputs)?)),
+        WorkspaceRequest::Answer(query) => (workspace.answer(query).map(|rows| json!(rows)))
+            .ok_or_else(|| Error::Usage(format!("there is no standing query {query}"))),
+    })
+}
+
+fn answer_each<R: serde::de::DeserializeOwned>(
+    mut answer: impl FnMut(R) -> Result<Json, Error>,
+) -> Result<ExitCode, Error> {
     for line in io::stdin().lines().map_while(Result::ok) {
         let request = serde_json::from_str(&line)
             .map_err(|error| Error::Usage(format!("bad request: {error}")));
-        reply(request.and_then(|request| answer(&mut facts, request)))?;
+        reply(request.and_then(&mut answer))?;
     }
     Ok(ExitCode::SUCCESS)
 }

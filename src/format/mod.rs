@@ -2,6 +2,7 @@
 
 mod changes;
 mod csv;
+pub(crate) mod editor;
 mod entries;
 pub(crate) mod reference;
 mod sarif;
@@ -10,11 +11,13 @@ mod snippet;
 mod summary;
 pub(crate) mod table;
 mod text;
+mod updates;
 
 pub(crate) use changes::changes;
 pub(crate) use csv::csv;
 pub(crate) use sarif::sarif;
 pub(crate) use text::text;
+pub(crate) use updates::{update, verdict_changes};
 
 use crate::report::Location;
 use anstyle::{AnsiColor, Style};

@@ -6,7 +6,7 @@ use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-pub(super) const NAME: &str = "compile_commands.json";
+pub(crate) const NAME: &str = "compile_commands.json";
 
 const LAUNCHERS: &[&str] = &["ccache", "sccache", "distcc", "icecc", "loopfacts"];
 /// Flags that would write into the user's build or change what is written: with a value, and without.
@@ -100,6 +100,10 @@ fn flags(words: Vec<String>, is_source: impl Fn(&str) -> bool) -> Vec<String> {
 }
 
 impl Entry {
+    pub(super) fn folder(&self) -> &Path {
+        &self.folder
+    }
+
     pub(super) fn compile(
         &self,
         path: &Path,

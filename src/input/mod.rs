@@ -3,6 +3,11 @@
 mod compile;
 mod database;
 mod package;
+mod tracking;
+
+pub(crate) use database::NAME as DATABASE;
+pub(crate) use package::NAME as MANIFEST;
+pub(crate) use tracking::{Stamp, real_path};
 
 pub(crate) use compile::Language;
 
@@ -32,6 +37,8 @@ enum Origin {
     File,
     Database(database::Entry),
     Package(package::Crate),
+    /// Another input, with more flags for its compiler.
+    WithFlags(Box<Input>, Vec<OsString>),
 }
 
 impl Input {
@@ -41,15 +48,23 @@ impl Input {
     }
 }
 
-/// The sources of a project, given its file or the folder that holds that.
-fn project(input: &Path) -> Option<Result<Vec<Input>, Error>> {
-    let find = |name| {
+/// The manifest or compilation database that `input` is, or that it holds.
+pub(crate) fn project_file(input: &Path) -> Option<PathBuf> {
+    [MANIFEST, DATABASE].into_iter().find_map(|name| {
         let inside = Some(input.join(name)).filter(|path| path.is_file());
         inside.or_else(|| input.ends_with(name).then(|| input.to_owned()))
+    })
+}
+
+/// The sources of a project, given its file or the folder that holds that.
+fn project(input: &Path) -> Option<Result<Vec<Input>, Error>> {
+    let path = project_file(input)?;
+    let list = if path.ends_with(MANIFEST) {
+        package::inputs
+    } else {
+        database::inputs
     };
-    let (inputs, path) = (find(package::NAME).map(|path| (package::inputs(&path), path)))
-        .or_else(|| find(database::NAME).map(|path| (database::inputs(&path), path)))?;
-    Some(inputs.map_err(|cause| Error::file(&path, cause)))
+    Some(list(&path).map_err(|cause| Error::file(&path, cause)))
 }
 
 /// The inputs, each once, with projects replaced by their sources, and other folders by the files
@@ -110,6 +125,7 @@ pub(crate) fn read(input: &Input, purpose: Purpose, flags: &[OsString]) -> Resul
     let path = &input.path;
     let compiled = match &input.origin {
         Origin::File => return read_file(path, purpose, flags),
+        Origin::WithFlags(inner, more) => return read(inner, purpose, &[flags, more].concat()),
         Origin::Database(entry) => entry.compile(path, purpose, flags),
         Origin::Package(each) => each.compile(flags),
     };

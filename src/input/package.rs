@@ -7,7 +7,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-pub(super) const NAME: &str = "Cargo.toml";
+pub(crate) const NAME: &str = "Cargo.toml";
 
 /// How much of cargo's complaint is passed on.
 const MESSAGE_LINES: usize = 20;

@@ -17,6 +17,13 @@ pub(crate) struct Text {
 }
 
 impl Sources {
+    /// Takes these files to have these texts, whatever is on disk.
+    pub fn with_texts<'a>(texts: impl Iterator<Item = (&'a Path, &'a str)>) -> Self {
+        let texts =
+            texts.map(|(path, text)| (path.to_owned(), Some(Arc::new(Text::new(text.into())))));
+        Self(Mutex::new(texts.collect()))
+    }
+
     pub fn text(&self, path: &Path) -> Option<Arc<Text>> {
         let mut files = self.0.lock().unwrap();
         if let Some(known) = files.get(path) {
@@ -32,11 +39,14 @@ impl Text {
     fn read(path: &Path) -> Option<Self> {
         let metadata = fs::metadata(path).ok()?;
         (metadata.is_file() && (1..=LARGEST_FILE).contains(&metadata.len())).then_some(())?;
-        let bytes = fs::read(path).ok()?;
+        fs::read(path).ok().map(Self::new)
+    }
+
+    fn new(bytes: Vec<u8>) -> Self {
         let line_ends = memchr::memchr_iter(b'\n', &bytes)
             .chain([bytes.len()])
             .collect();
-        Some(Self { bytes, line_ends })
+        Self { bytes, line_ends }
     }
 
     /// The line with that number, from 1, if there is one and it is UTF-8.

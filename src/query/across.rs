@@ -12,7 +12,7 @@ fn id(key: usize, index: Cell) -> Cell {
 
 pub(super) fn rows(
     name: &str,
-    functions: &[Defined],
+    functions: &[&Defined],
     sources: &Sources,
     table: &mut Table,
     symbols: &mut Symbols,
@@ -39,7 +39,7 @@ pub(super) fn rows(
 }
 
 /// Gives `each` the caller's key, the call's index and the callee's key.
-fn each_call(functions: &[Defined], mut each: impl FnMut(usize, Cell, usize)) {
+fn each_call(functions: &[&Defined], mut each: impl FnMut(usize, Cell, usize)) {
     let mut named: FxHashMap<&str, Vec<usize>> = FxHashMap::default();
     for (key, function) in functions.iter().enumerate() {
         named.entry(function.facts.name()).or_default().push(key);

@@ -32,6 +32,15 @@ impl Value {
     }
 }
 
+pub(super) fn value(column: &datalog::Column, cell: Cell, symbols: &Symbols) -> Value {
+    match column.kind {
+        Kind::Number => Value::Number(cell),
+        Kind::Unsigned => Value::Unsigned(cell as u64),
+        Kind::Float => Value::Float(f64::from_bits(cell as u64)),
+        Kind::Symbol => Value::Symbol(symbols.format(Kind::Symbol, cell)),
+    }
+}
+
 impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
@@ -62,12 +71,7 @@ impl Table {
         symbols: &Symbols,
     ) -> Self {
         let columns = &relation.columns;
-        let value = |(&cell, column): (&Cell, &datalog::Column)| match column.kind {
-            Kind::Number => Value::Number(cell),
-            Kind::Unsigned => Value::Unsigned(cell as u64),
-            Kind::Float => Value::Float(f64::from_bits(cell as u64)),
-            Kind::Symbol => Value::Symbol(symbols.format(Kind::Symbol, cell)),
-        };
+        let value = |(&cell, column)| value(column, cell, symbols);
         let rows = sorted(columns, rows, symbols).into_iter();
         Self {
             relation: relation.name.clone(),
@@ -100,8 +104,15 @@ impl Facts<'_> {
     }
 }
 
-/// A loop's starts as `why` takes it: FUNCTION:HEADER.
 fn label(names: &Namer, id: Cell) -> String {
+    match names.location(id).filter(|_| local(id) != 0) {
+        Some(at) => format!("{} ({at})", short_label(names, id)),
+        None => short_label(names, id),
+    }
+}
+
+/// A loop's is as `why` takes it: FUNCTION:HEADER.
+pub(super) fn short_label(names: &Namer, id: Cell) -> String {
     let function = demangle(names.facts.name());
     let has = |relation| names.index.has(relation, id);
     let thing = match names.ir(id) {
@@ -117,8 +128,5 @@ fn label(names: &Namer, id: Cell) -> String {
         ),
         name => format!("%{name}"),
     };
-    match names.location(id) {
-        Some(at) => format!("{function}:{thing} ({at})"),
-        None => format!("{function}:{thing}"),
-    }
+    format!("{function}:{thing}")
 }

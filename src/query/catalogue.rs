@@ -110,7 +110,7 @@ impl Catalogue {
     }
 
     /// The text that comes before every query.
-    pub(super) fn declarations(&self) -> String {
+    pub(crate) fn declarations(&self) -> String {
         let declare = |entry: &Entry| {
             format!(
                 ".decl {0}({1})\n.input {0}\n",

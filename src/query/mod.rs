@@ -9,7 +9,11 @@ mod added;
 mod answer;
 mod catalogue;
 mod named;
+mod standing;
 mod tables;
+
+pub use standing::AnswerChange;
+pub(crate) use standing::{Member, Standing};
 
 pub use answer::{Table, Value};
 pub(crate) use named::NAMED;
@@ -19,7 +23,7 @@ use crate::fact_files::folder::{self, Defined};
 use crate::input::{self, Input};
 use crate::names::Sources;
 use crate::{Analyzer, Error};
-use catalogue::Catalogue;
+pub(crate) use catalogue::Catalogue;
 use loopfacts_datalog::{
     self as datalog, Cell, Database, Kind, NoFunctors, Program, RunError, Symbols,
 };

@@ -26,7 +26,7 @@ impl Facts<'_> {
                 Origin::Base(relation) => base_rows(&self.functions, relation, &mut table, symbols),
                 Origin::Across => super::across::rows(
                     &entry.name,
-                    &self.functions,
+                    &Vec::from_iter(&self.functions),
                     &self.sources,
                     &mut table,
                     symbols,

@@ -75,18 +75,59 @@ pub(crate) fn functions(
     batch: &[FunctionFacts],
     sources: &Sources,
 ) -> Vec<Function> {
+    functions_at(analysis, (0..).zip(batch), sources)
+}
+
+/// The reports on some functions of a batch, each given with its key.
+pub(crate) fn functions_at<'a>(
+    analysis: &Analysis,
+    members: impl Iterator<Item = (u32, &'a FunctionFacts)>,
+    sources: &Sources,
+) -> Vec<Function> {
     let tables = Tables {
         summary: Summary::read(analysis),
         structure: Structure::read(analysis),
         verdicts: Verdicts::read(analysis),
         scops: Scops::read(analysis),
     };
-    let subjects = (0..).zip(batch).map(|(key, facts)| Subject {
+    let subjects = members.map(|(key, facts)| Subject {
         analysis,
         names: Namer::new(facts, sources),
         key,
     });
-    subjects.map(|subject| tables.function(&subject)).collect()
+    let mut functions: Vec<Function> = subjects.map(|subject| tables.function(&subject)).collect();
+    functions
+        .iter_mut()
+        .for_each(|function| assign_ids(&mut function.loops, sources));
+    functions
+}
+
+/// An id is the start of the loop's first source line, or else its header, and a number for repeats.
+fn assign_ids(loops: &mut [Loop], sources: &Sources) {
+    const LONGEST: usize = 60;
+    let mut seen = rustc_hash::FxHashMap::<String, usize>::default();
+    for each in loops {
+        let written = each.location.as_ref().and_then(|at| {
+            let text = sources.text(&at.path)?;
+            Some(
+                text.line(at.line)?
+                    .chars()
+                    .filter(|c| !c.is_whitespace())
+                    .take(LONGEST)
+                    .collect(),
+            )
+        });
+        let id = written.unwrap_or_else(|| format!("%{}", each.header));
+        let repeat = seen
+            .entry(id.clone())
+            .and_modify(|repeat| *repeat += 1)
+            .or_insert(1);
+        each.id = if *repeat == 1 {
+            id
+        } else {
+            format!("{id}#{repeat}")
+        };
+    }
 }
 
 impl Tables {
@@ -127,6 +168,7 @@ impl Tables {
         let parent = subject.names.index.cell(Relation::LoopParent, id, 1);
         let nest_depth = summary.nest_depth.get([id]).unwrap_or(1);
         Loop {
+            id: String::new(),
             header: subject.ir(id),
             parent: parent.map(|parent| subject.ir(parent)),
             depth: summary.loop_depth.get([id]).unwrap_or(1),

@@ -7,7 +7,7 @@ mod build;
 mod structure;
 mod verdicts;
 
-pub(crate) use build::{Detail, functions};
+pub(crate) use build::{Detail, functions, functions_at};
 
 use crate::Error;
 use serde::Serialize;
@@ -60,6 +60,8 @@ records! {
     }
 
     pub struct Loop {
+        /// Tells the loop from the others of its function, and stays the same when lines move.
+        pub id: String,
         pub header: String,
         pub parent: Option<String>,
         /// 1 for an outermost loop.

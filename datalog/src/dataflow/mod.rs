@@ -6,6 +6,9 @@
 mod plan;
 mod render;
 mod stage;
+mod standing;
+
+pub use standing::{RowChange, Standing};
 
 use crate::context::{Cells, Context};
 use crate::{Database, Functors, Program, RunError, Symbols, Table};

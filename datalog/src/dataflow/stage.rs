@@ -26,7 +26,7 @@ pub(super) struct Stage {
 pub(super) struct Runtime {
     pub context: Context,
     limits: Limits,
-    started: Instant,
+    started: cell::Cell<Instant>,
     rows: cell::Cell<u64>,
     work: cell::Cell<u32>,
     exceeded: cell::OnceCell<RunError>,
@@ -37,11 +37,17 @@ impl Runtime {
         Self {
             context,
             limits,
-            started: Instant::now(),
+            started: Instant::now().into(),
             rows: 0.into(),
             work: 0.into(),
             exceeded: cell::OnceCell::new(),
         }
+    }
+
+    pub fn restart_limits(&self) {
+        self.started.set(Instant::now());
+        self.rows.set(0);
+        self.context.built_bytes.set(0);
     }
 
     pub fn is_within_limits(&self) -> bool {
@@ -52,7 +58,7 @@ impl Runtime {
         if let Some(limit) = self
             .limits
             .time
-            .filter(|&limit| self.started.elapsed() > limit)
+            .filter(|&limit| self.started.get().elapsed() > limit)
         {
             self.exceeded.get_or_init(|| RunError::TimeLimit(limit));
         }

@@ -1,0 +1,118 @@
+//! `loopfacts diff`
+
+use super::console::{self, Content};
+use crate::changes::{Outline, compare};
+use crate::report::{Detail, SCHEMA};
+use crate::{Analyzer, Error, Options, format};
+use serde::Deserialize;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::{ffi::OsString, fs};
+
+#[derive(clap::Args)]
+pub(super) struct Arguments {
+    /// Any input that `analyze` takes, or a report saved with `--format json`
+    old: PathBuf,
+    /// The same for the newer code
+    new: PathBuf,
+    /// The form of the result
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    format: Format,
+    /// Exit with 1 if there is such a change
+    #[arg(long, value_enum, value_name = "WHAT")]
+    fail_on: Option<FailOn>,
+    /// Flags for the compiler of source inputs
+    #[arg(last = true)]
+    flags: Vec<OsString>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub(super) enum Format {
+    Text,
+    Json,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum FailOn {
+    Regression,
+    Change,
+}
+
+#[derive(Deserialize)]
+struct Saved {
+    schema: u32,
+    modules: Vec<SavedModule>,
+}
+
+#[derive(Deserialize)]
+struct SavedModule {
+    functions: Vec<Outline>,
+}
+
+/// A comparison with part of one side missing would mislead, so any failure is the result.
+fn outlines(analyzer: &Analyzer, path: &Path) -> Result<Vec<Outline>, Error> {
+    if path.extension().is_none_or(|extension| extension != "json")
+        || crate::input::project_file(path).is_some()
+    {
+        let report = analyzer.report(&[path], Detail::Verdicts);
+        let functions = report.modules.iter().flat_map(|module| &module.functions);
+        return report
+            .errors
+            .first()
+            .cloned()
+            .map_or_else(|| Ok(functions.map(Outline::of).collect()), Err);
+    }
+    let bytes =
+        fs::read(path).map_err(|error| Error::file(path, format!("cannot read it: {error}")))?;
+    match serde_json::from_slice(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes)) {
+        Ok(Saved {
+            schema: SCHEMA,
+            modules,
+        }) => Ok(modules
+            .into_iter()
+            .flat_map(|module| module.functions)
+            .collect()),
+        Ok(Saved { schema, .. }) => Err(Error::file(
+            path,
+            format!("the report has schema {schema}, and this version reads {SCHEMA}"),
+        )),
+        Err(error) => Err(Error::file(
+            path,
+            format!("it is not a report from `analyze --format json`: {error}"),
+        )),
+    }
+}
+
+pub(super) fn run(arguments: Arguments, mut options: Options) -> Result<ExitCode, Error> {
+    options.compiler_flags = arguments.flags;
+    let analyzer = super::analyzer(options)?;
+    let (old, new) = (
+        outlines(&analyzer, &arguments.old),
+        outlines(&analyzer, &arguments.new),
+    );
+    analyzer.progress.finish_and_clear();
+    let changes = compare(&Vec::from_iter(&old?), &Vec::from_iter(&new?));
+    let regressions = changes.iter().filter(|change| change.regression).count();
+    match arguments.format {
+        Format::Json => console::emit(None, Content::Data, |out| {
+            format::json(
+                out,
+                &serde_json::json!({"schema": SCHEMA, "changes": changes}),
+            )
+        }),
+        Format::Text => console::emit(None, Content::Styled, |out| {
+            format::verdict_changes(out, &changes)?;
+            writeln!(
+                out,
+                "{}, {}",
+                format::counted(changes.len(), "change"),
+                format::counted(regressions, "regression")
+            )
+        }),
+    }?;
+    Ok(ExitCode::from(match arguments.fail_on {
+        Some(FailOn::Regression) if regressions > 0 => super::FAILED,
+        Some(FailOn::Change) if !changes.is_empty() => super::FAILED,
+        _ => 0,
+    }))
+}

@@ -1,0 +1,20 @@
+//! `loopfacts lsp`
+
+use crate::{Analyzer, Error, Options};
+use std::{ffi::OsString, process::ExitCode};
+
+#[derive(clap::Args)]
+pub(super) struct Arguments {
+    /// Accepted because editors pass it; there is no other transport
+    #[arg(long)]
+    stdio: bool,
+    /// Flags for the compiler of source files
+    #[arg(last = true)]
+    flags: Vec<OsString>,
+}
+
+pub(super) fn run(arguments: Arguments, mut options: Options) -> Result<ExitCode, Error> {
+    options.compiler_flags = arguments.flags;
+    crate::lsp::serve(&Analyzer::new(options)?)?;
+    Ok(ExitCode::SUCCESS)
+}

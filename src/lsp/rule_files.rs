@@ -1,0 +1,72 @@
+//! Faults in an open `.dl` file.
+
+use super::document::{ERROR, diagnostic, range};
+use crate::Analyzer;
+use crate::query::Catalogue;
+use loopfacts_datalog::{Diagnostic, Program};
+use serde_json::Value;
+use std::{fs, path::Path};
+
+/// A file that the `main.dl` of a folder above it includes is checked as part of those rules, and
+/// any other as a query.
+pub(super) fn diagnostics(analyzer: &Analyzer, path: &Path, text: &str) -> Vec<Value> {
+    let root = path
+        .ancestors()
+        .skip(1)
+        .find(|folder| folder.join("main.dl").is_file());
+    let is_included = std::cell::Cell::new(false);
+    let load = |file: &Path| match file == path {
+        true => {
+            is_included.set(true);
+            Ok(text.to_owned())
+        }
+        false if file.ends_with("schema.dl") && !file.exists() => {
+            Ok(loopfacts_facts::SCHEMA.to_owned())
+        }
+        false => fs::read_to_string(file),
+    };
+    let mut faults =
+        root.and_then(|root| Program::load("main.dl", &|name| load(&root.join(name))).err());
+    if !is_included.get() {
+        let prelude = Catalogue::new(analyzer.rules.program()).declarations();
+        faults = Program::load_query(("schema.dl", &prelude), &path.to_string_lossy(), &|name| {
+            load(Path::new(name))
+        })
+        .err();
+    }
+    let show = |Diagnostic {
+                    message,
+                    help,
+                    location,
+                    column,
+                    ..
+                }: Diagnostic| {
+        let message = message + &help.map_or(String::new(), |help| format!("; {help}"));
+        if !path.ends_with(&*location.file) {
+            return diagnostic(
+                range(text, 0, 0..0),
+                ERROR,
+                &format!("{location}: {message}"),
+            );
+        }
+        let line = location.line.saturating_sub(1);
+        let content = text.lines().nth(line).unwrap_or_default();
+        let start = content
+            .char_indices()
+            .nth(column.saturating_sub(1))
+            .map_or(content.len(), |(at, _)| at);
+        let word = content[start..]
+            .find(|c: char| !c.is_alphanumeric() && c != '_')
+            .unwrap_or(content.len() - start);
+        diagnostic(
+            range(text, line, start..start + word.max(1)),
+            ERROR,
+            &message,
+        )
+    };
+    faults
+        .into_iter()
+        .flat_map(|error| error.diagnostics)
+        .map(show)
+        .collect()
+}

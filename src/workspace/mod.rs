@@ -1,0 +1,219 @@
+//! Analysis that follows edits, and runs the rules again only for functions whose facts changed.
+
+mod deriving;
+mod monitor;
+mod reading;
+
+pub(crate) use monitor::Monitor;
+
+use crate::changes::{VerdictChange, compare};
+use crate::input::{Input, Stamp};
+use crate::names::Sources;
+use crate::query::{AnswerChange, Catalogue, Member, Query, Standing};
+use crate::report::{self, Detail, Module, Report};
+use crate::{Analyzer, Error, Limits, Value};
+use deriving::{Deriver, Held};
+use serde::Serialize;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+/// What one [`Workspace::refresh`] found.
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct Update {
+    /// How many functions with loops the rules ran on.
+    pub analysed: usize,
+    /// How many other functions with loops the workspace holds.
+    pub reused: usize,
+    pub changes: Vec<VerdictChange>,
+    /// One for each standing query.
+    pub queries: Vec<AnswerChange>,
+    /// The inputs that fail now. Each keeps its last good results.
+    pub errors: Vec<Error>,
+    /// Whether any input was read, dropped, or failed in a new way.
+    #[serde(skip)]
+    pub(crate) has_news: bool,
+}
+
+/// One file, with what was last made of it.
+struct Tracked<'a> {
+    input: Input,
+    stamps: Vec<(PathBuf, Stamp)>,
+    /// The last good report, without its functions.
+    module: Option<Module>,
+    functions: Vec<Held<'a>>,
+    error: Option<Error>,
+}
+
+/// Holds the verdicts on a set of inputs, and the answers to standing queries.
+pub struct Workspace<'a> {
+    analyzer: &'a Analyzer,
+    deriver: Deriver<'a>,
+    queries: Vec<Standing>,
+    files: Vec<Tracked<'a>>,
+    /// By input: the stamp of its project file, and the sources that it listed.
+    projects: BTreeMap<PathBuf, (Stamp, Vec<Input>)>,
+    /// Inputs that could not even be listed.
+    errors: Vec<Error>,
+    /// By real path, text that an editor has not saved.
+    unsaved: BTreeMap<PathBuf, String>,
+}
+
+impl Analyzer {
+    /// An empty workspace, which keeps the answer to each of `queries` up to date.
+    pub fn workspace(&self, queries: &[&str]) -> Result<Workspace<'_>, Error> {
+        let catalogue = Catalogue::new(self.rules.program());
+        let standing = |text: &&str| {
+            Standing::new(
+                Query::parse(&catalogue, text)?,
+                &catalogue,
+                Limits::default(),
+            )
+        };
+        Ok(Workspace::new(
+            self,
+            queries.iter().map(standing).collect::<Result<_, _>>()?,
+            Detail::Full,
+        ))
+    }
+}
+
+impl<'a> Workspace<'a> {
+    pub(crate) fn new(analyzer: &'a Analyzer, queries: Vec<Standing>, detail: Detail) -> Self {
+        let mut wanted = analyzer.relations(&detail.relations());
+        wanted.extend(queries.iter().flat_map(Standing::derived_inputs));
+        let (files, projects, errors, unsaved) = Default::default();
+        Self {
+            analyzer,
+            deriver: Deriver::new(analyzer, wanted),
+            queries,
+            files,
+            projects,
+            errors,
+            unsaved,
+        }
+    }
+
+    /// Makes `inputs` the workspace's, and reads those that changed or whose headers did.
+    /// Fails only if the rules or a query do.
+    pub fn refresh(&mut self, inputs: &[impl AsRef<Path>]) -> Result<Update, Error> {
+        let (files, errors) = self.list(inputs);
+        self.refresh_files(files, errors)
+    }
+
+    pub(crate) fn refresh_files(
+        &mut self,
+        files: Vec<Input>,
+        errors: Vec<Error>,
+    ) -> Result<Update, Error> {
+        let errors_before = self.error_texts();
+        self.errors = errors;
+        let mut old = self.track(files);
+        let (read, sources) = (self.read_stale(), self.sources());
+        let mut update = Update {
+            has_news: !read.is_empty() || !old.is_empty(),
+            ..Update::default()
+        };
+        for (index, _) in &read {
+            old.append(&mut self.files[*index].functions);
+        }
+        let before: Vec<_> = old
+            .iter()
+            .filter_map(|held| Some(held.shown.as_ref()?.1.clone()))
+            .collect();
+        let (indexes, modules): (Vec<usize>, Vec<_>) = read.into_iter().unzip();
+        let (held, analysed) = self.deriver.hold(modules, old, &sources)?;
+        for (&index, functions) in indexes.iter().zip(held) {
+            self.files[index].functions = functions;
+        }
+        let after = indexes
+            .iter()
+            .flat_map(|&index| &self.files[index].functions);
+        let after: Vec<_> = after
+            .filter_map(|held| Some(&*held.shown.as_ref()?.1))
+            .collect();
+        update.changes = compare(
+            &Vec::from_iter(before.iter().map(|outline| &**outline)),
+            &after,
+        );
+        update.analysed = analysed;
+        update.reused = self
+            .functions()
+            .filter(|function| !function.loops.is_empty())
+            .count()
+            - analysed;
+        update.queries = self.update_queries(&indexes, &sources)?;
+        update.errors = self.all_errors().cloned().collect();
+        update.has_news |= self.error_texts() != errors_before;
+        Ok(update)
+    }
+
+    fn update_queries(
+        &mut self,
+        read: &[usize],
+        sources: &Sources,
+    ) -> Result<Vec<AnswerChange>, Error> {
+        let members = self.files.iter().enumerate().flat_map(|(index, file)| {
+            file.functions.iter().map(move |held| Member {
+                key: held.key,
+                function: &held.function,
+                derived: (&held.derived.0, held.derived.1),
+                changed: held.changed && read.contains(&index),
+            })
+        });
+        let members: Vec<Member> = members.collect();
+        self.queries
+            .iter_mut()
+            .map(|query| query.update(self.analyzer, &members, sources))
+            .collect()
+    }
+
+    /// What [`Analyzer::analyze`] would give, except that a failing input keeps its last good module.
+    pub fn report(&self) -> Report {
+        let modules = self.files.iter().filter_map(|file| {
+            let functions = file
+                .functions
+                .iter()
+                .filter_map(|held| Some(held.shown.as_ref()?.0.clone()));
+            Some(Module {
+                functions: functions.collect(),
+                ..file.module.clone()?
+            })
+        });
+        Report {
+            schema: report::SCHEMA,
+            modules: modules.collect(),
+            errors: self.all_errors().cloned().collect(),
+        }
+    }
+
+    /// The rows of the standing query at that position, in order, with things by name.
+    pub fn answer(&self, query: usize) -> Option<Vec<Vec<Value>>> {
+        self.queries.get(query).map(Standing::rows)
+    }
+
+    pub(crate) fn functions(&self) -> impl Iterator<Item = &report::Function> {
+        self.files
+            .iter()
+            .flat_map(|file| &file.functions)
+            .filter_map(|held| Some(&held.shown.as_ref()?.0))
+    }
+
+    /// Every file whose change would call for a refresh.
+    pub(crate) fn dependencies(&self) -> impl Iterator<Item = &Path> {
+        self.files
+            .iter()
+            .flat_map(|file| &file.stamps)
+            .map(|(path, _)| &**path)
+    }
+
+    fn all_errors(&self) -> impl Iterator<Item = &Error> {
+        self.errors
+            .iter()
+            .chain(self.files.iter().filter_map(|file| file.error.as_ref()))
+    }
+
+    fn error_texts(&self) -> Vec<String> {
+        self.all_errors().map(Error::to_string).collect()
+    }
+}

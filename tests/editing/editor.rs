@@ -1,0 +1,71 @@
+use crate::harness::{BINARY, Folder, finished, items};
+use serde_json::{Value, json};
+
+#[test]
+fn neovim_gets_hints_hovers_and_diagnostics_as_it_edits() {
+    let folder = Folder::new();
+    folder.write("element.h", crate::HARMLESS);
+    folder.write(
+        "fill.c",
+        crate::FILL
+            .replace("    p[i] = i;", "    /* é𝄞 */ p[i] = i;")
+            .replace("i++)\n    /*", "i++) // é𝄞\n    /*"),
+    );
+    folder.write("q.dl", "// é\ndeep(l) :- loop_dept(l, _).\n");
+    folder.write("drive.lua", include_str!("drive.lua"));
+    let run = finished(
+        folder
+            .command("timeout 200 nvim --headless --clean -n -c 'luafile drive.lua' -c 'cquit'")
+            .env("LOOPFACTS", BINARY),
+    );
+    assert_eq!(run.code, 0, "{}", run.err);
+    let seen: Value = serde_json::from_str(&folder.read("seen.json")).unwrap();
+
+    let hints = |step: &str| {
+        Vec::from_iter(
+            items(&seen[step])
+                .iter()
+                .map(|hint| json!([hint["position"], hint["label"]])),
+        )
+    };
+    assert_eq!(hints("opened")[0][0], json!({"line": 3, "character": 44}));
+    assert_eq!(hints("opened")[1][1], "n iterations, SCoP");
+    assert_eq!(
+        hints("edited")[0],
+        json!([{"line": 4, "character": 44}, "no exact count, version pays"])
+    );
+    let hover = seen["hover"]["contents"]["value"].as_str().unwrap();
+    assert!(
+        hover.contains("[bound-not-invariant] the bound `b->length` may be written"),
+        "{hover}"
+    );
+
+    let [gain] = items(&seen["gains"]) else {
+        panic!("{seen}")
+    };
+    let culprit = &gain["relatedInformation"][0]["location"]["range"];
+    assert_eq!(
+        *culprit,
+        json!({"start": {"line": 5, "character": 14}, "end": {"line": 5, "character": 18}})
+    );
+
+    assert_eq!(hints("broken"), hints("edited"));
+    assert_eq!(
+        (
+            &seen["failure"][0]["severity"],
+            &seen["failure"][0]["range"]["start"]["line"]
+        ),
+        (&json!(1), &json!(11))
+    );
+    assert!(
+        seen["query"][0]["message"]
+            .as_str()
+            .unwrap()
+            .contains("did you mean `loop_depth`")
+    );
+    assert_eq!(
+        seen["query"][0]["range"]["start"],
+        json!({"line": 1, "character": 11})
+    );
+    assert!(hints("ir")[0][1].as_str().unwrap().contains("iterations"));
+}
