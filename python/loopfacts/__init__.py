@@ -6,5 +6,20 @@
 from ._child import Error
 from ._facts import Facts, load
 from ._records import Change, Location, Loop, Reason, Table, Value, Verdict
+from ._workspace import Update, VerdictChange, Workspace
 
-__all__ = ["Change", "Error", "Facts", "Location", "Loop", "Reason", "Table", "Value", "Verdict", "load"]
+__all__ = [
+    "Change",
+    "Error",
+    "Facts",
+    "Location",
+    "Loop",
+    "Reason",
+    "Table",
+    "Update",
+    "Value",
+    "Verdict",
+    "VerdictChange",
+    "Workspace",
+    "load",
+]

@@ -22,6 +22,14 @@ def _warn(messages: Iterable[str]) -> None:
         warnings.warn(message, stacklevel=3)
 
 
+def serve_arguments(
+    as_is: bool, settings: Mapping[str, int] | None, options: Mapping[str, object], flags: str | Iterable[str]
+) -> list[str]:
+    arguments = [f"--{name}={value}" for name, value in options.items() if value is not None]
+    arguments += [f"--set={name}={int(value)}" for name, value in (settings or {}).items()]
+    return [*arguments, *(["--as-is"] if as_is else []), "--", *_words(flags)]
+
+
 class Facts:
     """Loaded modules; `load` makes one. A child process holds them until `close`, or the end of a `with`."""
 
@@ -91,10 +99,8 @@ def load(
     `Error`, or with `keep_going` gives a warning.
     """
     given = {"rules": rules, "jobs": jobs, "max-rows": max_rows, "timeout": timeout}
-    arguments = [f"--{name}={value}" for name, value in given.items() if value is not None]
-    arguments += [f"--set={name}={int(value)}" for name, value in (settings or {}).items()]
-    arguments += [f"--input={os.fspath(each)}" for each in inputs]
-    child = Child([*arguments, *(["--as-is"] if as_is else []), "--", *_words(flags)])
+    sources = [f"--input={os.fspath(each)}" for each in inputs]
+    child = Child([*sources, *serve_arguments(as_is, settings, given, flags)])
     errors = child.greeting["errors"]
     if errors and not keep_going:
         child.close()

@@ -25,6 +25,18 @@ class Package(unittest.TestCase):
         shutil.copytree(ROOT / "examples", "examples")
         cls.facts = cls.enterClassContext(loopfacts.load("gain.c"))
 
+    def test_a_workspace_follows_an_edit(self) -> None:
+        source = Path("edited.c")
+        source.write_text("void f(int *p) { for (int i = 0; i < 300; i++) p[i] = i; }")
+        with loopfacts.Workspace(source, queries="counts(n) :- trip_count(_, n).") as workspace:
+            self.assertEqual(workspace.refresh().added, [[("300",)]])
+            source.write_text(source.read_text().replace("300", "400"))
+            update = workspace.refresh()
+            self.assertEqual((update.analysed, update.removed, workspace.answer()), (1, [[("300",)]], [("400",)]))
+            self.assertEqual([(change.before, change.after) for change in update.changes], [("300", "400")])
+            source.write_text("void f(")
+            self.assertIn("edited.c", workspace.refresh().errors[0])
+
     def test_the_package_is_the_installed_one(self) -> None:
         self.assertTrue(Path(loopfacts.__file__).is_relative_to(sys.prefix))
 
