@@ -17,10 +17,11 @@ from .tools import LOOPFACTS, add_rounds, print_header, print_row, run, run_unhe
 Save = Callable[[bytes], tuple[float, int]]
 QUERY = "outside(f, n) :- function_name(g, f), n = count : { natural_loop(l, g), !in_scop(l, _) }."
 # What `analyze` passes to clang.
-CLANG = (
-    "clang-22 -c -flto=thin -g -w -fno-discard-value-names -O2 -fno-unroll-loops -o /dev/null"
-    " -mllvm=-disable-loop-idiom-all -mllvm=-enable-pre=false -mllvm=-indvars-widen-indvars=false"
-).split()
+CLANG = [
+    *["clang-22", "-c", "-flto=thin", "-g", "-w", "-fno-discard-value-names", "-O2", "-fno-unroll-loops"],
+    *["-mllvm=-disable-loop-idiom-all", "-mllvm=-enable-pre=false", "-mllvm=-indvars-widen-indvars=false"],
+    *["-o", os.devnull],
+]
 
 
 @contextmanager
