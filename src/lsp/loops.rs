@@ -58,7 +58,10 @@ fn is_in(at: &Location, path: &Path) -> bool {
 
 /// The line of a block's label in textual IR, or else that of its function.
 fn label_line(text: &str, function: &str, block: &str) -> Option<usize> {
-    let names = [format!("@{function}("), format!("@\"{function}\"(")];
+    let names = [
+        format!("@{function}("),
+        format!("@\"{}\"(", escaped(function)),
+    ];
     let start = text.lines().position(|line| {
         line.starts_with("define") && names.iter().any(|name| line.contains(name))
     })?;
@@ -72,6 +75,16 @@ fn label_line(text: &str, function: &str, block: &str) -> Option<usize> {
             .is_some_and(|(label, _)| label.trim_matches('"') == block)
     };
     Some(start + body.position(is_label).unwrap_or(0))
+}
+
+/// A name as LLVM prints it between quotes.
+fn escaped(name: &str) -> String {
+    let escape = |byte| match byte {
+        b'\\' => r"\\".to_owned(),
+        b' '..=b'~' if byte != b'"' => char::from(byte).to_string(),
+        _ => format!("\\{byte:02X}"),
+    };
+    name.bytes().map(escape).collect()
 }
 
 fn gain(facts: &Loop, line: usize, path: &Path, text: &str) -> Option<Value> {
