@@ -120,6 +120,8 @@ fn every_relation_is_expected_somewhere() {
     let covered: HashSet<_> = expected.filter_map(|row| row.split('(').next()).collect();
     let missing: Vec<_> = Relation::ALL
         .iter()
+        // Only SPIR-V has loop constructs.
+        .filter(|each| !matches!(each, Relation::LoopConstruct))
         .filter(|each| !covered.contains(each.name()))
         .collect();
     assert!(missing.is_empty(), "{missing:?}");
