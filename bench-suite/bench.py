@@ -5,7 +5,7 @@ import argparse
 import subprocess
 import sys
 
-from suite import agree, analysis, corpus, editing, engines, guard_loops, kernels, libraries, queries, shaders
+from suite import agree, analysis, corpus, editing, engines, guard_loops, kernels, libraries, queries, robustness, shaders
 
 COMMANDS = {
     "corpus": (corpus.__doc__, corpus.configure),
@@ -16,6 +16,7 @@ COMMANDS = {
     "analysis": (analysis.__doc__, analysis.configure),
     "libraries": (libraries.__doc__, libraries.configure),
     "shaders": (shaders.__doc__, shaders.configure),
+    "robustness": (robustness.__doc__, robustness.configure),
     "queries": (queries.__doc__, queries.configure),
     "engines": (engines.__doc__, engines.configure),
 }
