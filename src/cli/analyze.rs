@@ -32,6 +32,7 @@ enum Format {
     Json,
     Csv,
     Sarif,
+    Html,
 }
 
 pub(super) fn run(arguments: Arguments, mut options: Options) -> Result<ExitCode, Error> {
@@ -43,7 +44,7 @@ pub(super) fn run(arguments: Arguments, mut options: Options) -> Result<ExitCode
     let (detail, content) = match arguments.format {
         Format::Text => (Detail::Verdicts, Content::Styled),
         Format::Json => (Detail::Full, Content::Data),
-        Format::Csv | Format::Sarif => (Detail::Verdicts, Content::Data),
+        Format::Csv | Format::Sarif | Format::Html => (Detail::Verdicts, Content::Data),
     };
     let report = analyzer.report(&arguments.inputs, detail);
     analyzer.progress.finish_and_clear();
@@ -55,6 +56,7 @@ pub(super) fn run(arguments: Arguments, mut options: Options) -> Result<ExitCode
             Format::Json => format::json(out, &report),
             Format::Csv => format::csv(out, &report),
             Format::Sarif => format::sarif(out, &report),
+            Format::Html => format::html::html(out, &report),
         },
     );
     for module in &report.modules {

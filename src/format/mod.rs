@@ -4,6 +4,7 @@ mod changes;
 mod csv;
 pub(crate) mod editor;
 mod entries;
+pub(crate) mod html;
 pub(crate) mod reference;
 mod sarif;
 mod sentences;

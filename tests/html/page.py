@@ -1,0 +1,232 @@
+"""Opens reports in Chromium, and uses them with the mouse and the keyboard."""
+
+import csv
+import io
+import shutil
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+from suite.browser import Browser
+from suite.tools import LOOPFACTS, run
+
+INPUTS = Path(__file__).resolve().parent.parent / "cli/inputs"
+# Both loops need the call lifted, and the third needs its volatile access lifted too.
+CALLS = """void tell(int);
+void nested(int n) {
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < n; j++)
+      tell(j);
+}
+void both(int n, volatile int *flag) {
+  for (int i = 0; i < n; i++) {
+    *flag = i;
+    tell(i);
+  }
+}
+"""
+MARKUP = "</script><script>alert(1)</script><!--<img src=x onerror=alert(2)>"
+
+
+def counted_loop(name: str, trips: int) -> str:
+    return f"""define void @"{name}"() {{
+entry:
+  br label %body
+body:
+  %i = phi i32 [ 0, %entry ], [ %next, %body ]
+  %next = add nuw i32 %i, 1
+  %more = icmp ult i32 %next, {trips}
+  br i1 %more, label %body, label %done
+done:
+  ret void
+}}
+"""
+
+
+class Page(unittest.TestCase):
+    browser: Browser
+    root: Path
+    study: Path
+
+    @classmethod
+    def setUpClass(cls) -> None:
+        cls.browser = cls.enterClassContext(Browser())
+        cls.root = Path(cls.enterClassContext(tempfile.TemporaryDirectory()))
+        cls.write("study/image/gain.c", (INPUTS / "gain.c").read_text())
+        cls.write("study/log/calls.c", CALLS)
+        cls.study = cls.analyze("study")
+
+    @classmethod
+    def write(cls, name: str, text: str) -> None:
+        (cls.root / name).parent.mkdir(parents=True, exist_ok=True)
+        (cls.root / name).write_text(text)
+
+    @classmethod
+    def analyze(cls, name: str, code: int = 0) -> Path:
+        page = cls.root / f"{name}.html"
+        command = [LOOPFACTS, "analyze", "--format=html", name, "-o", str(page)]
+        done = subprocess.run(command, cwd=cls.root, capture_output=True, check=False)
+        assert done.returncode == code, done.stderr
+        return page
+
+    def tearDown(self) -> None:
+        problems, self.browser.problems = self.browser.problems, []
+        self.assertEqual(problems, [])
+        self.assertEqual([url for url in self.browser.requests[1:] if not url.startswith("data:")], [])
+
+    def shows(self, selector: str, *expected: str) -> None:
+        self.assertEqual(self.browser.texts(selector), list(expected), selector)
+
+    def blockers(self) -> dict[str, tuple[int, int]]:
+        figures = list(map(int, self.browser.texts("#blockers .number")))
+        pairs = zip(figures[::2], figures[1::2], strict=True)
+        return dict(zip(self.browser.texts("#blockers tbody th"), pairs, strict=True))
+
+    def test_the_table_has_the_rows_of_the_csv_report(self) -> None:
+        self.browser.open(self.study)
+        rows = csv.DictReader(io.StringIO(run(LOOPFACTS, "analyze", "--format=csv", "study", cwd=self.root).decode()))
+        expected = [
+            (
+                f"{Path(row['file']).name}:{row['line']}:{row['column']}",
+                row["function"],
+                row["depth"],
+                row["trip_count"],
+            )
+            for row in rows
+        ]
+        columns = [self.browser.texts(f"#loops td.{name}") for name in ["place", "function", "depth", "trips"]]
+        self.assertCountEqual(zip(*columns, strict=True), expected)
+        self.assertEqual(columns[1][0], "brighten")
+
+    def test_the_charts_count_by_project_and_follow_the_choice_of_one(self) -> None:
+        self.browser.open(self.study)
+        self.shows("#tiles b", "8", "7", "2", "1", "1")
+        self.shows("#projects tbody th", "All", "image", "log")
+        self.shows("#projects tbody tr:nth-child(2) .number", "5", "20%", "80%", "40%")
+        self.browser.choose("#counting", "each source loop once")
+        self.shows("#shown", "7 of 7")
+        self.browser.click("#projects tbody tr:nth-child(3) button")
+        self.shows("#tiles b", "3", "3", "0", "1", "0")
+        self.shows("#loops td.function", "nested", "nested", "both")
+
+    def test_lifting_a_blocker_admits_the_loops_that_have_no_other(self) -> None:
+        self.browser.open(self.study)
+        self.browser.choose("#project", "log")
+        expected = {"call-with-effects": (2, 2), "inner-loop-not-scop": (1, 0), "volatile-access": (1, 0)}
+        self.assertEqual(self.blockers(), expected)
+        self.browser.click('[aria-label="Lift volatile-access"]')
+        self.shows("#lifted b", "0 loops")
+        self.browser.click('[aria-label="Lift call-with-effects"]')
+        self.shows("#lifted b", "3 loops")
+        self.browser.click("#blockers tbody tr:nth-child(3) button")
+        self.shows("#loops td.function", "both")
+        self.browser.click("#blocker-filter")
+        self.shows("#shown", "3 of 3")
+
+    def test_sorting_and_filtering(self) -> None:
+        self.browser.open(self.study)
+        self.browser.click("#loops th.function button")
+        ascending = ["again", "both", "brighten", "clear", "clear", "nested", "nested", "once"]
+        self.shows("#loops td.function", *ascending)
+        self.browser.press("Enter")
+        self.shows("#loops td.function", *reversed(ascending))
+        self.browser.choose("#verdict", "Not in a SCoP")
+        self.browser.fill("#search", "GAIN.c")
+        self.shows("#loops td.function", "once", "brighten", "again")
+        self.browser.fill("#search", "calls.c:8")
+        self.shows("#loops td.function", "both")
+        self.browser.fill("#search", "bound-not-invariant image")
+        self.shows("#loops td.function", "brighten")
+        self.browser.fill("#search", "zebra")
+        self.shows("#loops td", "No loop matches.")
+
+    def test_a_loop_opens_with_its_nest_and_annotated_source(self) -> None:
+        self.browser.open(self.study)
+        self.browser.click("#loops td.place")
+        self.shows("#summary", "1 overlap check before line 4")
+        self.shows(".line.inside .number", "4", "5")
+        self.shows(".line:has(+ .note) .number", "5")
+        self.browser.click("#verdicts button")
+        self.shows(".line:has(+ .note) mark", "width")
+        self.shows(".note .code", "bound-not-invariant")
+        self.browser.fill("#search", "gain.c:10")
+        self.browser.click("#loops td.place")
+        self.shows("#nest code", "gain.c:9:3", "└ gain.c:10:5")
+        self.browser.click("#nest button")
+        link = self.browser.value("location.hash")
+        self.browser.open(self.study, link)
+        self.shows("#detail h2", "gain.c:9:3")
+        self.shows(".line.inside .number", "9", "10", "11")
+
+    def test_the_keyboard_is_enough(self) -> None:
+        self.browser.open(self.study)
+        self.browser.press("/")
+        self.browser.call("Input.insertText", text="calls")
+        self.browser.press("Enter", "End", "Enter")
+        self.shows("#detail h2", "calls.c:8:3")
+        self.browser.press("Home", "ArrowDown", "ArrowRight")
+        self.shows("#detail h2", "calls.c:4:5")
+        self.shows(".note .code", "call-accesses-memory")
+        self.browser.press("Escape")
+        self.shows("#detail")
+        self.browser.press("Tab", "Enter")
+        self.shows("#loops [aria-sort]", "Loop")
+
+    def test_only_the_rows_in_view_exist_and_the_last_can_be_reached(self) -> None:
+        self.write("many.ll", "".join(counted_loop(f"f{trips}", trips) for trips in range(2, 602)))
+        self.browser.open(self.analyze("many.ll"))
+        self.browser.click("#loops th.trips button")
+        trips = self.browser.texts("#loops td.trips")
+        self.assertEqual(trips, [str(601 - row) for row in range(len(trips))])
+        self.assertIn(len(trips), range(15, 40))
+        self.browser.click("#loops td.place")
+        self.shows("#detail p code", "f601")
+        self.assertIn("Compile with -g", self.browser.texts("#no-source")[0])
+        self.browser.value("document.getElementById('scroller').scrollTop = 1e9")
+        self.browser.settle()
+        self.assertEqual(self.browser.texts("#loops td.function")[-1], "f2")
+        self.browser.press("ArrowDown")
+        self.shows('[aria-selected="true"] .function', "f600")
+
+    def test_names_sources_and_errors_stay_text(self) -> None:
+        folder = "hostile/<b onclick=x>=cmd()"
+        self.write(f"{folder}/named.ll", counted_loop(MARKUP, 9))
+        self.write(f"{folder}/<script>.c", CALLS.replace("tell(j);", f"tell(j); // é {MARKUP}"))
+        self.write("hostile/other/<i>.ll", MARKUP)
+        self.write("hostile/other/fine.ll", counted_loop("fine", 9))
+        self.browser.open(self.analyze("hostile", code=1))
+        self.assertIn(MARKUP, self.browser.texts("#loops td.function"))
+        self.assertIn("<b onclick=x>=cmd()", self.browser.texts("#projects th"))
+        self.browser.click("#failures summary")
+        self.shows("#failures dt", "hostile/other/<i>.ll")
+        self.browser.fill("#search", "<script>.c:4")
+        self.browser.click("#loops td.place")
+        self.shows(".comment", f"// é {MARKUP}")
+        self.assertEqual(self.browser.value("document.querySelectorAll('img, main script, [onclick]').length"), 0)
+
+    def test_without_the_source_the_reasons_keep_their_positions(self) -> None:
+        self.write("gone/calls.c", CALLS)
+        run("clang-22", "-O1", "-g", "-c", "-emit-llvm", "gone/calls.c", cwd=self.root)
+        shutil.rmtree(self.root / "gone")
+        self.browser.open(self.analyze("calls.bc"))
+        self.browser.fill("#search", "both")
+        self.browser.click("#loops td.place")
+        self.shows("#no-source", "gone/calls.c could not be read when this report was made.")
+        self.assertTrue(any("10:5" in note for note in self.browser.texts(".note")))
+
+    def test_no_loops(self) -> None:
+        self.write("none.ll", "define void @f() {\n  ret void\n}\n")
+        self.browser.open(self.analyze("none.ll"))
+        self.shows("#no-loops", "No loops in 1 module.")
+        self.shows("h2")
+
+    def test_a_phone_needs_no_sideways_scrolling(self) -> None:
+        self.browser.resize(390, 800)
+        self.addCleanup(self.browser.resize, 1440, 900)
+        self.browser.open(self.study, "#loop=0")
+        self.assertLessEqual(self.browser.value("document.documentElement.scrollWidth"), 390)
+
+
+if __name__ == "__main__":
+    unittest.main()
