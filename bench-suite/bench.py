@@ -5,7 +5,19 @@ import argparse
 import subprocess
 import sys
 
-from suite import agree, analysis, corpus, editing, engines, guard_loops, kernels, libraries, queries, robustness, shaders
+from suite import (
+    agree,
+    analysis,
+    corpus,
+    editing,
+    engines,
+    guard_loops,
+    kernels,
+    libraries,
+    queries,
+    robustness,
+    shaders,
+)
 
 COMMANDS = {
     "corpus": (corpus.__doc__, corpus.configure),

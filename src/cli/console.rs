@@ -4,6 +4,7 @@ use crate::Error;
 use crate::format::{BAD, NOTABLE, printable};
 use anstream::{AutoStream, ColorChoice, StripStream};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
+use loopfacts_worker::stop_if_interrupted;
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::Path;
 use std::time::Duration;
@@ -24,6 +25,7 @@ pub(super) fn emit(
     content: Content,
     write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> Result<(), Error> {
+    stop_if_interrupted();
     let file = file.filter(|&file| file != "-");
     let coloured = file.is_none() && AutoStream::choice(&io::stdout()) != ColorChoice::Never;
     let write = |out: &mut dyn Write| match content == Content::Styled && !coloured {
@@ -56,6 +58,7 @@ pub(super) fn emit(
 
 /// Writes to standard error. If that is closed, there is nobody left to tell.
 pub(super) fn note(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) {
+    stop_if_interrupted();
     let _ = write(&mut anstream::stderr().lock());
 }
 

@@ -3,6 +3,7 @@
 mod analyze;
 mod cargo;
 mod cc;
+mod choice;
 mod completions;
 mod console;
 mod datalog;
@@ -141,6 +142,14 @@ fn refuse_to_replace_input(output: &Path, inputs: &[PathBuf]) -> Result<(), Erro
 }
 
 pub fn main() -> ExitCode {
+    // Where the system does not allow this, a signal still ends the program.
+    loopfacts_worker::clean_up_on_signals().ok();
+    let code = run();
+    loopfacts_worker::stop_if_interrupted();
+    code
+}
+
+fn run() -> ExitCode {
     if let Some(code) = wrappers::run_as_drop_in() {
         return code;
     }

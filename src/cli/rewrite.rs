@@ -1,6 +1,6 @@
 //! `loopfacts rewrite`
 
-use super::{REWRITES, console};
+use super::console;
 use crate::input::Language;
 use crate::{Error, Options, format};
 use std::ffi::OsString;
@@ -14,15 +14,8 @@ pub(super) struct Arguments {
     /// Where to write the module. LLVM IR is written as text if this ends in .ll, else as bitcode
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
-    /// Apply only these rewrites
-    #[arg(long, value_name = "REWRITES", value_delimiter = ',', value_parser = REWRITES)]
-    only: Vec<String>,
-    /// Apply every legal rewrite, whether or not it pays
-    #[arg(long)]
-    force: bool,
-    /// Make the program count how often each run-time check passes, and print that on exit
-    #[arg(long)]
-    instrument: bool,
+    #[command(flatten)]
+    choice: super::choice::Choice,
     /// Do not list what was done
     #[arg(short, long)]
     quiet: bool,
@@ -32,18 +25,9 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(arguments: Arguments, mut options: Options) -> Result<ExitCode, Error> {
-    let Arguments {
-        input,
-        output,
-        only,
-        ..
-    } = arguments;
+    let Arguments { input, output, .. } = arguments;
     refuse_to_replace_source(&output)?;
-    crate::wrappers::options::restrict(&mut options, &only);
-    if arguments.force {
-        options.settings.insert("force".into(), 1);
-    }
-    options.instrument = arguments.instrument;
+    arguments.choice.apply(&mut options);
     options.compiler_flags = arguments.flags;
     let rewritten = super::analyzer(options)?.rewrite(&input, &output)?;
     console::warnings(&input, &rewritten.warnings);

@@ -1,6 +1,7 @@
 //! Runs clang, rustc or glslang on a source file.
 
 use super::Purpose;
+use loopfacts_worker::{Temporary, stop_if_interrupted};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -65,9 +66,10 @@ impl Language {
     ) -> Result<Vec<u8>, String> {
         let compiler = self.compiler()?;
         let scratch =
-            tempfile::tempdir().map_err(|e| format!("cannot make a temporary folder: {e}"))?;
+            Temporary::folder().map_err(|e| format!("cannot make a temporary folder: {e}"))?;
         let output = scratch.path().join("module.bc");
         let mut command = Command::new(&compiler);
+        command.env("TMPDIR", scratch.path());
         if let Some(folder) = folder {
             command.current_dir(folder);
         }
@@ -85,6 +87,7 @@ impl Language {
         let name = compiler.file_name().unwrap_or_default().display();
         let done = (command.stdin(Stdio::null()).output())
             .map_err(|e| format!("cannot run {}: {e}", compiler.display()))?;
+        stop_if_interrupted();
         if !done.status.success() {
             // glslang complains on standard output.
             let printed = [done.stderr, done.stdout].concat();

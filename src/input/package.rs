@@ -1,6 +1,7 @@
 //! Has cargo compile a package's library and programs to bitcode, in a target folder of our own.
 
 use super::{Input, Origin};
+use loopfacts_worker::{Temporary, stop_if_interrupted};
 use serde::Deserialize;
 use std::ffi::OsString;
 use std::fs;
@@ -94,7 +95,7 @@ impl Crate {
     /// `flags` are cargo's, such as `--features`.
     pub(super) fn compile(&self, flags: &[OsString]) -> Result<Vec<u8>, String> {
         let scratch =
-            tempfile::tempdir().map_err(|e| format!("cannot make a temporary folder: {e}"))?;
+            Temporary::folder().map_err(|e| format!("cannot make a temporary folder: {e}"))?;
         let output = scratch.path().join("module.bc");
         let mut command = cargo("rustc", &self.manifest);
         in_folder(&mut command, &self.target_folder)
@@ -133,6 +134,7 @@ fn in_folder<'c>(command: &'c mut Command, folder: &Path) -> &'c mut Command {
 fn run(command: &mut Command) -> Result<Vec<u8>, String> {
     let done =
         (command.stdin(Stdio::null()).output()).map_err(|e| format!("cannot run cargo: {e}"))?;
+    stop_if_interrupted();
     if done.status.success() {
         return Ok(done.stdout);
     }

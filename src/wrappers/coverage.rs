@@ -81,6 +81,8 @@ fn log(line: &str) -> bool {
     };
     let file = OpenOptions::new().create(true).append(true).open(&path);
     file.and_then(|mut file| file.write_all(line.as_bytes()))
-        .inspect_err(|cause| eprintln!("loopfacts: warning: {LOG}={}: {cause}", path.display()))
+        .inspect_err(|cause| {
+            super::process::say(format_args!("warning: {LOG}={}: {cause}", path.display()))
+        })
         .is_ok()
 }

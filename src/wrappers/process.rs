@@ -1,5 +1,6 @@
 //! Runs the wrapped tools.
 
+use loopfacts_worker::{Temporary, stop_if_interrupted};
 use std::io::{self, Write};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::{Path, PathBuf};
@@ -25,8 +26,8 @@ pub fn at(path: &Path) -> impl FnOnce(io::Error) -> Error {
     |cause| Error::File { path, cause }
 }
 
-pub fn scratch() -> Result<tempfile::TempDir, Error> {
-    tempfile::TempDir::with_prefix("loopfacts-").map_err(at(&std::env::temp_dir()))
+pub fn scratch() -> Result<Temporary<tempfile::TempDir>, Error> {
+    Temporary::folder().map_err(at(&std::env::temp_dir()))
 }
 
 fn not_started(command: &Command, cause: io::Error) -> Error {
@@ -36,18 +37,20 @@ fn not_started(command: &Command, cause: io::Error) -> Error {
 
 /// Becomes the command, so that signals and the exit status are its own.
 pub fn replace_with(command: &mut Command) -> Result<ExitCode, Error> {
+    stop_if_interrupted();
     let cause = command.exec();
     Err(not_started(command, cause))
 }
 
 pub fn status(command: &mut Command) -> Result<ExitStatus, Error> {
-    command
-        .status()
-        .map_err(|cause| not_started(command, cause))
+    let status = command.status();
+    stop_if_interrupted();
+    status.map_err(|cause| not_started(command, cause))
 }
 
 pub fn capture(command: &mut Command) -> Result<Output, Error> {
     let output = command.stdin(Stdio::null()).output();
+    stop_if_interrupted();
     output.map_err(|cause| not_started(command, cause))
 }
 
@@ -64,6 +67,12 @@ pub fn checked(command: &mut Command) -> Result<Output, Error> {
         message: (line.or(stderr.lines().next()))
             .map_or_else(|| output.status.to_string(), str::to_owned),
     })
+}
+
+/// Tells the user, unless standard error is closed.
+pub fn say(message: impl std::fmt::Display) {
+    stop_if_interrupted();
+    (io::stderr().write_all(format!("loopfacts: {message}\n").as_bytes())).ok();
 }
 
 /// Passes on what a captured command printed.

@@ -26,7 +26,7 @@ impl Rewriter {
                 ))
             })??;
         for warning in &rewritten.warnings {
-            eprintln!("loopfacts: warning: {warning}");
+            super::process::say(format_args!("warning: {warning}"));
         }
         Ok(Loops {
             seen: rewritten.loops,

@@ -6,6 +6,7 @@
 
 mod choice;
 mod error;
+mod interrupt;
 mod opened;
 mod output;
 mod process;
@@ -14,6 +15,7 @@ mod serve;
 mod worker;
 
 pub use error::{Cause, Error};
+pub use interrupt::{Temporary, clean_up_on_signals, stop_if_interrupted};
 pub use loopfacts_llvm_api::{Library, Origin, SETTING, SUPPORTED, libraries};
 pub use opened::Opened;
 pub use output::write_atomically;

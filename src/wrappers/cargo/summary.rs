@@ -84,9 +84,9 @@ pub fn print(messages: &str, target_folder: &Path) {
     for (reason, names) in skipped {
         Outcome::Skipped(reason).report(&names.join(", "));
     }
-    eprintln!(
-        "loopfacts: covered {covered} of {}: {total}; output is in {}",
+    crate::wrappers::process::say(format_args!(
+        "covered {covered} of {}: {total}; output is in {}",
         count(artifacts.len(), "crate"),
         target_folder.display()
-    );
+    ));
 }
