@@ -4,6 +4,7 @@
 use crate::Options;
 use crate::wrappers::{self, cc::Language};
 use std::ffi::OsString;
+use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 
 #[derive(clap::Args)]
@@ -16,6 +17,22 @@ pub(super) struct Arguments {
         value_name = "ARGS"
     )]
     words: Vec<OsString>,
+}
+
+/// Answers `loopfacts cc --help`. Build tools search that text for the compiler's flags, so unless
+/// it goes to a terminal, this gives no exit code and the compiler's own help follows.
+pub(super) fn help() -> Option<ExitCode> {
+    let words: Vec<OsString> = std::env::args_os().collect();
+    match &words[..] {
+        [_, name, flag]
+            if (name == "cc" || name == "c++") && (flag == "--help" || flag == "-h") =>
+        {
+            let help = super::command().try_get_matches_from(&words).err()?;
+            help.print().and_then(|()| io::stdout().flush()).ok();
+            (flag == "-h" || io::stdout().is_terminal()).then_some(ExitCode::SUCCESS)
+        }
+        _ => None,
+    }
 }
 
 pub(super) fn run(language: Language, arguments: Arguments, given: Options) -> ExitCode {

@@ -2,7 +2,6 @@
 
 use super::console::{self, Content};
 use crate::Error;
-use clap::CommandFactory;
 use std::process::ExitCode;
 
 #[derive(clap::Args)]
@@ -11,7 +10,7 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(arguments: Arguments) -> Result<ExitCode, Error> {
-    let (mut command, mut script) = (super::CommandLine::command(), Vec::new());
+    let (mut command, mut script) = (super::command(), Vec::new());
     clap_complete::generate(arguments.shell, &mut command, "loopfacts", &mut script);
     console::emit(None, Content::Data, |out| out.write_all(&script))?;
     Ok(ExitCode::SUCCESS)

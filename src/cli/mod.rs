@@ -10,6 +10,7 @@ mod datalog;
 mod diff;
 mod docs;
 mod doctor;
+mod examples;
 mod facts;
 mod limits;
 mod lsp;
@@ -23,7 +24,7 @@ mod why;
 
 use crate::wrappers::{self, cc::Language};
 use crate::{Analyzer, Error, Options};
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use std::num::NonZeroU16;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -34,11 +35,7 @@ const BAD_USAGE: u8 = 2;
 
 /// Tells you what every loop is, why it can or cannot be optimised, and then optimises it.
 #[derive(Parser)]
-#[command(
-    name = "loopfacts",
-    version,
-    after_help = "Start with: loopfacts analyze FILE"
-)]
+#[command(name = "loopfacts", version)]
 struct CommandLine {
     #[command(subcommand)]
     command: Command,
@@ -141,6 +138,10 @@ fn refuse_to_replace_input(output: &Path, inputs: &[PathBuf]) -> Result<(), Erro
     }
 }
 
+fn command() -> clap::Command {
+    examples::with_examples(CommandLine::command(), "")
+}
+
 pub fn main() -> ExitCode {
     // Where the system does not allow this, a signal still ends the program.
     loopfacts_worker::clean_up_on_signals().ok();
@@ -150,10 +151,12 @@ pub fn main() -> ExitCode {
 }
 
 fn run() -> ExitCode {
-    if let Some(code) = wrappers::run_as_drop_in() {
+    if let Some(code) = cc::help().or_else(wrappers::run_as_drop_in) {
         return code;
     }
-    let CommandLine { command, shared } = CommandLine::parse();
+    let CommandLine { command, shared } =
+        CommandLine::from_arg_matches_mut(&mut self::command().get_matches())
+            .unwrap_or_else(|error| error.exit());
     let profile = shared.profile.then(std::sync::Arc::default);
     let options = Options {
         profile: profile.clone(),

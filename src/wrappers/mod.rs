@@ -18,7 +18,7 @@ use crate::Options;
 use process::Error;
 
 /// Acts as a compiler or linker if the first argument, or the name of a link such as `loopfacts-cc`,
-/// asks for that. Every argument is then the real tool's, even `--help`.
+/// asks for that. Every argument is then the real tool's.
 pub fn run_as_drop_in() -> Option<ExitCode> {
     let mut arguments = std::env::args_os();
     let program = arguments.next()?;

@@ -2,9 +2,11 @@
 
 mod analyze;
 mod bad_input;
+mod ending;
 mod fact_files;
 mod formats;
 mod harness;
+mod help;
 mod pages;
 mod query;
 mod rewrite;

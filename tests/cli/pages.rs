@@ -12,9 +12,3 @@ fn the_reference_pages_match_the_rules() {
         );
     }
 }
-
-#[test]
-fn completions_know_the_commands() {
-    let script = Folder::new().ok("loopfacts completions bash");
-    assert!(script.contains("analyze") && script.contains("--as-is"));
-}
