@@ -21,6 +21,7 @@ mod batches;
 mod changes;
 #[doc(hidden)]
 pub mod cli;
+mod corpus;
 mod error;
 mod fact_files;
 mod format;

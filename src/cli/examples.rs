@@ -65,6 +65,15 @@ const EXAMPLES: &[(&str, &[&str])] = &[
             "kernel.c -e 'deep(l) :- loop_depth(l, d), d >= 2.'",
         ],
     ),
+    ("corpus", &["index modules/ --store study"]),
+    (
+        "corpus index",
+        &[
+            "modules/ --store study",
+            "modules/ --store study --shard 3/16",
+            "duckdb -c \"SELECT project, count(*) FROM 'study/loops/*.parquet' GROUP BY project\"",
+        ],
+    ),
     ("facts", &["src/ -D facts"]),
     ("datalog", &["mine.dl -F facts -D results"]),
     (
@@ -92,7 +101,7 @@ const EXAMPLES: &[(&str, &[&str])] = &[
 pub(super) fn with_examples(command: Command, path: &str) -> Command {
     let examples = EXAMPLES.iter().filter(|(name, _)| *name == path);
     let lines = examples.flat_map(|(_, lines)| *lines).map(|line| {
-        let names_program = line.contains("loopfacts ");
+        let names_program = line.contains("loopfacts ") || line.starts_with("duckdb ");
         let words = if names_program {
             ["", "", line]
         } else {

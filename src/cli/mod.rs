@@ -6,6 +6,8 @@ mod cc;
 mod choice;
 mod completions;
 mod console;
+mod corpus;
+mod corpus_index;
 mod datalog;
 mod diff;
 mod docs;
@@ -67,6 +69,8 @@ enum Command {
     Why(why::Arguments),
     /// Run your own Datalog rules over the facts and verdicts of the inputs
     Query(query::Arguments),
+    /// Index many modules into a store of Parquet files, and study it
+    Corpus(corpus::Arguments),
     /// Write the base facts to a folder, in Soufflé's layout
     Facts(facts::Arguments),
     /// Run a Soufflé program on fact files
@@ -174,6 +178,7 @@ fn run() -> ExitCode {
         Command::Cargo(arguments) => Ok(cargo::run(arguments, options)),
         Command::Why(arguments) => why::run(arguments, options),
         Command::Query(arguments) => query::run(arguments, options),
+        Command::Corpus(arguments) => corpus::run(arguments, options),
         Command::Facts(arguments) => facts::run(arguments, options),
         Command::Datalog(arguments) => datalog::run(arguments),
         Command::Serve(arguments) => serve::run(arguments, options),

@@ -7,7 +7,7 @@ mod entries;
 pub(crate) mod html;
 pub(crate) mod reference;
 mod sarif;
-mod sentences;
+pub(crate) mod sentences;
 mod snippet;
 mod summary;
 pub(crate) mod table;

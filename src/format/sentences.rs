@@ -14,7 +14,7 @@ fn names(mentions: &[Mention]) -> String {
 }
 
 /// What a legal rewrite would do.
-pub(super) fn plan(facts: &Loop, rewrite: &str) -> String {
+pub(crate) fn plan(facts: &Loop, rewrite: &str) -> String {
     let Loop {
         version,
         predicate,

@@ -114,7 +114,7 @@ pub(crate) fn is_named_spirv(path: &Path) -> bool {
     path.extension().is_some_and(|e| e == "spv")
 }
 
-fn is_input(path: &Path) -> bool {
+pub(crate) fn is_input(path: &Path) -> bool {
     let is_ir = path.extension().is_some_and(|e| e == "ll" || e == "bc") || is_named_spirv(path);
     // A dangling link stays in, to be reported. A pipe would never end.
     (is_ir || Language::of(path).is_some()) && fs::metadata(path).map_or(true, |m| m.is_file())

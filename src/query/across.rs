@@ -31,7 +31,8 @@ pub(super) fn rows(
         }),
         "loop_site" => {
             for (key, function) in functions.iter().enumerate() {
-                loop_sites(key, function, sources, table, symbols);
+                let names = Namer::new(&function.facts, sources);
+                loop_sites(key, &names, &function.module, table, symbols);
             }
         }
         _ => unreachable!("queries/schema.dl declares no other relation"),
@@ -59,17 +60,17 @@ fn each_call(functions: &[&Defined], mut each: impl FnMut(usize, Cell, usize)) {
     }
 }
 
-fn loop_sites(
+pub(crate) fn loop_sites(
     key: usize,
-    Defined { module, facts }: &Defined,
-    sources: &Sources,
+    names: &Namer,
+    module: &str,
     table: &mut Table,
     symbols: &mut Symbols,
 ) {
-    let names = Namer::new(facts, sources);
+    let facts = names.facts;
     for index in facts.rows(Relation::NaturalLoop).map(|row| row[0]) {
         let (file, line) =
-            (names.location(index)).map_or((module.clone(), 0), |at| (at.file, at.line));
+            (names.location(index)).map_or((module.into(), 0), |at| (at.file, at.line));
         let [function, header, file] =
             [&demangle(facts.name()), names.ir(index), &file].map(|text| symbols.intern(text));
         table.push(&[id(key, index), function, header, file, line.into()]);

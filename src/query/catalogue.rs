@@ -8,13 +8,13 @@ const ID_TYPES: [&str; 7] = [
 ];
 pub(super) const EXPRESSION: &str = "Expr";
 
-pub(super) fn is_id(column: &Column) -> bool {
+pub(crate) fn is_id(column: &Column) -> bool {
     column.kind == Kind::Number && ID_TYPES.contains(&&*column.type_name)
 }
 
 /// Where a relation's rows come from.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Origin {
+pub(crate) enum Origin {
     Base(loopfacts_facts::Relation),
     /// The relation of the rule set with this index.
     Derived(usize),
@@ -23,14 +23,14 @@ pub(super) enum Origin {
     Added,
 }
 
-pub(super) struct Entry {
+pub(crate) struct Entry {
     pub name: String,
     pub columns: Vec<Column>,
     pub doc: String,
     pub origin: Origin,
 }
 
-pub(crate) struct Catalogue(pub(super) Vec<Entry>);
+pub(crate) struct Catalogue(pub Vec<Entry>);
 
 fn types() -> String {
     let lines = loopfacts_facts::SCHEMA
@@ -105,7 +105,7 @@ impl Catalogue {
         Self(entries)
     }
 
-    pub(super) fn find(&self, name: &str) -> Option<&Entry> {
+    pub fn find(&self, name: &str) -> Option<&Entry> {
         self.0.iter().find(|entry| entry.name == name)
     }
 

@@ -15,15 +15,17 @@ mod tables;
 pub use standing::AnswerChange;
 pub(crate) use standing::{Member, Standing};
 
+pub(crate) use across::loop_sites;
 pub use answer::{Table, Value};
+pub(crate) use catalogue::{Catalogue, Entry, Origin, is_id};
 pub(crate) use named::NAMED;
+pub(crate) use tables::derived_rows;
 
 use crate::fact_files::delimited::{self, read_inputs};
 use crate::fact_files::folder::{self, Defined};
 use crate::input::{self, Input};
 use crate::names::Sources;
 use crate::{Analyzer, Error};
-pub(crate) use catalogue::Catalogue;
 use loopfacts_datalog::{
     self as datalog, Cell, Database, Kind, NoFunctors, Program, RunError, Symbols,
 };

@@ -9,7 +9,6 @@ use loopfacts_datalog::{Cell, Symbols, Table};
 use loopfacts_facts::{Column, FunctionFacts, Relation, Thing};
 use loopfacts_rules::Analysis;
 use rayon::prelude::*;
-use std::cell::OnceCell;
 use std::ops::Range;
 
 impl Facts<'_> {
@@ -96,7 +95,7 @@ impl Facts<'_> {
         .map_err(|error| Error::Rules(error.to_string()))
     }
 
-    /// The wanted relations for a batch, with ids as queries see them and expressions as text.
+    /// The wanted relations for a batch, as queries see them.
     fn derive(
         &self,
         batch: Range<usize>,
@@ -108,32 +107,42 @@ impl Facts<'_> {
             functions.iter().map(|function| &function.facts),
             &Vec::from_iter(wanted.iter().map(|each| each.0)),
         )?;
-        let namers: Vec<OnceCell<Namer>> = functions.iter().map(|_| OnceCell::new()).collect();
-        let (mut tables, mut cells) = (Vec::new(), Vec::new());
-        for &(index, Entry { columns, .. }) in wanted {
-            let (mut table, owner) = (Table::new(columns.len()), columns.iter().position(is_id));
-            for row in analysis.database.rows(index) {
-                let formula = |cell: Cell| {
-                    let key = Thing::split(row[owner?]).0 as usize;
-                    let names = namers
-                        .get(key)?
-                        .get_or_init(|| Namer::new(&functions[key].facts, &self.sources));
-                    Some(names.formula(&analysis.arithmetic.table(), cell))
-                };
-                cells.clear();
-                cells.extend(row.iter().zip(columns).map(
-                    |(&cell, column)| match &*column.type_name {
-                        EXPRESSION => analysis.symbols.intern(&formula(cell).unwrap_or_default()),
-                        _ if is_id(column) => cell.wrapping_add(first),
-                        _ => cell,
-                    },
-                ));
-                table.push(&cells);
-            }
-            tables.push(table);
-        }
+        let namers = (functions.iter()).map(|function| Namer::new(&function.facts, &self.sources));
+        let namers = Vec::from_iter(namers);
+        let rows = |&(index, entry): &(usize, &Entry)| {
+            derived_rows(&mut analysis, (index, &entry.columns), &namers, first)
+        };
+        let tables = wanted.iter().map(rows).collect();
         Ok((tables, analysis.symbols))
     }
+}
+
+/// A relation of the rule set, with `first` added to its ids and with expressions as text.
+pub(crate) fn derived_rows(
+    analysis: &mut Analysis,
+    (index, columns): (usize, &[loopfacts_datalog::Column]),
+    namers: &[Namer],
+    first: Cell,
+) -> Table {
+    let (mut table, mut cells) = (Table::new(columns.len()), Vec::new());
+    let ids = Vec::from_iter(columns.iter().map(is_id));
+    let owner = ids.iter().position(|&is_id| is_id);
+    for row in analysis.database.rows(index) {
+        let formula = |cell: Cell| {
+            let names = namers.get(Thing::split(row[owner?]).0 as usize)?;
+            Some(names.formula(&analysis.arithmetic.table(), cell))
+        };
+        cells.clear();
+        for ((&cell, column), &is_id) in row.iter().zip(columns).zip(&ids) {
+            cells.push(match &*column.type_name {
+                _ if is_id => cell.wrapping_add(first),
+                EXPRESSION => analysis.symbols.intern(&formula(cell).unwrap_or_default()),
+                _ => cell,
+            });
+        }
+        table.push(&cells);
+    }
+    table
 }
 
 fn base_rows(functions: &[Defined], relation: Relation, table: &mut Table, symbols: &mut Symbols) {

@@ -59,6 +59,10 @@ pub enum Cause {
     Hung(Duration),
     #[error("libLLVM wanted more than {} MiB of memory; the file may be corrupt", .0 >> 20)]
     OutOfMemory(u64),
+    #[error("it passed its time limit of {0:?}")]
+    TimeLimit(Duration),
+    #[error("it passed its memory limit of {} MiB", .0 >> 20)]
+    MemoryLimit(u64),
     #[error("cannot rewrite it: {0}")]
     Rewrite(String),
 }

@@ -87,6 +87,13 @@ pub fn stop_if_interrupted() {
     }
 }
 
+/// A signal waits for the end of `work`, which must be brief and must make no [`Temporary`].
+pub fn uninterrupted<R>(work: impl FnOnce() -> R) -> R {
+    stop_if_interrupted();
+    let _cleaning_waits = temporary();
+    work()
+}
+
 /// From now on SIGINT, SIGTERM and SIGHUP clean up before they end the program. A signal that is
 /// ignored, as under `nohup`, stays so. This is for a program's `main`, and never for a library.
 pub fn clean_up_on_signals() -> io::Result<()> {

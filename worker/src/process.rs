@@ -19,6 +19,8 @@ const MOST_STDERR: u64 = 16 << 10;
 pub(crate) struct Budget {
     pub silence: Duration,
     pub memory: u64,
+    /// When the whole request began, and how long it may take.
+    pub time: Option<(Instant, Duration)>,
 }
 
 /// Each pipe has a thread, so that no state of the child can block the caller for ever.
@@ -81,10 +83,15 @@ impl Process {
     }
 
     pub fn receive_bytes(&mut self, budget: Budget) -> Result<Vec<u8>, Cause> {
+        let (mut wait, mut late) = (budget.silence, Cause::Hung(budget.silence));
+        if let Some((began, limit)) = budget.time {
+            late = Cause::TimeLimit(limit);
+            wait = (limit.checked_sub(began.elapsed())).ok_or(Cause::TimeLimit(limit))?;
+        }
         self.replies
-            .recv_timeout(budget.silence)
+            .recv_timeout(wait)
             .map_err(|error| match error {
-                RecvTimeoutError::Timeout => Cause::Hung(budget.silence),
+                RecvTimeoutError::Timeout => late,
                 RecvTimeoutError::Disconnected => self.cause_of_death(budget),
             })
     }
@@ -94,6 +101,7 @@ impl Process {
     }
 
     fn cause_of_death(&mut self, budget: Budget) -> Cause {
+        crate::stop_if_interrupted();
         // A dying process closes its pipes just before it has a status.
         let deadline = Instant::now() + Duration::from_secs(1);
         while matches!(self.child.try_wait(), Ok(None)) && Instant::now() < deadline {

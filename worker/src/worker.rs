@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use loopfacts_facts::FunctionFacts;
 use loopfacts_llvm_api::{Library, is_bitcode, producer_major};
@@ -40,6 +40,7 @@ impl Limits {
                 .silence
                 .saturating_mul(1 + (input_bytes / (10 << 20)) as u32),
             memory: self.memory.saturating_add(256 * input_bytes as u64),
+            time: None,
         }
     }
 }
@@ -49,6 +50,8 @@ impl Limits {
 pub struct Worker {
     command: Command,
     pub(crate) limits: Limits,
+    /// The time and memory for opening a module of any size, in place of `limits`.
+    ceiling: (Option<Duration>, Option<u64>),
     only: Option<[Library; 1]>,
     pub(crate) idle: Vec<Child>,
 }
@@ -68,6 +71,7 @@ impl Worker {
         Self {
             command,
             limits: Limits::default(),
+            ceiling: (None, None),
             only: None,
             idle: Vec::new(),
         }
@@ -75,6 +79,21 @@ impl Worker {
 
     pub fn with_limits(self, limits: Limits) -> Self {
         Self { limits, ..self }
+    }
+
+    /// Gives opening a module, whatever its size, this long in all and this many bytes. Each that is
+    /// given takes the place of its counterpart in [`Limits`].
+    pub fn with_ceiling(self, time: Option<Duration>, memory: Option<u64>) -> Self {
+        let ceiling = (time, memory);
+        Self { ceiling, ..self }
+    }
+
+    /// The version of the library that is tried first on a module, if any loads.
+    pub fn reading_version(&mut self) -> Option<Version> {
+        match self.only.clone() {
+            Some([library]) => self.probe(&library).ok(),
+            None => (Choices::installed().for_reading()).find_map(|each| self.probe(each).ok()),
+        }
     }
 
     /// Uses this library and no other.
@@ -191,7 +210,12 @@ impl Worker {
             };
             match self.open_with(child, library, input, options, &mut each) {
                 Ok(opened) => return Ok(opened),
-                Err(cause @ (Cause::Hung(_) | Cause::OutOfMemory(_))) => return Err(cause),
+                Err(Cause::OutOfMemory(bytes)) if self.ceiling.1.is_some() => {
+                    return Err(Cause::MemoryLimit(bytes));
+                }
+                Err(cause @ (Cause::Hung(_) | Cause::TimeLimit(_) | Cause::OutOfMemory(_))) => {
+                    return Err(cause);
+                }
                 Err(cause) if delivered || producer.is_some_and(|p| p <= major) => {
                     return Err(cause);
                 }
@@ -215,7 +239,9 @@ impl Worker {
         options: Options,
         each: &mut dyn FnMut(FunctionFacts),
     ) -> Result<(Child, String, Vec<String>), Cause> {
-        let budget = self.limits.budget(input.len());
+        let mut budget = self.limits.budget(input.len());
+        budget.time = self.ceiling.0.map(|limit| (Instant::now(), limit));
+        budget.memory = self.ceiling.1.unwrap_or(budget.memory);
         child.process.send(&Request::Open {
             options,
             memory: budget.memory,

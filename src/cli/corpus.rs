@@ -1,0 +1,23 @@
+//! `loopfacts corpus`
+
+use super::corpus_index;
+use crate::{Error, Options};
+use std::process::ExitCode;
+
+#[derive(clap::Args)]
+pub(super) struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Analyse what is new or changed in the inputs, and add it to a store
+    Index(corpus_index::Arguments),
+}
+
+pub(super) fn run(arguments: Arguments, options: Options) -> Result<ExitCode, Error> {
+    match arguments.command {
+        Command::Index(arguments) => corpus_index::run(arguments, options),
+    }
+}
