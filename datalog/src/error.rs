@@ -6,8 +6,10 @@ use std::{fmt, time::Duration};
 
 /// How many diagnostics an [`Error`] prints before it counts the rest.
 const SHOWN: usize = 25;
+/// Checking stops at about this many faults, since each costs a search and a pass over its file.
+pub(crate) const MAX_FAULTS: usize = 200;
 
-/// Everything found wrong with a program. Displays each fault with its snippet.
+/// What was found wrong with a program. Displays each fault with its snippet.
 #[derive(Clone)]
 pub struct Error {
     pub diagnostics: Vec<Diagnostic>,
@@ -95,6 +97,7 @@ impl Error {
         // Each branch of a disjunction reports the faults of the parts they share.
         faults.sort();
         faults.dedup();
+        faults.truncate(MAX_FAULTS);
         Self {
             diagnostics: faults
                 .into_iter()
@@ -135,6 +138,9 @@ impl fmt::Display for Error {
         }
         match self.diagnostics.len().saturating_sub(SHOWN) {
             0 => Ok(()),
+            more if self.diagnostics.len() == MAX_FAULTS => {
+                write!(f, "\n\nand at least {more} more")
+            }
             more => write!(f, "\n\nand {more} more"),
         }
     }

@@ -1,6 +1,6 @@
 //! Orders relations so that each is complete before it is negated or aggregated.
 
-use crate::error::Fault;
+use crate::error::{Fault, MAX_FAULTS};
 use crate::ir::{self, Reading};
 use crate::{Relation, Rule};
 use petgraph::algo::{astar, kosaraju_scc};
@@ -53,7 +53,9 @@ impl Strata {
         for rule in rules {
             let head = rule.relation();
             ir::visit_atoms(&rule.body, &mut |atom, reading, span| {
-                if reading == Reading::Positive || stratum_of[atom.relation] != stratum_of[head] {
+                let is_fine =
+                    reading == Reading::Positive || stratum_of[atom.relation] != stratum_of[head];
+                if is_fine || faults.len() >= MAX_FAULTS {
                     return;
                 }
                 let path = astar(

@@ -1,6 +1,7 @@
 //! Shaders, from the command line. They are validated by `spirv-val` and run on Mesa's CPU driver.
 
 mod bad_input;
+mod fuzz;
 mod peeling;
 mod reports;
 

@@ -13,7 +13,7 @@ mod schedule;
 mod types;
 mod undeclared;
 
-use crate::error::{Error, Fault};
+use crate::error::{Error, Fault, MAX_FAULTS};
 use crate::ir::{self, Action, Atom, Step, Term, VariableInfo};
 use crate::program::Logic;
 use crate::source::{Source, Span};
@@ -48,7 +48,12 @@ fn check(sources: Vec<Source>, items: &[Item], infers: bool) -> Result<Program, 
     let mut symbols = Symbols::default();
     let mut rules = Vec::new();
     for item in items {
+        if faults.len() >= MAX_FAULTS {
+            faults.sort();
+            faults.dedup();
+        }
         match item {
+            _ if faults.len() >= MAX_FAULTS => break,
             Item::Rule(rule) => {
                 let branches = branches::of(&rule.body, rule.span).unwrap_or_else(|fault| {
                     faults.push(fault);

@@ -4,8 +4,11 @@ use crate::Kind;
 use crate::error::Fault;
 use crate::source::{Source, Span};
 use crate::syntax::ast::{Item, TypeDefinition};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeSet;
+
+/// Defining and comparing types takes time that grows with the square of their number.
+const MAX_TYPES: usize = 2000;
 
 /// An index into [`Types`]. A primitive's is its [`Kind`].
 pub(super) type Type = usize;
@@ -50,25 +53,25 @@ impl Types {
                     *name,
                     format!("the type `{text}` is already declared"),
                 ));
+            } else if pending.len() == MAX_TYPES {
+                faults.push(Fault::new(
+                    *name,
+                    format!("there are more than {MAX_TYPES} types"),
+                ));
+                return types;
             } else {
                 types.by_name.insert(text.to_owned(), None);
                 pending.push((*name, definition));
             }
         }
         // A type may be used above its declaration, so define them as their parts become known.
-        let is_ready = |pending: &[(Span, &TypeDefinition)], definition: &TypeDefinition| {
-            let waits = |part: &Span| {
-                pending
-                    .iter()
-                    .any(|(name, _)| name.text(sources) == part.text(sources))
-            };
-            !parts(definition).iter().any(waits)
-        };
-        while let Some(next) = pending
-            .iter()
-            .position(|(_, definition)| is_ready(&pending, definition))
-        {
+        let mut waiting: FxHashSet<&str> =
+            pending.iter().map(|(name, _)| name.text(sources)).collect();
+        while let Some(next) = pending.iter().position(|(_, definition)| {
+            (parts(definition).iter()).all(|part| !waiting.contains(part.text(sources)))
+        }) {
             let (name, definition) = pending.remove(next);
+            waiting.remove(name.text(sources));
             let index = types.define(sources, name, definition, faults);
             types.by_name.insert(name.text(sources).to_owned(), index);
         }

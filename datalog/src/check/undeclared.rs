@@ -7,6 +7,7 @@ use crate::source::{Source, Span};
 use crate::syntax::ast::{Atom, Form, Item};
 use crate::{Column, Kind, Symbols};
 use rustc_hash::FxHashSet;
+use std::collections::BTreeSet;
 
 pub(super) fn heads(items: &[Item]) -> impl Iterator<Item = &Atom> {
     items.iter().flat_map(|item| match item {
@@ -57,19 +58,36 @@ pub(super) fn columns(sources: &[Source], head: &Atom) -> Vec<Column> {
 /// each relation that no rule gives types.
 pub(super) fn infer(declarations: &mut Declarations, items: &[Item]) -> Vec<Fault> {
     let undeclared: Vec<(usize, Span)> = declarations.undeclared.clone();
-    let mut changed = true;
-    while std::mem::take(&mut changed) {
-        for item in items {
-            let Item::Rule(rule) = item else { continue };
-            let branches = branches::of(&rule.body, rule.span).unwrap_or_default();
-            for head in &rule.heads {
-                let relation = declarations.relation_indices[head.name.text(declarations.sources)];
-                if undeclared.iter().any(|&(each, _)| each == relation) {
-                    for branch in &branches {
-                        let symbols = &mut Symbols::default();
-                        let found = resolve::head_types(declarations, symbols, head, branch);
-                        changed |= found.is_some_and(|found| declarations.widen(relation, &found));
-                    }
+    let is_undeclared: FxHashSet<usize> =
+        undeclared.iter().map(|&(relation, _)| relation).collect();
+    let rules = items.iter().filter_map(|item| match item {
+        Item::Rule(rule) => Some(rule),
+        _ => None,
+    });
+    let rules: Vec<_> = rules.collect();
+    let mut readers = vec![Vec::new(); declarations.relations.len()];
+    for (number, rule) in rules.iter().enumerate() {
+        // Any word of a rule may name a relation that it reads.
+        let is_gap = |c: char| !c.is_ascii_alphanumeric() && c != '_' && c != '?';
+        for word in rule.span.text(declarations.sources).split(is_gap) {
+            if let Some(&relation) = declarations.relation_indices.get(word) {
+                readers[relation].push(number);
+            }
+        }
+    }
+    let mut pending: BTreeSet<usize> = (0..rules.len()).collect();
+    while let Some(rule) = pending.pop_first().map(|number| rules[number]) {
+        let branches = branches::of(&rule.body, rule.span).unwrap_or_default();
+        for head in &rule.heads {
+            let relation = declarations.relation_indices[head.name.text(declarations.sources)];
+            for branch in branches
+                .iter()
+                .filter(|_| is_undeclared.contains(&relation))
+            {
+                let found =
+                    resolve::head_types(declarations, &mut Symbols::default(), head, branch);
+                if found.is_some_and(|found| declarations.widen(relation, &found)) {
+                    pending.extend(&readers[relation]);
                 }
             }
         }

@@ -84,6 +84,7 @@ impl Cursor<'_> {
 
     fn condition(&mut self) -> Parsed<Formula> {
         self.descend()?;
+        self.count_step()?;
         let first = self.peek();
         let formula = if self.eat("!") {
             Formula::Not(Box::new(self.condition()?))
@@ -225,7 +226,10 @@ impl Cursor<'_> {
         let (operator, least, most) =
             match FUNCTIONS.iter().find(|function| function.0 == name.text) {
                 Some(&(_, operator, least, most)) => (Some(operator), least, most),
-                None if name.text == "range" => (None, 2, 3),
+                None if name.text == "range" => {
+                    self.count_step()?;
+                    (None, 2, 3)
+                }
                 None => {
                     let fault = Fault::new(
                         name.span,
@@ -267,6 +271,7 @@ impl Cursor<'_> {
     }
 
     fn aggregate(&mut self) -> Parsed<Form> {
+        self.count_step()?;
         let is_user = self.eat("@@");
         let takes_value = is_user || self.peek().text != "count";
         let name = self.name("a functor's name")?;

@@ -7,12 +7,17 @@ use crate::source::Span;
 /// Bounds the depth of the syntax tree, and so the recursion of every later pass.
 const MAX_DEPTH: usize = 200;
 
+/// Bounds the steps of a rule, which take more than linear time to order and to plan.
+const MAX_STEPS: usize = 1000;
+
 pub(super) type Parsed<T> = Result<T, Fault>;
 
 pub(super) struct Cursor<'a> {
     pub tokens: Vec<Token<'a>>,
     pub at: usize,
     pub depth: usize,
+    /// The conditions, ranges and aggregates of this item so far.
+    pub steps: usize,
 }
 
 impl<'a> Cursor<'a> {
@@ -114,6 +119,16 @@ impl<'a> Cursor<'a> {
         } else {
             Ok(())
         }
+    }
+
+    pub fn count_step(&mut self) -> Parsed<()> {
+        self.steps += 1;
+        if self.steps <= MAX_STEPS {
+            return Ok(());
+        }
+        let message = format!("this rule has more than {MAX_STEPS} conditions");
+        Err(Fault::new(self.peek().span, message)
+            .help("move some of them to a relation of their own"))
     }
 
     /// The distance to the first token from `from` on that is outside parentheses and passes

@@ -25,6 +25,7 @@ pub(super) fn parse(file: u32, text: &str, faults: &mut Vec<Fault>) -> Vec<Item>
         tokens: lexer::tokens(file, text, faults),
         at: 0,
         depth: 0,
+        steps: 0,
     };
     let mut items = Vec::new();
     if faults.len() > earlier {
@@ -43,7 +44,7 @@ pub(super) fn parse(file: u32, text: &str, faults: &mut Vec<Fault>) -> Vec<Item>
 impl Cursor<'_> {
     /// Skips to where the next item probably starts.
     fn recover(&mut self, start: usize) {
-        self.depth = 0;
+        (self.depth, self.steps) = (0, 0);
         self.at = self.at.max(start + 1);
         while !matches!(self.peek().class, Class::Directive | Class::End)
             && self.advance().text != "."

@@ -8,6 +8,9 @@ use rspirv::dr::{Instruction, Operand};
 use rspirv::spirv::{MemoryAccess, Op, StorageClass};
 use rustc_hash::FxHashMap;
 
+/// Each access walks its chain, which in dead code may even be a cycle.
+const LONGEST_CHAIN: usize = 64;
+
 pub(super) fn is_volatile_access(access: &Instruction) -> bool {
     (access.operands.iter()).any(|each| matches!(each, Operand::MemoryAccess(flags) if flags.contains(MemoryAccess::VOLATILE)))
 }
@@ -17,16 +20,19 @@ pub(super) fn is_volatile(
     root: Option<&Instruction>,
     access: &Instruction,
 ) -> bool {
-    is_volatile_access(access) || root.is_some_and(|root| module.is_volatile(root))
+    is_volatile_access(access) || root.is_none_or(|root| module.is_volatile(root))
 }
 
-/// The definition that a pointer is derived from by access chains.
+/// The definition that a pointer is derived from by access chains, unless it is very far.
 pub(super) fn root<'a>(
     module: &'a Module,
     definitions: &FxHashMap<Id, &'a Instruction>,
     mut pointer: Id,
 ) -> Option<&'a Instruction> {
-    while let Some(&definition) = definitions.get(&pointer) {
+    for _ in 0..LONGEST_CHAIN {
+        let Some(&definition) = definitions.get(&pointer) else {
+            return module.global(pointer);
+        };
         match definition.op() {
             Op::AccessChain | Op::InBoundsAccessChain | Op::PtrAccessChain | Op::CopyObject => {
                 pointer = definition.id(0)
@@ -34,7 +40,7 @@ pub(super) fn root<'a>(
             _ => return Some(definition),
         }
     }
-    module.global(pointer)
+    None
 }
 
 impl Extractor<'_> {

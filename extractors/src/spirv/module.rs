@@ -81,12 +81,16 @@ impl Module {
                         });
                 }
                 (op @ (Op::GroupDecorate | Op::GroupMemberDecorate), _) => {
-                    let group = self
+                    let mut group = self
                         .decorations
                         .get(&each.id(0))
                         .cloned()
                         .unwrap_or_default();
-                    for at in (1..each.operands.len()).filter(|&at| each.id(at) != 0) {
+                    // Only the first of each kind is ever read, and repeats would multiply.
+                    group.sort_by_key(|one| one.decoration);
+                    group.dedup_by_key(|one| one.decoration);
+                    let is_target = |id| id != 0 && id != each.id(0);
+                    for at in (1..each.operands.len()).filter(|&at| is_target(each.id(at))) {
                         let member = (op == Op::GroupMemberDecorate).then(|| each.literal(at + 1));
                         let applied = group.iter().map(|&one| Decorated { member, ..one });
                         self.decorations
