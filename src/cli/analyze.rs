@@ -39,6 +39,9 @@ pub(super) fn run(arguments: Arguments, mut options: Options) -> Result<ExitCode
     if let Some(output) = &arguments.output {
         super::refuse_to_replace_input(output, &arguments.inputs)?;
     }
+    if arguments.format == Format::Html {
+        console::refuse_page_on_terminal(arguments.output.as_deref())?;
+    }
     options.compiler_flags = arguments.flags;
     let analyzer = super::analyzer(options)?;
     let (detail, content) = match arguments.format {

@@ -19,6 +19,16 @@ pub(super) enum Content {
     Data,
 }
 
+/// Call it before the work, so that none is wasted.
+pub(super) fn refuse_page_on_terminal(file: Option<&Path>) -> Result<(), Error> {
+    match file.is_none() && io::stdout().is_terminal() {
+        true => Err(Error::Usage(
+            "the report is a web page; name a file for it, as in -o loops.html".into(),
+        )),
+        false => Ok(()),
+    }
+}
+
 /// Writes a result to `file`, whole or not at all, or else to standard output.
 pub(super) fn emit(
     file: Option<&Path>,

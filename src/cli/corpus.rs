@@ -1,6 +1,6 @@
 //! `loopfacts corpus`
 
-use super::corpus_index;
+use super::{corpus_index, corpus_report};
 use crate::{Error, Options};
 use std::process::ExitCode;
 
@@ -14,10 +14,13 @@ pub(super) struct Arguments {
 enum Command {
     /// Analyse what is new or changed in the inputs, and add it to a store
     Index(corpus_index::Arguments),
+    /// Make one web page of a store: charts, a table of loops and annotated source
+    Report(corpus_report::Arguments),
 }
 
 pub(super) fn run(arguments: Arguments, options: Options) -> Result<ExitCode, Error> {
     match arguments.command {
         Command::Index(arguments) => corpus_index::run(arguments, options),
+        Command::Report(arguments) => corpus_report::run(arguments),
     }
 }

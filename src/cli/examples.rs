@@ -74,6 +74,7 @@ const EXAMPLES: &[(&str, &[&str])] = &[
             "duckdb -c \"SELECT project, count(*) FROM 'study/loops/*.parquet' GROUP BY project\"",
         ],
     ),
+    ("corpus report", &["--store study -o loops.html"]),
     ("facts", &["src/ -D facts"]),
     ("datalog", &["mine.dl -F facts -D results"]),
     (

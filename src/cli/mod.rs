@@ -8,6 +8,7 @@ mod completions;
 mod console;
 mod corpus;
 mod corpus_index;
+mod corpus_report;
 mod datalog;
 mod diff;
 mod docs;

@@ -5,6 +5,7 @@
 
 pub(crate) mod index;
 mod loops;
+pub(crate) mod report;
 mod store;
 mod summary;
 

@@ -215,6 +215,24 @@ class Page(unittest.TestCase):
         self.shows("#no-source", "gone/calls.c could not be read when this report was made.")
         self.assertTrue(any("10:5" in note for note in self.browser.texts(".note")))
 
+    def test_a_store_gives_the_figures_of_analyze_and_can_count_duplicates_once(self) -> None:
+        shutil.copytree(self.root / "study", self.root / "corpus")
+        self.write("corpus/log/again.c", f"{CALLS}int other;\n")
+        self.write("corpus/log/broken.ll", MARKUP)
+        views = []
+        command = [LOOPFACTS, "corpus", "index", "corpus", "--store", "store"]
+        subprocess.run(command, cwd=self.root, capture_output=True, check=False)
+        run(LOOPFACTS, "corpus", "report", "--store", "store", "-o", "store.html", cwd=self.root)
+        for page in [self.analyze("corpus", code=1), self.root / "store.html"]:
+            self.browser.open(page)
+            view = self.browser.texts("#failures summary, #tiles dd, #projects tbody tr, #blockers tr, #loops tr")
+            self.browser.click("#loops td.place")
+            views.append(view + self.browser.texts("#summary, .line"))
+        self.assertEqual(views[0], views[1])
+        self.shows("#shown", "11 of 11")
+        self.browser.choose("#counting", "duplicate functions once")
+        self.shows("#shown", "8 of 8")
+
     def test_no_loops(self) -> None:
         self.write("none.ll", "define void @f() {\n  ret void\n}\n")
         self.browser.open(self.analyze("none.ll"))

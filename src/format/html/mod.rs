@@ -9,7 +9,7 @@ mod excerpts;
 mod index;
 mod records;
 
-pub(crate) use records::Function;
+pub(crate) use records::{Function, Loop, Verdict};
 
 use super::printable;
 use crate::Error;
@@ -55,8 +55,11 @@ impl<'a> Page<'a> {
         self.index.module(project, path);
     }
 
-    pub fn failure(&mut self, path: &str, cause: &str) {
-        self.index.failures.push(message(path, cause));
+    pub fn failure(&mut self, error: &Error) {
+        self.index.failures.push(match error {
+            Error::File { path, cause } => message(&path.to_string_lossy(), cause),
+            other => message("", &other.to_string()),
+        });
     }
 
     /// Such as that a function was skipped.
@@ -115,10 +118,7 @@ pub(crate) fn html(out: &mut dyn Write, report: &Report) -> io::Result<()> {
         }
     }
     for error in &report.errors {
-        match error {
-            Error::File { path, cause } => page.failure(&path.to_string_lossy(), cause),
-            other => page.failure("", &other.to_string()),
-        }
+        page.failure(error);
     }
     page.finish()
 }

@@ -122,7 +122,7 @@ async function drawDetail() {
   const verdict = ({ name }, analysis) => element("button", {
     onclick: () => update({ analysis }), "aria-pressed": analysis === state.analysis, "data-key": `verdict-${analysis}`,
   }, name, outcomeBadge(loop, analysis));
-  const silent = !summary && !notes.length && (state.analysis === PERFECT ? "It has no loop inside." : "Nothing to do.");
+  const silent = !notes.length && (shown === PERFECT ? "It has no loop inside." : shown === SCOP && "It lies in a SCoP.");
   refill(panel, [
     element("div", { class: "heading" },
       element("h2", null, placeOf(loop, baseName)),

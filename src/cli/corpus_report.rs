@@ -1,0 +1,26 @@
+//! `loopfacts corpus report`
+
+use super::console::{self, Content};
+use crate::Error;
+use crate::corpus::{Store, report};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+#[derive(clap::Args)]
+pub(super) struct Arguments {
+    /// A store that `corpus index` has filled
+    #[arg(long, value_name = "DIR")]
+    store: PathBuf,
+    /// Write the page to this file
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
+pub(super) fn run(Arguments { store, output }: Arguments) -> Result<ExitCode, Error> {
+    console::refuse_page_on_terminal(output.as_deref())?;
+    let name = store.canonicalize().unwrap_or_default();
+    let title = name.file_name().unwrap_or_default().to_string_lossy();
+    let page = report::html(&Store::open(&store)?, &title)?;
+    console::emit(output.as_deref(), Content::Data, |out| out.write_all(&page))?;
+    Ok(ExitCode::SUCCESS)
+}
