@@ -20,7 +20,7 @@ PROGRAMS = {
 
 def build_peers() -> str:
     manifest = ROOT / "engines/Cargo.toml"
-    messages = run("cargo", "build", "--release", "--message-format=json", "--manifest-path", manifest)
+    messages = run("cargo", "build", "--release", "--example=peers", "--message-format=json", "--manifest-path", manifest)
     return str(next(filter(None, (json.loads(line).get("executable") for line in messages.splitlines()))))
 
 

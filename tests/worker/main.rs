@@ -10,7 +10,8 @@ use loopfacts_facts::{FunctionFacts, Loop, Relation};
 use loopfacts_worker::{Cause, Library, Limits, Options, Origin, Worker, libraries};
 use tempfile::TempDir;
 
-const PROGRAM: &str = env!("CARGO_BIN_EXE_loopfacts-worker");
+const PROGRAM: &str = env!("CARGO_BIN_EXE_loopfacts");
+const AS_WORKER: &str = "--loopfacts-worker";
 const REWRITE: Options = Options {
     as_is: false,
     cycles_only: false,
@@ -70,7 +71,7 @@ impl Folder {
 }
 
 fn worker() -> Worker {
-    Worker::new(PROGRAM, &[])
+    Worker::new(PROGRAM, &[AS_WORKER])
 }
 
 fn facts(worker: &mut Worker, path: &Path) -> Result<Vec<FunctionFacts>, loopfacts_worker::Error> {
@@ -307,7 +308,11 @@ fn a_file_that_is_not_a_library_is_named() {
 
 #[test]
 fn a_child_exits_quietly_when_its_parent_goes() {
-    let output = Command::new(PROGRAM).stdin(Stdio::null()).output().unwrap();
+    let output = Command::new(PROGRAM)
+        .arg(AS_WORKER)
+        .stdin(Stdio::null())
+        .output()
+        .unwrap();
     assert!(output.status.success() && output.stdout.is_empty() && output.stderr.is_empty());
 }
 
