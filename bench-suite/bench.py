@@ -15,6 +15,7 @@ from suite import (
     kernels,
     libraries,
     queries,
+    report,
     robustness,
     shaders,
 )
@@ -28,6 +29,7 @@ COMMANDS = {
     "analysis": (analysis.__doc__, analysis.configure),
     "libraries": (libraries.__doc__, libraries.configure),
     "shaders": (shaders.__doc__, shaders.configure),
+    "report": (report.__doc__, report.configure),
     "robustness": (robustness.__doc__, robustness.configure),
     "queries": (queries.__doc__, queries.configure),
     "engines": (engines.__doc__, engines.configure),

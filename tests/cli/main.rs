@@ -11,4 +11,5 @@ mod pages;
 mod query;
 mod rewrite;
 mod scops;
+mod unwinding;
 mod why;
