@@ -165,6 +165,8 @@ pub enum RunError {
     },
     RowLimit(u64),
     TimeLimit(Duration),
+    /// In a cluster, this text has the same hash as another.
+    SymbolClash(String),
 }
 
 impl fmt::Display for RunError {
@@ -176,6 +178,10 @@ impl fmt::Display for RunError {
                     "{declared}: the functor `{name}` is declared and used, but has no implementation"
                 )
             }
+            Self::SymbolClash(text) => write!(
+                f,
+                "a cluster cannot tell {text:?} from another text with its hash; use one process"
+            ),
             Self::RowLimit(rows) => write!(f, "the rules were stopped at the limit of {rows} rows"),
             Self::TimeLimit(time) => {
                 write!(f, "the rules were stopped at the time limit of {time:?}")

@@ -2,6 +2,7 @@
 
 use crate::{Cell, Kind, builtin};
 use rustc_hash::FxHashMap;
+use std::hash::{DefaultHasher, Hasher};
 use std::{cmp::Ordering, sync::Arc};
 
 /// The strings behind symbol cells. Start from [`Program::symbols`](crate::Program::symbols):
@@ -10,6 +11,22 @@ use std::{cmp::Ordering, sync::Arc};
 pub struct Symbols {
     constants: Arc<Strings>,
     added: Strings,
+    /// In place of `added`.
+    by_content: Option<Box<Hashed>>,
+}
+
+#[derive(Clone, Debug, Default)]
+struct Hashed {
+    texts: FxHashMap<Cell, Box<str>>,
+    /// A text whose cell was taken.
+    clash: Option<Box<str>>,
+}
+
+/// Far above the cells of constants.
+fn hashed_cell(text: &str) -> Cell {
+    let mut hasher = DefaultHasher::new();
+    hasher.write(text.as_bytes());
+    (hasher.finish() >> 2 | 1 << 62) as Cell
 }
 
 #[derive(Clone, Debug, Default)]
@@ -19,8 +36,38 @@ struct Strings {
 }
 
 impl Symbols {
+    /// Makes a table that has only constants give each new string a hash of it as its cell, so that
+    /// processes agree on cells without asking each other.
+    pub fn by_content(self) -> Self {
+        debug_assert!(self.added.texts.is_empty());
+        Self {
+            by_content: Some(Box::default()),
+            ..self
+        }
+    }
+
+    pub(crate) fn text_by_content(&self, cell: Cell) -> Option<&str> {
+        self.by_content
+            .as_ref()?
+            .texts
+            .get(&cell)
+            .map(|text| &**text)
+    }
+
+    #[cfg(feature = "dataflow")]
+    pub(crate) fn clash(&self) -> Option<&str> {
+        self.by_content.as_ref()?.clash.as_deref()
+    }
+
     pub fn intern(&mut self, text: &str) -> Cell {
         self.find(text).unwrap_or_else(|| {
+            if let Some(hashed) = &mut self.by_content {
+                let cell = hashed_cell(text);
+                if hashed.texts.insert(cell, text.into()).is_some() {
+                    hashed.clash = Some(text.into());
+                }
+                return cell;
+            }
             let cell = (self.constants.texts.len() + self.added.texts.len()) as Cell;
             let text: Arc<str> = text.into();
             self.added.texts.push(text.clone());
@@ -36,6 +83,10 @@ impl Symbols {
             .get(text)
             .or_else(|| self.added.cells.get(text))
             .copied()
+            .or_else(|| {
+                let cell = self.by_content.is_some().then(|| hashed_cell(text))?;
+                (self.text_by_content(cell) == Some(text)).then_some(cell)
+            })
     }
 
     /// The string of a cell, if it is a symbol of this table.
@@ -43,6 +94,7 @@ impl Symbols {
         let index = usize::try_from(cell).ok()?;
         let text = match index.checked_sub(self.constants.texts.len()) {
             None => &self.constants.texts[index],
+            Some(_) if self.by_content.is_some() => return self.text_by_content(cell),
             Some(index) => self.added.texts.get(index)?,
         };
         Some(text)
@@ -84,7 +136,7 @@ impl Symbols {
         debug_assert!(self.constants.texts.is_empty());
         Self {
             constants: Arc::new(self.added),
-            added: Strings::default(),
+            ..Self::default()
         }
     }
 }

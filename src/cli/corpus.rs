@@ -1,6 +1,6 @@
 //! `loopfacts corpus`
 
-use super::{corpus_index, corpus_report};
+use super::{corpus_index, corpus_query, corpus_report};
 use crate::{Error, Options};
 use std::process::ExitCode;
 
@@ -16,11 +16,14 @@ enum Command {
     Index(corpus_index::Arguments),
     /// Make one web page of a store: charts, a table of loops and annotated source
     Report(corpus_report::Arguments),
+    /// Run your own Datalog rules over a store
+    Query(corpus_query::Arguments),
 }
 
 pub(super) fn run(arguments: Arguments, options: Options) -> Result<ExitCode, Error> {
     match arguments.command {
         Command::Index(arguments) => corpus_index::run(arguments, options),
         Command::Report(arguments) => corpus_report::run(arguments),
+        Command::Query(arguments) => corpus_query::run(arguments, options),
     }
 }

@@ -29,23 +29,25 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "MIB", value_parser = clap::value_parser!(u32).range(1..))]
     module_memory: Option<u32>,
     /// Index one of N shares of the files; I counts from 0 or from 1
-    #[arg(long, value_name = "I/N", value_parser = shard)]
+    #[arg(long, value_name = "I/N", value_parser = shard, conflicts_with = "hosts")]
     shard: Option<Shard>,
+    #[command(flatten)]
+    joining: super::corpus_cluster::Joining,
     /// Also drop the files of earlier inputs that are not among these
     #[arg(long)]
     prune: bool,
     /// Check every file of the store, and analyse again what is damaged
-    #[arg(long, conflicts_with = "shard")]
+    #[arg(long, conflicts_with_all = ["shard", "hosts"])]
     repair: bool,
     /// Discard all that the store holds, as other rules, settings or another LLVM require
-    #[arg(long, conflicts_with_all = ["shard", "repair"])]
+    #[arg(long, conflicts_with_all = ["shard", "hosts", "repair"])]
     rebuild: bool,
     /// Flags for the compiler of source inputs
     #[arg(last = true)]
     flags: Vec<OsString>,
 }
 
-fn seconds(text: &str) -> Result<Duration, String> {
+pub(super) fn seconds(text: &str) -> Result<Duration, String> {
     const NEVER: Duration = Duration::from_secs(u32::MAX as u64);
     let time = (text.parse().ok()).and_then(|number| Duration::try_from_secs_f64(number).ok());
     match time.ok_or("it is not a number of seconds")? {
@@ -97,12 +99,18 @@ pub(super) fn run(arguments: Arguments, mut options: Options) -> Result<ExitCode
         prune: arguments.prune,
         notify: &notify,
     };
-    let outcome = indexing.run();
+    let outcome = arguments.joining.run(|cluster| indexing.run(cluster));
     progress.finish_and_clear();
-    describe(&outcome?, &arguments.store)
+    let outcome = outcome?;
+    if arguments.joining.is_follower() {
+        // Process 0 speaks for all.
+        return Ok(exit_code(&outcome));
+    }
+    describe(&outcome, &arguments.store)?;
+    Ok(exit_code(&outcome))
 }
 
-fn describe(outcome: &Outcome, store: &Path) -> Result<ExitCode, Error> {
+fn describe(outcome: &Outcome, store: &Path) -> Result<(), Error> {
     let Outcome {
         unchanged,
         removed,
@@ -131,9 +139,13 @@ fn describe(outcome: &Outcome, store: &Path) -> Result<ExitCode, Error> {
             )
         })?;
     }
-    Ok(ExitCode::from(if errors.is_empty() {
+    Ok(())
+}
+
+fn exit_code(outcome: &Outcome) -> ExitCode {
+    ExitCode::from(if outcome.errors.is_empty() {
         0
     } else {
         super::FAILED
-    }))
+    })
 }

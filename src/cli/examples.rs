@@ -65,7 +65,13 @@ const EXAMPLES: &[(&str, &[&str])] = &[
             "kernel.c -e 'deep(l) :- loop_depth(l, d), d >= 2.'",
         ],
     ),
-    ("corpus", &["index modules/ --store study"]),
+    (
+        "corpus",
+        &[
+            "index modules/ --store study",
+            "query --store study --named blockers",
+        ],
+    ),
     (
         "corpus index",
         &[
@@ -75,6 +81,14 @@ const EXAMPLES: &[(&str, &[&str])] = &[
         ],
     ),
     ("corpus report", &["--store study -o loops.html"]),
+    (
+        "corpus query",
+        &[
+            "--store study --named blockers --distinct",
+            "--store study -e 'deep(l) :- loop_depth(l, d), d >= 3.'",
+            "--store study -f reach.dl --hosts hosts.txt --process 0",
+        ],
+    ),
     ("facts", &["src/ -D facts"]),
     ("datalog", &["mine.dl -F facts -D results"]),
     (

@@ -2,8 +2,8 @@
 
 use super::console::{self, Content};
 use crate::format::table;
-use crate::query::{NAMED, Query};
-use crate::{Error, Facts, Options};
+use crate::query::{Catalogue, NAMED, Query};
+use crate::{Error, Facts, Options, Table};
 use clap::builder::{PossibleValue, PossibleValuesParser};
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -15,6 +15,16 @@ pub(super) struct Arguments {
     #[arg(required_unless_present = "list", value_name = "INPUT")]
     inputs: Vec<PathBuf>,
     #[command(flatten)]
+    asking: Asking,
+    /// Flags for the compiler of source inputs
+    #[arg(last = true)]
+    flags: Vec<OsString>,
+}
+
+/// The options that `corpus query` has too.
+#[derive(clap::Args)]
+pub(super) struct Asking {
+    #[command(flatten)]
     question: Question,
     /// The form of the answer; only text names the things behind ids
     #[arg(long, value_enum, default_value_t = Format::Text)]
@@ -24,12 +34,9 @@ pub(super) struct Arguments {
     output: Option<PathBuf>,
     /// The folder of the query's own `.input` files
     #[arg(short = 'F', long, value_name = "DIR", default_value = ".")]
-    fact_dir: PathBuf,
+    pub fact_dir: PathBuf,
     #[command(flatten)]
-    limits: super::limits::Limiting,
-    /// Flags for the compiler of source inputs
-    #[arg(last = true)]
-    flags: Vec<OsString>,
+    pub limits: super::limits::Limiting,
 }
 
 #[derive(clap::Args)]
@@ -68,61 +75,72 @@ enum Format {
     Json,
 }
 
+impl Asking {
+    /// The checked query. Its answer must not replace one of `inputs`.
+    pub fn query(&self, catalogue: &Catalogue, inputs: &[PathBuf]) -> Result<Query, Error> {
+        let question = &self.question;
+        if let Some(output) = &self.output {
+            super::refuse_to_replace_input(output, &[inputs, question.file.as_slice()].concat())?;
+        }
+        let named = NAMED
+            .iter()
+            .find(|(name, _)| question.named.as_deref() == Some(name));
+        let text = question.text.as_deref().or(named.map(|each| each.1));
+        let query = match &question.file {
+            Some(file) => Query::from_file(catalogue, file),
+            None => Query::parse(catalogue, text.unwrap_or(".output relation")),
+        }?;
+        match self.format {
+            Format::Text => Ok(query),
+            _ => query.single(),
+        }
+    }
+
+    /// Whether the answer shows names in place of ids.
+    pub fn names_ids(&self) -> bool {
+        self.format == Format::Text
+    }
+
+    pub fn print(&self, tables: &[Table]) -> Result<(), Error> {
+        let content = match self.format {
+            Format::Text => Content::Styled,
+            _ => Content::Data,
+        };
+        console::emit(self.output.as_deref(), content, |out| {
+            tables.iter().try_for_each(|each| match self.format {
+                Format::Text if self.question.list => (each.rows.iter())
+                    .try_for_each(|row| writeln!(out, "{}({})\n    {}", row[0], row[1], row[2])),
+                Format::Text => table::text(out, each),
+                Format::Csv => table::csv(out, each),
+                Format::Json => table::json(out, each),
+            })
+        })
+    }
+}
+
 pub(super) fn run(arguments: Arguments, mut options: Options) -> Result<ExitCode, Error> {
     let Arguments {
         inputs,
-        question,
-        format,
-        output,
-        ..
+        asking,
+        flags,
     } = arguments;
-    if let Some(output) = &output {
-        super::refuse_to_replace_input(output, &[&inputs, question.file.as_slice()].concat())?;
-    }
-    options.compiler_flags = arguments.flags;
+    options.compiler_flags = flags;
     let analyzer = super::analyzer(options)?;
     let mut facts = Facts::new(&analyzer);
-    (facts.limits, facts.input_folder) = (arguments.limits.limits(), arguments.fact_dir);
+    (facts.limits, facts.input_folder) = (asking.limits.limits(), asking.fact_dir.clone());
     // A fault in the query is reported before any input is compiled.
-    let named = NAMED
-        .iter()
-        .find(|(name, _)| question.named.as_deref() == Some(name));
-    let query = match (
-        &question.file,
-        question.text.as_deref().or(named.map(|each| each.1)),
-    ) {
-        (Some(file), _) => Query::from_file(&facts.catalogue, file),
-        (None, text) => Query::parse(&facts.catalogue, text.unwrap_or(".output relation")),
-    }?;
-    let query = if format == Format::Text {
-        query
-    } else {
-        query.single()?
-    };
+    let query = asking.query(&facts.catalogue, &inputs)?;
     facts.read(&inputs);
     let tables = facts.run(&query);
     analyzer.progress.finish_and_clear();
     let (code, mut tables) = (complain(&facts), tables?);
-    if !facts.has_input() && !question.list {
+    if !facts.has_input() && !asking.question.list {
         return Ok(code);
     }
-    let content = if format == Format::Text {
-        Content::Styled
-    } else {
-        Content::Data
-    };
-    console::emit(output.as_deref(), content, |out| {
-        tables.iter_mut().try_for_each(|each| match format {
-            Format::Text if question.list => (each.rows.iter())
-                .try_for_each(|row| writeln!(out, "{}({})\n    {}", row[0], row[1], row[2])),
-            Format::Text => {
-                facts.name_ids(each);
-                table::text(out, each)
-            }
-            Format::Csv => table::csv(out, each),
-            Format::Json => table::json(out, each),
-        })
-    })?;
+    if asking.names_ids() {
+        tables.iter_mut().for_each(|table| facts.name_ids(table));
+    }
+    asking.print(&tables)?;
     Ok(code)
 }
 

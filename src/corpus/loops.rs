@@ -4,6 +4,7 @@ use super::Store;
 use super::store::{Field, Module, ModuleId, Part};
 use super::summary::ANALYSES;
 use crate::Error;
+use crate::format::counted;
 use crate::report::Location;
 use rustc_hash::FxHashMap;
 use std::path::Path;
@@ -140,6 +141,31 @@ impl Store {
     pub fn failures(&self) -> Vec<Error> {
         let failures = (self.state.files.values()).flat_map(|file| self.state.failures_of(file));
         (failures.map(|(label, cause)| Error::file(Path::new(&label.path), cause))).collect()
+    }
+
+    /// Warnings that the rows are not those of every input.
+    pub fn gaps(&self) -> Vec<String> {
+        let state = &self.state;
+        let failed = state
+            .files
+            .values()
+            .flat_map(|file| state.failures_of(file))
+            .count();
+        let mut members = state.files.values().flat_map(|file| &file.members);
+        let is_pending = |id| !state.stored.contains(id) && !state.failures.contains_key(id);
+        let is_unfinished = self.is_untidy() || members.any(|member| is_pending(&member.module));
+        let gaps = [
+            (failed > 0).then(|| {
+                format!(
+                    "{} could not be indexed; the table `files` says why",
+                    counted(failed, "input")
+                )
+            }),
+            is_unfinished.then(|| {
+                "indexing has not finished; the answer is for the modules stored so far".into()
+            }),
+        ];
+        gaps.into_iter().flatten().collect()
     }
 
     pub(super) fn each_row(

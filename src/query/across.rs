@@ -39,21 +39,35 @@ pub(super) fn rows(
     }
 }
 
+/// The functions that a call may reach, by name. `M` tells modules apart.
+pub(crate) struct Callees<M>(FxHashMap<Box<str>, Vec<(usize, M)>>);
+
+impl<M: PartialEq> Callees<M> {
+    pub fn new() -> Self {
+        Self(FxHashMap::default())
+    }
+
+    pub fn add(&mut self, name: &str, key: usize, module: M) {
+        self.0.entry(name.into()).or_default().push((key, module));
+    }
+
+    /// The key of the function with this name in the caller's module, or else those of all others.
+    pub fn keys(&self, name: &str, caller: &M) -> impl Iterator<Item = usize> {
+        let candidates = self.0.get(name).map_or(&[][..], Vec::as_slice);
+        let own = candidates.iter().find(|(_, module)| module == caller);
+        (own.map_or(candidates, std::slice::from_ref).iter()).map(|(key, _)| *key)
+    }
+}
+
 /// Gives `each` the caller's key, the call's index and the callee's key.
 fn each_call(functions: &[&Defined], mut each: impl FnMut(usize, Cell, usize)) {
-    let mut named: FxHashMap<&str, Vec<usize>> = FxHashMap::default();
+    let mut callees = Callees::new();
     for (key, function) in functions.iter().enumerate() {
-        named.entry(function.facts.name()).or_default().push(key);
+        callees.add(function.facts.name(), key, &function.module);
     }
     for (caller, Defined { module, facts }) in functions.iter().enumerate() {
         for row in facts.rows(Relation::CalleeName) {
-            let candidates = named
-                .get(facts.symbol(row[1]))
-                .map_or(&[][..], Vec::as_slice);
-            let own = candidates
-                .iter()
-                .find(|&&key| functions[key].module == *module);
-            for &callee in own.map_or(candidates, std::slice::from_ref) {
+            for callee in callees.keys(facts.symbol(row[1]), &module) {
                 each(caller, row[0], callee);
             }
         }

@@ -65,7 +65,7 @@ pub struct Table {
 }
 
 impl Table {
-    pub(super) fn new(
+    pub(crate) fn new(
         relation: &datalog::Relation,
         rows: &datalog::Table,
         symbols: &Symbols,
@@ -84,17 +84,24 @@ impl Table {
     }
 }
 
+impl Table {
+    /// The values that are ids.
+    pub(crate) fn ids(&mut self) -> impl Iterator<Item = (Cell, &mut Value)> {
+        let values = (self.rows.iter_mut()).flat_map(|row| row.iter_mut().zip(&self.holds_ids));
+        values.filter_map(|(value, is_id)| match *value {
+            Value::Number(id) if *is_id => Some((id, value)),
+            _ => None,
+        })
+    }
+}
+
 impl Facts<'_> {
     /// Replaces each id by a name for people.
     pub(crate) fn name_ids(&self, table: &mut Table) {
         let mut namers = FxHashMap::default();
-        for (value, is_id) in
-            (table.rows.iter_mut()).flat_map(|row| row.iter_mut().zip(&table.holds_ids))
-        {
-            if let (true, &Value::Number(id)) = (is_id, &*value)
-                && let key = Thing::split(id).0
-                && let Some(function) = self.functions.get(key as usize)
-            {
+        for (id, value) in table.ids() {
+            let key = Thing::split(id).0;
+            if let Some(function) = self.functions.get(key as usize) {
                 let names = namers
                     .entry(key)
                     .or_insert_with(|| Namer::new(&function.facts, &self.sources));
@@ -104,7 +111,8 @@ impl Facts<'_> {
     }
 }
 
-fn label(names: &Namer, id: Cell) -> String {
+/// Names a thing for people.
+pub(crate) fn label(names: &Namer, id: Cell) -> String {
     match names.location(id).filter(|_| local(id) != 0) {
         Some(at) => format!("{} ({at})", short_label(names, id)),
         None => short_label(names, id),

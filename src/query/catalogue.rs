@@ -1,6 +1,6 @@
 //! The relations that a query may read.
 
-use loopfacts_datalog::{Column, Kind, Program, Relation};
+use loopfacts_datalog::{Column, Kind, Program, Relation, Symbols, Table};
 
 const ACROSS: &str = include_str!("../../queries/schema.dl");
 const ID_TYPES: [&str; 7] = [
@@ -18,6 +18,8 @@ pub(crate) enum Origin {
     Base(loopfacts_facts::Relation),
     /// The relation of the rule set with this index.
     Derived(usize),
+    /// The table of a store with this index.
+    Stored(usize),
     Across,
     Catalogue,
     Added,
@@ -90,6 +92,11 @@ impl Catalogue {
                 base.map_or(Origin::Derived(index), |&base| Origin::Base(base)),
             ));
         }
+        Self::with_across(entries)
+    }
+
+    /// These entries, and the relations that only queries have.
+    pub fn with_across(mut entries: Vec<Entry>) -> Self {
         let across =
             Program::parse("schema.dl", &(types() + ACROSS)).expect("every query parses it");
         for relation in across.relations() {
@@ -109,6 +116,14 @@ impl Catalogue {
         self.0.iter().find(|entry| entry.name == name)
     }
 
+    /// The rows of `relation`.
+    pub fn describe(&self, table: &mut Table, symbols: &mut Symbols) {
+        for each in &self.0 {
+            table
+                .push(&[&each.name, &each.signature(), &each.doc].map(|text| symbols.intern(text)));
+        }
+    }
+
     /// The text that comes before every query.
     pub(crate) fn declarations(&self) -> String {
         let declare = |entry: &Entry| {
@@ -122,7 +137,7 @@ impl Catalogue {
     }
 
     /// Whether a query's relation is one of these. The query may have declared it again itself.
-    pub(super) fn supplies(&self, relation: &Relation) -> bool {
+    pub fn supplies(&self, relation: &Relation) -> bool {
         let is_alike = |entry: &Entry| {
             (entry.columns.iter().map(|each| each.kind))
                 .eq(relation.columns.iter().map(|each| each.kind))

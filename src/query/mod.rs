@@ -15,7 +15,8 @@ mod tables;
 pub use standing::AnswerChange;
 pub(crate) use standing::{Member, Standing};
 
-pub(crate) use across::loop_sites;
+pub(crate) use across::{Callees, loop_sites};
+pub(crate) use answer::label;
 pub use answer::{Table, Value};
 pub(crate) use catalogue::{Catalogue, Entry, Origin, is_id};
 pub(crate) use named::NAMED;
@@ -55,23 +56,31 @@ impl Limits {
         symbols: &mut Symbols,
         wanted: &[usize],
     ) -> Result<Database, Error> {
-        let limits = datalog::Limits {
+        datalog::evaluate(
+            program,
+            input,
+            symbols,
+            Rc::new(NoFunctors),
+            wanted,
+            self.of_rules(),
+        )
+        .map_err(Self::advise)
+    }
+
+    pub(crate) fn of_rules(self) -> datalog::Limits {
+        datalog::Limits {
             rows: self.rows,
             time: self.time,
-        };
-        datalog::evaluate(program, input, symbols, Rc::new(NoFunctors), wanted, limits).map_err(
-            |error| {
-                Error::Rules(match error {
-                    RunError::RowLimit(_) => {
-                        format!("{error}; if they do finish, raise --max-rows")
-                    }
-                    RunError::TimeLimit(_) => {
-                        format!("{error}; if they do finish, raise --timeout")
-                    }
-                    _ => error.to_string(),
-                })
-            },
-        )
+        }
+    }
+
+    /// Says how to lift the limit that stopped a run.
+    pub(crate) fn advise(error: RunError) -> Error {
+        Error::Rules(match error {
+            RunError::RowLimit(_) => format!("{error}; if they do finish, raise --max-rows"),
+            RunError::TimeLimit(_) => format!("{error}; if they do finish, raise --timeout"),
+            _ => error.to_string(),
+        })
     }
 }
 
@@ -105,8 +114,8 @@ pub struct Facts<'a> {
 
 /// Checked rules, and the relations whose rows are the answer.
 pub(crate) struct Query {
-    program: Program,
-    outputs: Vec<usize>,
+    pub program: Program,
+    pub outputs: Vec<usize>,
 }
 
 impl Query {
@@ -291,7 +300,7 @@ impl<'a> Facts<'a> {
 }
 
 /// Appends rows to a table that has other symbols.
-fn copy_rows(
+pub(crate) fn copy_rows(
     columns: &[datalog::Column],
     from: (&datalog::Table, &Symbols),
     to: (&mut datalog::Table, &mut Symbols),

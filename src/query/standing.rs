@@ -70,10 +70,7 @@ impl Standing {
                 }
             }
         }
-        let limits = datalog::Limits {
-            rows: limits.rows,
-            time: limits.time,
-        };
+        let limits = limits.of_rules();
         let dataflow = datalog::Standing::new(program, Rc::new(NoFunctors), &query.outputs, limits);
         let dataflow = dataflow.map_err(|error| Error::Rules(error.to_string()))?;
         Ok(Self {

@@ -30,13 +30,8 @@ impl Facts<'_> {
                     &mut table,
                     symbols,
                 ),
-                Origin::Catalogue => self.catalogue.0.iter().for_each(|each| {
-                    table.push(
-                        &[&each.name, &each.signature(), &each.doc]
-                            .map(|text| symbols.intern(text)),
-                    )
-                }),
-                Origin::Added => {}
+                Origin::Catalogue => self.catalogue.describe(&mut table, symbols),
+                Origin::Added | Origin::Stored(_) => {}
             }
             filled.push((entry.name.clone(), table));
         }

@@ -116,7 +116,20 @@ pub fn clean_up_on_signals() -> io::Result<()> {
     Ok(())
 }
 
+/// Ends the program from any thread, with the cleaning that a signal brings.
+pub fn exit_cleanly(code: i32) -> ! {
+    let _paths = clean_up(Signal::TERM);
+    std::process::exit(code)
+}
+
 fn end(signal: Signal) {
+    let _paths = clean_up(signal);
+    // Dying of the signal tells a shell or `make` to stop as well.
+    signal_hook::low_level::emulate_default_handler(signal.as_raw()).ok();
+    std::process::abort()
+}
+
+fn clean_up(signal: Signal) -> MutexGuard<'static, BTreeSet<PathBuf>> {
     INTERRUPTED.store(true, Ordering::SeqCst);
     end_descendants(signal);
     // Held to the end, so that nothing new is made.
@@ -126,9 +139,7 @@ fn end(signal: Signal) {
             .or_else(|_| fs::remove_dir_all(path))
             .ok();
     }
-    // Dying of the signal tells a shell or `make` to stop as well.
-    signal_hook::low_level::emulate_default_handler(signal.as_raw()).ok();
-    std::process::abort()
+    paths
 }
 
 fn end_descendants(signal: Signal) {

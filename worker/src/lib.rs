@@ -15,7 +15,9 @@ mod serve;
 mod worker;
 
 pub use error::{Cause, Error};
-pub use interrupt::{Temporary, clean_up_on_signals, stop_if_interrupted, uninterrupted};
+pub use interrupt::{
+    Temporary, clean_up_on_signals, exit_cleanly, stop_if_interrupted, uninterrupted,
+};
 pub use loopfacts_llvm_api::{Library, Origin, SETTING, SUPPORTED, is_bitcode, libraries};
 pub use opened::Opened;
 pub use output::write_atomically;

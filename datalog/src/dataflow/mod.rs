@@ -2,16 +2,21 @@
 //!
 //! `plan` turns rules into a graph of operators, as plain data. `render` builds that graph in a
 //! timely scope, for any number of workers and epochs. This file is the driver for one batch.
+//! `division` finds what can run on the input piece by piece, and `cluster` joins processes.
 
+mod cluster;
+mod division;
 mod plan;
 mod render;
 mod stage;
 mod standing;
 
+pub use cluster::Cluster;
+pub use division::{Division, Spread};
 pub use standing::{RowChange, Standing};
 
 use crate::context::{Cells, Context};
-use crate::{Database, Functors, Program, RunError, Symbols, Table};
+use crate::{Database, Functors, NoFunctors, Program, RunError, Symbols, Table};
 use differential_dataflow::input::InputSession;
 use plan::Plan;
 use stage::Runtime;
@@ -32,37 +37,92 @@ pub struct Limits {
 /// `symbols` must have started as [`Program::symbols`]. Any relation may have input rows.
 pub fn evaluate(
     program: &Program,
-    mut input: Database,
+    input: Database,
     symbols: &mut Symbols,
     functors: Rc<dyn Functors>,
     wanted: &[usize],
     limits: Limits,
 ) -> Result<Database, RunError> {
-    let runtime = Rc::new(Runtime::new(
-        Context::new(program, symbols, functors)?,
-        limits,
-    ));
+    let context = Context::new(program, symbols, functors)?;
     let plan = Plan::new(program, wanted, &|relation| {
         !input.table(relation).is_empty()
     });
-    let output = Rc::new(RefCell::new(Database::new(program)));
-    let mut worker = Worker::new(
+    let runtime = Runtime::new(context, limits);
+    run(
+        &mut lone_worker(),
+        (program, &plan),
+        input,
+        runtime,
+        symbols,
+    )
+}
+
+impl Division {
+    /// Runs the second stage of a program that calls no functor. `input` has the rows that the
+    /// pieces gave for [`Self::piecewise`], and those of the inputs among [`Self::rest`].
+    ///
+    /// In a cluster each process gives any share of them, with symbols that are
+    /// [`Symbols::by_content`], and process 0 gets the result. After an error it must
+    /// [`Cluster::fail`].
+    pub fn finish(
+        &self,
+        program: &Program,
+        input: Database,
+        symbols: &mut Symbols,
+        limits: Limits,
+        cluster: Option<&mut Cluster>,
+    ) -> Result<Database, RunError> {
+        let context = Context::new(program, symbols, Rc::new(NoFunctors))?;
+        // Every process must make the same plan, whatever rows it has.
+        let is_fed = |relation: usize| program.relations()[relation].is_input();
+        let plan = Plan::above(program, (&self.wanted, &self.piecewise), &is_fed);
+        let mut alone = lone_worker();
+        let worker = cluster.map_or(&mut alone, Cluster::worker);
+        run(
+            worker,
+            (program, &plan),
+            input,
+            Runtime::new(context, limits),
+            symbols,
+        )
+    }
+}
+
+fn lone_worker() -> Worker {
+    Worker::new(
         WorkerConfig::default(),
         Allocator::Thread(Thread::default()),
         None,
-    );
+    )
+}
+
+fn run(
+    worker: &mut Worker,
+    (program, plan): (&Program, &Plan),
+    mut input: Database,
+    runtime: Runtime,
+    symbols: &mut Symbols,
+) -> Result<Database, RunError> {
+    let (runtime, is_alone) = (Rc::new(runtime), worker.peers() == 1);
+    let output = Rc::new(RefCell::new(Database::new(program)));
     let mut sessions = Vec::new();
     worker.dataflow(|scope| {
         let mut feed = |relation| {
             let mut session = InputSession::new();
             let rows = session.to_collection(scope);
             sessions.push((relation, session));
-            rows
+            // Several workers may be given the same row.
+            if is_alone {
+                rows
+            } else {
+                render::distinct(rows, &runtime)
+            }
         };
-        for (relation, rows) in render::render(scope, &plan, &runtime, &mut feed) {
+        for (relation, rows) in render::render(scope, plan, &runtime, &mut feed) {
             let output = output.clone();
             // Within one epoch a stratified program only adds rows, each of them once.
-            rows.inspect(move |((row, _), _, _)| output.borrow_mut().insert(relation, row));
+            render::send(rows, &runtime, |_| 0)
+                .inspect(move |((row, _), _, _)| output.borrow_mut().insert(relation, row));
         }
     });
     for (relation, mut session) in sessions {
@@ -72,12 +132,15 @@ pub fn evaluate(
             .rows()
             .for_each(|row| session.insert((Cells::from_slice(row), Cells::new())));
     }
+    // While it waits for its peers, a worker still looks at the time limit.
+    let patience = Duration::from_millis(if is_alone { 0 } else { 100 });
     while worker.has_dataflows() && runtime.is_within_limits() {
-        worker.step();
+        worker.step_or_park(Some(patience));
     }
-    drop(worker);
     *symbols = runtime.context.symbols.take();
-    runtime
-        .outcome()
-        .map(|()| output.replace(Database { tables: Vec::new() }))
+    runtime.outcome()?;
+    match symbols.clash() {
+        Some(text) => Err(RunError::SymbolClash(text.to_owned())),
+        None => Ok(output.replace(Database { tables: Vec::new() })),
+    }
 }

@@ -11,10 +11,11 @@ use differential_dataflow::lattice::Lattice;
 use differential_dataflow::operators::arrange::{Arranged, TraceAgent};
 use differential_dataflow::operators::{ThresholdTotal, iterate::Variable};
 use differential_dataflow::trace::implementations::ValSpine;
-use differential_dataflow::{AsCollection, VecCollection, collection};
+use differential_dataflow::{AsCollection, Hashable, VecCollection, collection};
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
-use timely::dataflow::{Scope, operators::ToStream};
+use timely::dataflow::Scope;
+use timely::dataflow::operators::{Exchange, ToStream, vec::Map};
 use timely::order::Product;
 use timely::progress::Timestamp;
 
@@ -52,11 +53,7 @@ pub(super) fn render<'scope>(
                         .collect();
                     updates.to_stream(scope).as_collection()
                 }
-                Operator::Distinct(input) => built
-                    .collection(*input)
-                    .map(|(key, _)| key)
-                    .distinct_total()
-                    .map(|key| (key, Cells::new())),
+                Operator::Distinct(input) => distinct(built.collection(*input), runtime),
                 operator => {
                     built.add(id, operator);
                     continue;
@@ -108,10 +105,9 @@ fn iterate(outer: &mut Built<'_, Epoch>, plan: &Plan, section: &Section) {
                         .clone()
                         .join_core(fixed, matcher(&inner.runtime, stage, is_swapped))
                 }
-                Operator::Distinct(input) => reduce(
-                    inner.collection(*input),
-                    Box::new(|_, _| Some(Cells::new())),
-                ),
+                Operator::Distinct(input) => {
+                    reduce(inner.by_key(*input), Box::new(|_, _| Some(Cells::new())))
+                }
                 operator => {
                     if let Operator::Concat(inputs) = operator {
                         for &input in inputs.iter().filter(|&&input| !plan.iterates[input]) {
@@ -147,12 +143,16 @@ impl<'scope, T: Timestamp + Lattice> Built<'scope, T> {
         self.collections[&id].clone()
     }
 
+    fn by_key(&self, id: Id) -> Records<'scope, T> {
+        send(self.collection(id), &self.runtime, Cells::hashed)
+    }
+
     /// Builds an operator whose inputs are all in this scope.
     fn add(&mut self, id: Id, operator: &Operator) {
         let records = match operator {
             Operator::Arrange(input) => {
                 self.arrangements
-                    .insert(id, self.collection(*input).arrange_by_key());
+                    .insert(id, self.by_key(*input).arrange_by_key());
                 return;
             }
             Operator::Map(input, stage) => {
@@ -174,12 +174,52 @@ impl<'scope, T: Timestamp + Lattice> Built<'scope, T> {
                 inputs.iter().map(|&input| self.collection(input)),
             ),
             Operator::Fold(input, fold) => {
-                reduce(self.collection(*input), folder(self.runtime.clone(), *fold))
+                reduce(self.by_key(*input), folder(self.runtime.clone(), *fold))
             }
             _ => unreachable!("{operator:?} depends on the scope"),
         };
         self.collections.insert(id, records);
     }
+}
+
+pub(super) fn distinct<'scope>(
+    records: Records<'scope, Epoch>,
+    runtime: &Rc<Runtime>,
+) -> Records<'scope, Epoch> {
+    let keys = send(records, runtime, Cells::hashed).map(|(key, _)| key);
+    keys.distinct_total().map(|key| (key, Cells::new()))
+}
+
+/// Moves each record to the worker that `route` picks for its key, with the texts of its symbols.
+///
+/// An arrangement routes by the key's hash too, and would move the cells alone. After this, it finds
+/// every record in place.
+pub(super) fn send<'scope, T: Timestamp + Lattice>(
+    records: Records<'scope, T>,
+    runtime: &Rc<Runtime>,
+    route: fn(&Cells) -> u64,
+) -> Records<'scope, T> {
+    if records.inner.scope().peers() == 1 {
+        return records;
+    }
+    let (sender, receiver) = (runtime.clone(), runtime.clone());
+    let leaving = records.inner.map(move |update| {
+        let (symbols, (key, value)) = (sender.context.symbols.borrow(), &update.0);
+        // A number that happens to equal a symbol's cell takes a text along in vain.
+        let texts = key
+            .iter()
+            .chain(value)
+            .filter_map(|&cell| symbols.text_by_content(cell));
+        let texts: Vec<String> = texts.map(String::from).collect();
+        (update, texts)
+    });
+    let arriving = leaving.exchange(move |(((key, _), ..), _)| route(key));
+    let updates = arriving.map(move |(update, texts)| {
+        let mut symbols = receiver.context.symbols.borrow_mut();
+        texts.iter().for_each(|text| _ = symbols.intern(text));
+        update
+    });
+    updates.as_collection()
 }
 
 fn matcher(

@@ -14,9 +14,12 @@ mod stamp;
 mod walk;
 
 use super::store::{Entry, File, Mending, Recipe, State, Writer};
-use super::{Store, hash};
+use super::{Store, agree, hash};
 use crate::{Analyzer, Error};
+use loopfacts_datalog::Cluster;
+pub(super) use rows::LOOP_SITE;
 use rustc_hash::FxHashSet;
+use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 use walk::{Found, Listing};
@@ -93,8 +96,15 @@ fn dotted([major, minor, patch]: loopfacts_worker::Version) -> String {
 }
 
 impl Indexing<'_> {
-    pub fn run(&self) -> Result<Outcome, Error> {
+    /// In a cluster, process 0 gets the outcome of them all.
+    pub fn run(&self, mut cluster: Option<&mut Cluster>) -> Result<Outcome, Error> {
         let mut listing = walk::list(self.inputs, self.store, self.notify);
+        let mut own = self.share(&listing.files);
+        if let Some(cluster) = &mut cluster {
+            let files = Vec::from_iter(listing.files.iter().map(|file| (&file.key, file.size)));
+            agree(cluster, "input files", &format!("{files:?}"))?;
+            own = balanced_share(&listing.files, cluster);
+        }
         if listing.files.is_empty() && !self.store.exists() {
             let errors = listing.errors.into_iter().chain(listing.empty).collect();
             return Ok(Outcome {
@@ -108,11 +118,13 @@ impl Indexing<'_> {
             self.store,
             Recipe::of(self.analyzer, llvm_version.map_or("none".into(), dotted)),
             (&layout.tables, &layout.constants()?),
-            (self.shard.is_some(), self.mending),
+            (self.shard.is_some() || cluster.is_some(), self.mending),
             self.notify,
         )?;
+        if let Some(cluster) = &mut cluster {
+            agree(cluster, "store", writer.store().identity())?;
+        }
         let mut outcome = Outcome::default();
-        let own = self.share(&listing.files);
         let (entry, changed, settled) = {
             let state = &writer.store().state;
             let mut entry = self.removals(&listing, state);
@@ -125,12 +137,19 @@ impl Indexing<'_> {
         let run = pool::Run::new(self, &layout, &pending, settled);
         outcome.errors = run.read_all(changed)?;
         outcome.analysed = pending.finish()?;
+        if let Some(cluster) = &mut cluster {
+            // Each then sees all the commits.
+            cluster.gather(String::new());
+        }
         let store = writer.finish()?;
+        outcome.describe(&store, &own);
+        if let Some(cluster) = cluster {
+            outcome.add_peers(cluster);
+        }
         outcome.errors.append(&mut listing.errors);
         if outcome.removed == 0 {
             outcome.errors.append(&mut listing.empty);
         }
-        outcome.describe(&store, &own);
         Ok(outcome)
     }
 
@@ -204,7 +223,42 @@ impl Indexing<'_> {
     }
 }
 
+/// Deals the files out, largest first, each to the process that has the fewest bytes.
+fn balanced_share<'f>(files: &'f [Found], cluster: &Cluster) -> Vec<&'f Found> {
+    let mut loads = vec![0; cluster.processes()];
+    let mut own = Vec::from_iter(files);
+    own.sort_by_key(|file| Reverse(file.size));
+    own.retain(|file| {
+        let least = (0..loads.len())
+            .min_by_key(|&each| loads[each])
+            .unwrap_or(0);
+        loads[least] += file.size + 1;
+        least == cluster.index()
+    });
+    own.sort_by_key(|file| file.label.order());
+    own
+}
+
 impl Outcome {
+    fn add_peers(&mut self, cluster: &mut Cluster) {
+        type Message = ([usize; 4], Vec<String>);
+        let errors = self.errors.iter().map(Error::to_string).collect();
+        let own: Message = (
+            [self.files, self.unchanged, self.analysed, self.removed],
+            errors,
+        );
+        let all = cluster.gather(serde_json::to_string(&own).expect("it is plain data"));
+        for text in all.iter().skip(1).filter(|_| cluster.index() == 0) {
+            let ([files, unchanged, analysed, removed], errors): Message =
+                serde_json::from_str(text).unwrap_or_default();
+            self.files += files;
+            self.unchanged += unchanged;
+            self.analysed += analysed;
+            // Each process sees every removal.
+            self.removed = self.removed.max(removed);
+            self.errors.extend(errors.into_iter().map(Error::System));
+        }
+    }
     fn describe(&mut self, store: &Store, own: &[&Found]) {
         let state = &store.state;
         let files = own.iter().filter_map(|found| state.files.get(&found.key));

@@ -64,6 +64,12 @@ fn cause_of(error: Error) -> String {
     }
 }
 
+fn is_unreadable(path: &Path) -> bool {
+    let read = || io::copy(&mut fs::File::open(path)?, &mut io::sink());
+    // Opening a pipe again would wait for ever.
+    fs::metadata(path).map_or(true, |file| file.is_file() && read().is_err())
+}
+
 /// A panic is a bug, and still costs only one module.
 fn guarded<T>(work: impl FnOnce() -> Result<T, Failure>) -> Result<T, Failure> {
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
@@ -97,7 +103,7 @@ impl Run<'_> {
             error: None,
         };
         let (mut unread, mut counted) = (None, 0);
-        let is_unreadable = found.size > 0 && fs::File::open(path).is_err();
+
         let outcome = match archive::Kind::of(path) {
             Some(kind) => (kind.read(path, &mut |name, bytes| {
                 let step = (bytes.len() as u64).min(found.size - counted);
@@ -128,7 +134,7 @@ impl Run<'_> {
         };
         match file.error {
             // Nothing says that it has changed, so what was stored of it stays.
-            Some(cause) if is_unreadable && has_rows() => {
+            Some(cause) if has_rows() && is_unreadable(path) => {
                 self.errors.lock().unwrap().push(Error::file(path, cause));
             }
             _ => self.check(self.pending.add_file(&found.key, file)),
@@ -163,7 +169,9 @@ impl Run<'_> {
         let is_spirv = spirv::is_spirv(&bytes) || input::is_named_spirv(named);
         let label = file.label.of_member(name.as_deref());
         file.members.push(Member { name, module: id });
-        let is_new = self.claimed.lock().unwrap().insert(id) && !self.has_failed();
+        // Another shard may have stored it since this run began.
+        let is_stored = self.pending.writer.store().state.stored.contains(&id);
+        let is_new = !is_stored && self.claimed.lock().unwrap().insert(id) && !self.has_failed();
         is_new.then_some(Unread {
             id,
             label,

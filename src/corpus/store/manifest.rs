@@ -26,6 +26,7 @@ pub(crate) struct Recipe {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Manifest {
     format_version: u64,
+    pub store_id: String,
     #[serde(flatten)]
     pub recipe: Recipe,
     /// The numbers of the first entry that counts, and of the entry to come.
@@ -66,6 +67,7 @@ impl Manifest {
     pub fn new(recipe: Recipe) -> Self {
         Self {
             format_version: FORMAT_VERSION,
+            store_id: super::writer::fresh_name(),
             recipe,
             log: 0..0,
             checksum: String::new(),

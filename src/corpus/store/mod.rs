@@ -72,6 +72,16 @@ impl Store {
         &self.manifest.recipe
     }
 
+    /// Whether a run has committed something and not yet ended.
+    pub(super) fn is_untidy(&self) -> bool {
+        self.manifest.log.end - self.manifest.log.start > 1
+    }
+
+    /// Is drawn when the store is begun.
+    pub(super) fn identity(&self) -> &str {
+        &self.manifest.store_id
+    }
+
     /// The index of the table in this folder.
     pub(super) fn table(&self, folder: &str) -> Result<usize, Error> {
         (self.state.tables.iter())
@@ -154,3 +164,6 @@ fn damaged(path: &Path, cause: impl fmt::Display) -> Error {
 fn unwritable(path: &Path, error: impl fmt::Display) -> Error {
     Error::file(path, format!("cannot write it: {error}"))
 }
+
+#[cfg(test)]
+mod mutations;

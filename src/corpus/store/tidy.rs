@@ -29,7 +29,7 @@ impl Writer<'_> {
         if !is_alone {
             return Ok(store);
         }
-        if store.manifest.log.clone().count() > 1 || !store.files_table().exists() {
+        if store.is_untidy() || !store.files_table().exists() {
             let labels = store.state.labels();
             let groups = store.untidy_parts(&labels);
             let _removing = (!groups.is_empty())

@@ -69,7 +69,21 @@ struct Planner {
 
 impl Plan {
     pub fn new(program: &Program, wanted: &[usize], is_fed: &dyn Fn(usize) -> bool) -> Self {
-        let needed = program.needed_for(wanted);
+        Self::above(program, (wanted, &[]), is_fed)
+    }
+
+    /// The rules of the `given` relations do not run: all their rows are fed.
+    pub fn above(
+        program: &Program,
+        (wanted, given): (&[usize], &[usize]),
+        is_fed: &dyn Fn(usize) -> bool,
+    ) -> Self {
+        let (mut needed, mut open) = (vec![false; program.relations().len()], wanted.to_vec());
+        while let Some(relation) = open.pop() {
+            if !given.contains(&relation) && !std::mem::replace(&mut needed[relation], true) {
+                open.extend(&program.reads[relation]);
+            }
+        }
         let relations = vec![Id::MAX; needed.len()];
         let mut planner = Planner {
             plan: Plan::default(),
@@ -77,6 +91,13 @@ impl Plan {
             relations,
             variables: 0,
         };
+        for &relation in given {
+            planner.relations[relation] = planner.add(Operator::Input(relation));
+        }
+        planner.plan.sections.push(Section {
+            operators: 0..given.len(),
+            feedback: Vec::new(),
+        });
         for stratum in program
             .strata()
             .order

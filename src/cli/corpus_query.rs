@@ -1,0 +1,49 @@
+//! `loopfacts corpus query`
+
+use super::corpus_cluster::Joining;
+use super::query::Asking;
+use crate::corpus::Store;
+use crate::corpus::query::Inquiry;
+use crate::{Error, Options};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+#[derive(clap::Args)]
+pub(super) struct Arguments {
+    /// The folder of the store
+    #[arg(long, value_name = "DIR")]
+    store: PathBuf,
+    #[command(flatten)]
+    asking: Asking,
+    /// Leave out each function that is a copy of an earlier one, as inline functions and generics are
+    #[arg(long)]
+    distinct: bool,
+    #[command(flatten)]
+    joining: Joining,
+}
+
+pub(super) fn run(arguments: Arguments, options: Options) -> Result<ExitCode, Error> {
+    let (analyzer, asking) = (super::analyzer(options)?, &arguments.asking);
+    let answer = arguments.joining.run(|cluster| {
+        let store = Store::open(&arguments.store)?;
+        store.check_options(&analyzer)?;
+        let catalogue = store.catalogue();
+        let inquiry = Inquiry {
+            analyzer: &analyzer,
+            store: &store,
+            catalogue: &catalogue,
+            query: &asking.query(&catalogue, &[])?,
+            limits: asking.limits.limits(),
+            input_folder: &asking.fact_dir,
+            distinct: arguments.distinct,
+            names_ids: asking.names_ids(),
+        };
+        Ok(inquiry.run(cluster)?.map(|tables| (tables, store.gaps())))
+    });
+    analyzer.progress.finish_and_clear();
+    if let Some((tables, gaps)) = answer? {
+        super::console::warnings(&arguments.store, &gaps);
+        asking.print(&tables)?;
+    }
+    Ok(ExitCode::SUCCESS)
+}
