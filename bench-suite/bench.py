@@ -18,6 +18,8 @@ from suite import (
     report,
     robustness,
     shaders,
+    store,
+    study,
 )
 
 COMMANDS = {
@@ -32,6 +34,8 @@ COMMANDS = {
     "report": (report.__doc__, report.configure),
     "robustness": (robustness.__doc__, robustness.configure),
     "queries": (queries.__doc__, queries.configure),
+    "store": (store.__doc__, store.configure),
+    "study": (study.__doc__, study.configure),
     "engines": (engines.__doc__, engines.configure),
 }
 

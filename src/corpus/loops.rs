@@ -44,8 +44,6 @@ pub(crate) struct StoredLoop {
 }
 
 pub(crate) struct StoredVerdict {
-    pub legal: bool,
-    pub profitable: bool,
     /// "pays", or the class of the reasons that settle it.
     pub outcome: String,
     /// What a legal rewrite would do.
@@ -107,8 +105,6 @@ impl Row<'_> {
             perfect_depth: self.number("perfect_depth"),
             likely_gain: self.number("likely_gain"),
             verdicts: ANALYSES.map(|analysis| StoredVerdict {
-                legal: self.number(&format!("{analysis}_legal")) != 0,
-                profitable: self.number(&format!("{analysis}_profitable")) != 0,
                 outcome: self.text(&format!("{analysis}_outcome")),
                 plan: self.optional(&format!("{analysis}_plan")),
             }),
@@ -132,11 +128,6 @@ impl Row<'_> {
 pub(super) type Originals = FxHashMap<i64, (usize, i64)>;
 
 impl Store {
-    /// "as-is" or "normalised".
-    pub fn stage_name(&self) -> &str {
-        &self.recipe().stage
-    }
-
     /// The inputs that failed, each with the cause.
     pub fn failures(&self) -> Vec<Error> {
         let failures = (self.state.files.values()).flat_map(|file| self.state.failures_of(file));

@@ -105,9 +105,11 @@ impl Catalogue {
             } else {
                 Origin::Across
             };
-            if entries.iter().all(|entry| entry.name != relation.name) {
-                entries.push(Entry::new(relation, origin));
-            }
+            // These come last in any catalogue, since answers are printed in its order.
+            let given = entries
+                .extract_if(.., |entry| entry.name == relation.name)
+                .next();
+            entries.push(given.unwrap_or_else(|| Entry::new(relation, origin)));
         }
         Self(entries)
     }

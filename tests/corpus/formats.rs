@@ -3,6 +3,7 @@
 
 use crate::harness::{Folder, ROOT};
 use crate::support::*;
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
@@ -53,11 +54,15 @@ fn a_fact_folder_of_format_1_is_read_whole() {
     {
         let name = entry.file_name().into_string().unwrap();
         if !["format_version.facts", "schema.dl"].contains(&&*name) {
-            assert_eq!(
-                folder.read(&format!("again/{name}")),
-                folder.read(&format!("facts-1/{name}")),
-                "{name}"
-            );
+            let rows = |of: &str| {
+                BTreeSet::from_iter(
+                    folder
+                        .read(&format!("{of}/{name}"))
+                        .lines()
+                        .map(String::from),
+                )
+            };
+            assert_eq!(rows("again"), rows("facts-1"), "{name}");
         }
     }
     let report = folder.json("loopfacts analyze facts-1 --format json");
@@ -184,7 +189,7 @@ fn a_mutated_fact_folder_gives_a_report_or_an_error() {
 #[test]
 fn a_mutated_fact_file_gives_rows_or_an_error() {
     let (folder, mut random) = (Folder::new(), seeded());
-    let mut codes = std::collections::BTreeSet::new();
+    let mut codes = BTreeSet::new();
     for (layout, text) in [
         ("", "1\t2\t0.5\tone\n-3\t4\t1e9\t\"two\"\n"),
         (

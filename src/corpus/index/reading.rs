@@ -64,7 +64,11 @@ fn cause_of(error: Error) -> String {
     }
 }
 
+/// Whether the fault lies with this machine, and not with what the file holds.
 fn is_unreadable(path: &Path) -> bool {
+    if Language::of(path).is_some_and(|language| language.compiler().is_err()) {
+        return true;
+    }
     let read = || io::copy(&mut fs::File::open(path)?, &mut io::sink());
     // Opening a pipe again would wait for ever.
     fs::metadata(path).map_or(true, |file| file.is_file() && read().is_err())

@@ -211,13 +211,19 @@ impl Root<'_> {
         }
     }
 
-    /// A link to a folder is followed unless it leads into, or above, what has been walked.
+    /// A link to a folder is followed unless it leads into what has been walked, or above itself.
     fn walk(&mut self, store: &Path) -> Vec<PathBuf> {
-        let (mut files, mut walked) = (Vec::new(), Vec::<PathBuf>::new());
+        let (mut files, mut walked) = (Vec::new(), FxHashSet::<PathBuf>::default());
         let mut folders = VecDeque::from([self.given.to_owned()]);
         while let Some(folder) = folders.pop_front() {
             let real = real_path(&folder);
-            if (walked.iter()).any(|each| real.starts_with(each) || each.starts_with(&real)) {
+            let is_above = || {
+                let holder = real_path(folder.parent().unwrap_or(&folder));
+                holder.starts_with(&real) || self.real.starts_with(&real)
+            };
+            if !walked.is_empty()
+                && (real.ancestors().any(|each| walked.contains(each)) || is_above())
+            {
                 continue;
             }
             let store = (store.strip_prefix(&real).ok()).map(|inside| folder.join(inside));
@@ -244,7 +250,7 @@ impl Root<'_> {
                     }
                 }
             }
-            walked.push(real);
+            walked.insert(real);
         }
         files
     }

@@ -1,0 +1,64 @@
+"""Run the study in docs/study.md: build the corpus, index it, and answer each query on that page.
+
+It prints the tables and writes STORE.html. With --update it also puts the tables in the page.
+"""
+
+import argparse
+import contextlib
+import csv
+import io
+import re
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from .tools import LOOPFACTS, ROOT, print_header, print_row, run
+
+PAGE = ROOT.parent / "docs/study.md"
+QUERY_AND_TABLE = re.compile(r"(```(sql|prolog)\n(.*?)```\n\n)(?:\|[^\n]*\n)+", re.DOTALL)
+
+
+def answer(store: Path, language: str, query: str) -> Sequence[Sequence[object]]:
+    """The names of the columns, and then the rows."""
+    if language == "prolog":
+        printed = run(LOOPFACTS, "corpus", "query", "--store", store, "--format=csv", "-e", query)
+        return list(csv.reader(printed.decode().splitlines()))
+    import duckdb
+
+    with contextlib.chdir(store):
+        result = duckdb.sql(query)
+        return [result.columns, *result.fetchall()]
+
+
+def markdown(rows: Sequence[Sequence[object]]) -> str:
+    with contextlib.redirect_stdout(io.StringIO()) as text:
+        print_header(*map(str, rows[0]))
+        for row in rows[1:]:
+            print_row(row)
+    return text.getvalue()
+
+
+def main(arguments: argparse.Namespace) -> bool:
+    corpus, store = arguments.corpus, arguments.store.resolve()
+    if not corpus.exists():
+        subprocess.run([sys.executable, ROOT / "bench.py", "corpus", corpus], check=True)
+    subprocess.run([LOOPFACTS, "corpus", "index", corpus, "--store", store, "--as-is"], check=True)
+    run(LOOPFACTS, "corpus", "report", "--store", store, "-o", f"{store}.html")
+
+    def renew(found: re.Match[str]) -> str:
+        section = found[1] + markdown(answer(store, found[2], found[3]))
+        print(f"\n{section}", end="")
+        return section
+
+    page = QUERY_AND_TABLE.sub(renew, PAGE.read_text())
+    if arguments.update:
+        PAGE.write_text(page)
+    return True
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("corpus", type=Path, metavar="CORPUS", help="is built if it is not there")
+    parser.add_argument("store", type=Path, metavar="STORE")
+    parser.add_argument("--update", action="store_true", help="rewrite the tables of the page")
+    parser.set_defaults(run=main)
