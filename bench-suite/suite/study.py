@@ -27,8 +27,8 @@ def answer(store: Path, language: str, query: str) -> Sequence[Sequence[object]]
     import duckdb
 
     with contextlib.chdir(store):
-        result = duckdb.sql(query)
-        return [result.columns, *result.fetchall()]
+        result = duckdb.execute(query)
+        return [[column[0] for column in result.description], *result.fetchall()]
 
 
 def markdown(rows: Sequence[Sequence[object]]) -> str:

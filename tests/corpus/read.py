@@ -10,7 +10,7 @@ os.chdir(sys.argv[1])
 
 
 def rows(query: str) -> list[tuple[object, ...]]:
-    return duckdb.sql(query).fetchall()
+    return duckdb.execute(query).fetchall()
 
 
 print(rows("SELECT count(*), count(DISTINCT loop_hash) FROM 'loops/*.parquet'"))

@@ -85,8 +85,10 @@ impl Process {
     pub fn receive_bytes(&mut self, budget: Budget) -> Result<Vec<u8>, Cause> {
         let (mut wait, mut late) = (budget.silence, Cause::Hung(budget.silence));
         if let Some((began, limit)) = budget.time {
-            late = Cause::TimeLimit(limit);
-            wait = (limit.checked_sub(began.elapsed())).ok_or(Cause::TimeLimit(limit))?;
+            let left = (limit.checked_sub(began.elapsed())).ok_or(Cause::TimeLimit(limit))?;
+            if left < wait {
+                (wait, late) = (left, Cause::TimeLimit(limit));
+            }
         }
         self.replies
             .recv_timeout(wait)

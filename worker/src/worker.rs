@@ -50,7 +50,7 @@ impl Limits {
 pub struct Worker {
     command: Command,
     pub(crate) limits: Limits,
-    /// The time and memory for opening a module of any size, in place of `limits`.
+    /// The time and memory for opening a module of any size.
     ceiling: (Option<Duration>, Option<u64>),
     only: Option<[Library; 1]>,
     pub(crate) idle: Vec<Child>,
@@ -81,8 +81,8 @@ impl Worker {
         Self { limits, ..self }
     }
 
-    /// Gives opening a module, whatever its size, this long in all and this many bytes. Each that is
-    /// given takes the place of its counterpart in [`Limits`].
+    /// Gives opening a module, whatever its size, this long in all and this many bytes. The bytes
+    /// take the place of [`Limits::memory`].
     pub fn with_ceiling(self, time: Option<Duration>, memory: Option<u64>) -> Self {
         let ceiling = (time, memory);
         Self { ceiling, ..self }

@@ -1,9 +1,10 @@
 //! Brings a store up to date with some inputs.
 //!
 //! `walk` lists the files, and those that have changed go to the `pool` of threads. There `reading`
-//! gets the modules of a file, `rows` turns each batch of functions into rows, and `pending` gathers
-//! whole modules into commits.
+//! gets the modules of a file, `analysing` splits each into batches of functions, `rows` turns those
+//! into rows, and `pending` gathers whole modules into commits.
 
+mod analysing;
 mod archive;
 mod identity;
 mod pending;

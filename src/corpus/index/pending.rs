@@ -9,6 +9,8 @@ use std::time::{Duration, Instant};
 /// keeps something, and a long one makes few parts.
 const FIRST_WAIT: Duration = Duration::from_millis(250);
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
+/// Tiny modules fill the memory before they fill a part.
+const MOST_BYTES: usize = 24 << 20;
 
 pub(super) struct Pending<'a> {
     pub writer: &'a Writer<'a>,
@@ -19,6 +21,7 @@ struct Waiting {
     modules: Vec<Analysed>,
     entry: Entry,
     rows: usize,
+    bytes: usize,
     since: Instant,
     wait: Duration,
     /// In the whole run.
@@ -31,6 +34,7 @@ impl<'a> Pending<'a> {
             modules: Vec::new(),
             entry,
             rows: 0,
+            bytes: 0,
             since: Instant::now(),
             wait: FIRST_WAIT,
             analysed: 0,
@@ -54,9 +58,12 @@ impl<'a> Pending<'a> {
     }
 
     pub fn add_module(&self, module: Analysed) -> Result<(), Error> {
-        let rows: usize = module.batches.iter().flatten().map(Packed::rows).sum();
+        let total =
+            |of: fn(&Packed) -> usize| module.batches.iter().flatten().map(of).sum::<usize>();
+        let (rows, bytes) = (total(Packed::rows), total(Packed::bytes));
         self.add(|waiting| {
             waiting.rows += rows;
+            waiting.bytes += bytes;
             waiting.analysed += 1;
             waiting.modules.push(module);
         })
@@ -65,10 +72,11 @@ impl<'a> Pending<'a> {
     fn add(&self, change: impl FnOnce(&mut Waiting)) -> Result<(), Error> {
         let mut waiting = self.waiting.lock().unwrap();
         change(&mut waiting);
-        if (waiting.rows as u64) < Writer::PART_ROWS && waiting.since.elapsed() < waiting.wait {
+        let is_full = waiting.rows as u64 >= Writer::PART_ROWS || waiting.bytes >= MOST_BYTES;
+        if !is_full && waiting.since.elapsed() < waiting.wait {
             return Ok(());
         }
-        (waiting.rows, waiting.since) = (0, Instant::now());
+        (waiting.rows, waiting.bytes, waiting.since) = (0, 0, Instant::now());
         waiting.wait = LONGEST_WAIT.min(2 * waiting.wait);
         let modules = std::mem::take(&mut waiting.modules);
         let entry = std::mem::take(&mut waiting.entry);

@@ -3,8 +3,8 @@
 //! Shared work comes before new files and its queue is short, so few modules are in memory at once.
 
 use super::Indexing;
+use super::analysing::{Batch, Unread};
 use super::pending::Pending;
-use super::reading::{Batch, Unread};
 use super::rows::Layout;
 use super::walk::Found;
 use crate::Error;

@@ -1,61 +1,19 @@
-//! From a file to its modules, and from a module to its rows or the cause of its failure.
+//! From a file to its modules.
 
-use super::pool::{LARGE, Run, Task};
+use super::analysing::Unread;
+use super::pool::{Run, Task};
 use super::walk::Found;
-use super::{archive, dotted, stamp};
-use crate::corpus::store::{Analysed, Failure, File, Label, Member, Module, ModuleId, Packed};
-use crate::corpus::{hash, summary};
+use super::{archive, stamp};
+use crate::Error;
+use crate::corpus::hash;
+use crate::corpus::store::{File, Member, ModuleId};
 use crate::input::{self, Language, Purpose};
-use crate::names::Sources;
-use crate::{Error, batches};
 use loopfacts_extractors::spirv;
-use loopfacts_facts::FunctionFacts;
-use loopfacts_worker::{Cause, Temporary, Worker};
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use loopfacts_worker::{Temporary, Worker};
 use std::path::Path;
-use std::sync::{Arc, Mutex};
-use std::time::{Instant, SystemTime};
+use std::sync::Arc;
+use std::time::SystemTime;
 use std::{fs, io};
-
-pub(super) struct Unread {
-    id: ModuleId,
-    label: Label,
-    bytes: Vec<u8>,
-    is_spirv: bool,
-}
-
-/// Consecutive functions of a module.
-pub(super) struct Batch {
-    job: Arc<Job>,
-    /// How many came before.
-    before: u32,
-    functions: Vec<FunctionFacts>,
-}
-
-/// A module that is being analysed. Whoever lets go of it last passes on the result.
-struct Job {
-    id: ModuleId,
-    label: Label,
-    bytes: usize,
-    began: Instant,
-    sources: Sources,
-    gathered: Mutex<Gathered>,
-}
-
-#[derive(Default)]
-struct Gathered {
-    batches: Vec<(u32, Vec<Packed>)>,
-    held_bytes: u64,
-    failure: Option<Failure>,
-    read: Read,
-}
-
-#[derive(Default)]
-struct Read {
-    ir: &'static str,
-    target: String,
-    llvm_version: Option<String>,
-}
 
 fn cause_of(error: Error) -> String {
     match error {
@@ -72,26 +30,6 @@ fn is_unreadable(path: &Path) -> bool {
     let read = || io::copy(&mut fs::File::open(path)?, &mut io::sink());
     // Opening a pipe again would wait for ever.
     fs::metadata(path).map_or(true, |file| file.is_file() && read().is_err())
-}
-
-/// A panic is a bug, and still costs only one module.
-fn guarded<T>(work: impl FnOnce() -> Result<T, Failure>) -> Result<T, Failure> {
-    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
-        let text = (panic.downcast_ref::<String>().map(String::as_str))
-            .or(panic.downcast_ref::<&str>().copied());
-        Err(plain(format!(
-            "loopfacts crashed on it: {}",
-            text.unwrap_or_default()
-        )))
-    })
-}
-
-fn plain(cause: impl ToString) -> Failure {
-    let cause = cause.to_string();
-    Failure {
-        cause,
-        limits: None,
-    }
 }
 
 impl Run<'_> {
@@ -182,172 +120,5 @@ impl Run<'_> {
             bytes,
             is_spirv,
         })
-    }
-
-    pub(super) fn read_module(&self, module: Unread, worker: &mut Worker) {
-        let job = Arc::new(Job {
-            id: module.id,
-            label: module.label.clone(),
-            bytes: module.bytes.len(),
-            began: Instant::now(),
-            sources: Sources::default(),
-            gathered: Mutex::default(),
-        });
-        let batch = |before| Batch {
-            job: job.clone(),
-            before,
-            functions: Vec::new(),
-        };
-        let (mut filling, mut facts) = (batch(0), 0);
-        let each = |function: FunctionFacts| {
-            facts += function.row_count();
-            filling.functions.push(function);
-            if facts >= batches::size(self.indexing.analyzer) {
-                let next = batch(filling.before + filling.functions.len() as u32);
-                let full = Task::Batch(std::mem::replace(&mut filling, next));
-                if let Some(Task::Batch(own)) = self.offer(full) {
-                    self.analyse(own);
-                }
-                facts = 0;
-            }
-        };
-        let outcome = guarded(|| self.extract(module, worker, each));
-        if job.bytes as u64 > LARGE || outcome.is_err() {
-            // The child would keep the memory that it took.
-            *worker = self.new_worker();
-        }
-        let mut gathered = job.gathered.lock().unwrap();
-        match outcome {
-            Ok(read) => gathered.read = read,
-            Err(failure) => gathered.failure = Some(failure),
-        }
-        drop(gathered);
-        drop(job);
-        self.analyse(filling);
-    }
-
-    fn extract(
-        &self,
-        Unread {
-            label,
-            bytes,
-            is_spirv,
-            ..
-        }: Unread,
-        worker: &mut Worker,
-        each: impl FnMut(FunctionFacts),
-    ) -> Result<Read, Failure> {
-        let (as_is, cycles_only) = (self.indexing.analyzer.options.as_is, false);
-        if is_spirv {
-            let module = spirv::Module::read(&bytes).map_err(plain)?;
-            spirv::extract(&module, spirv::Options { as_is, cycles_only }, each);
-            return Ok(Read {
-                ir: "spirv",
-                target: module.target(),
-                llvm_version: None,
-            });
-        }
-        let options = loopfacts_worker::Options {
-            as_is,
-            ..Default::default()
-        };
-        match worker.open_bytes(Path::new(&label.path), bytes, options, each) {
-            Ok(opened) => {
-                for warning in &opened.warnings {
-                    (self.indexing.notify)(&format!("{}: {warning}", label.path));
-                }
-                let llvm_version = Some(dotted(opened.version));
-                Ok(Read {
-                    ir: "llvm",
-                    target: opened.target,
-                    llvm_version,
-                })
-            }
-            Err(error) => Err(self.failure(error.cause)),
-        }
-    }
-
-    fn failure(&self, cause: Cause) -> Failure {
-        let ran_out = matches!(
-            cause,
-            Cause::TimeLimit(_) | Cause::MemoryLimit(_) | Cause::OutOfMemory(_)
-        );
-        let limits = ran_out.then(|| self.indexing.allowance.limits());
-        Failure {
-            limits,
-            ..plain(cause)
-        }
-    }
-
-    pub(super) fn analyse(
-        &self,
-        Batch {
-            job,
-            before,
-            functions,
-        }: Batch,
-    ) {
-        let allowance = self.indexing.allowance;
-        let is_wanted = job.gathered.lock().unwrap().failure.is_none() && !self.has_failed();
-        if is_wanted && !functions.is_empty() {
-            let rows = || {
-                self.layout
-                    .batch((job.id, before), &functions, &job.sources)
-            };
-            let outcome = guarded(|| rows().map_err(plain));
-            let mut gathered = job.gathered.lock().unwrap();
-            let failure = match outcome {
-                Err(failure) => Some(failure),
-                Ok(_) if job.began.elapsed() > allowance.time => {
-                    Some(self.failure(Cause::TimeLimit(allowance.time)))
-                }
-                Ok(tables) => {
-                    gathered.held_bytes += tables.iter().map(Packed::bytes).sum::<usize>() as u64;
-                    gathered.batches.push((before, tables));
-                    let passed = allowance.memory.filter(|&most| gathered.held_bytes > most);
-                    passed.map(|most| self.failure(Cause::MemoryLimit(most)))
-                }
-            };
-            gathered.failure = gathered.failure.take().or(failure);
-        }
-        drop(functions);
-        if let Some(job) = Arc::into_inner(job).filter(|_| !self.has_failed()) {
-            self.check(self.pass_on(job));
-        }
-    }
-
-    fn pass_on(&self, job: Job) -> Result<(), Error> {
-        let Gathered {
-            mut batches,
-            failure,
-            read,
-            ..
-        } = job.gathered.into_inner().unwrap();
-        drop(job.sources);
-        if let Some(failure) = failure {
-            return self.pending.add_failure(job.id, failure);
-        }
-        batches.sort_by_key(|(before, _)| *before);
-        let mut batches = Vec::from_iter(batches.into_iter().map(|(_, tables)| tables));
-        let [functions, loops] = [summary::FUNCTIONS, summary::LOOPS]
-            .map(|table| batches.iter().map(|each| each[table].rows()).sum::<usize>());
-        let mut own = self.layout.empty();
-        own[summary::MODULES].push([
-            read.ir.into(),
-            (*read.target).into(),
-            read.llvm_version.as_deref().into(),
-            job.bytes.into(),
-            functions.into(),
-            loops.into(),
-        ]);
-        batches.push(own);
-        let (functions, loops) = (functions as u32, loops as u32);
-        let module = Module {
-            id: job.id,
-            label: job.label,
-            functions,
-            loops,
-        };
-        self.pending.add_module(Analysed { module, batches })
     }
 }

@@ -67,7 +67,7 @@ impl Manifest {
     pub fn new(recipe: Recipe) -> Self {
         Self {
             format_version: FORMAT_VERSION,
-            store_id: super::writer::fresh_name(),
+            store_id: super::commit::fresh_name(),
             recipe,
             log: 0..0,
             checksum: String::new(),

@@ -3,10 +3,11 @@
 //! Each table is a folder of Parquet files. A *part* is one file in each table's folder, with all
 //! the rows of some modules; no module is in two parts, so a glob over a folder gives each row once.
 //! The `log` lists the parts and the input files, and the `manifest` says which entries of the log
-//! count. Replacing the manifest is what commits (`writer`). After a run, `tidy` rewrites the parts
+//! count. Replacing the manifest is what commits (`commit`). After a run, `tidy` rewrites the parts
 //! that hold modules which no input has any more.
 
 mod columnar;
+mod commit;
 mod locks;
 mod log;
 mod manifest;

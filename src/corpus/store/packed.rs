@@ -27,7 +27,7 @@ impl Packed {
     }
 
     pub fn bytes(&self) -> usize {
-        self.codes.capacity() + self.text.capacity()
+        size_of::<Self>() + size_of_val(&*self.above) + self.codes.capacity() + self.text.capacity()
     }
 
     pub fn push<'a>(&mut self, row: impl IntoIterator<Item = Field<'a>>) {

@@ -1,7 +1,8 @@
 //! The end of a run: leaves in the tables exactly the rows of the modules that some file has.
 
 use super::columnar::Encoder;
-use super::writer::{CONSTANTS, exclude_readers, fresh_name, make_folder, owner, unless_gone};
+use super::commit::{CONSTANTS, fresh_name, make_folder, unless_gone};
+use super::writer::{exclude_readers, owner};
 use super::{Column, Entry, Field, Label, Module, ModuleId, Part, STAGING, Store, Type, Writer};
 use super::{log, unwritable};
 use crate::Error;
@@ -115,7 +116,7 @@ impl Store {
         })
     }
 
-    fn files_table(&self) -> PathBuf {
+    pub(super) fn files_table(&self) -> PathBuf {
         self.root.join(FILES).join("files.parquet")
     }
 
