@@ -38,7 +38,7 @@ impl Table {
 
     /// # Panics
     /// If the row's length is not the table's arity.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, row: &[Cell]) {
         assert_eq!(
             row.len(),
@@ -47,6 +47,11 @@ impl Table {
         );
         self.cells.extend_from_slice(row);
         self.len += 1;
+    }
+
+    #[cfg(feature = "compiled")]
+    pub(crate) fn reserve(&mut self, rows: usize) {
+        self.cells.reserve_exact(rows * self.arity);
     }
 
     #[inline]

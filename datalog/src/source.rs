@@ -1,6 +1,6 @@
 //! Rule files and places in them.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 /// One file of a program.
 #[derive(Clone, Debug)]
@@ -9,7 +9,7 @@ pub struct Source {
     pub name: Arc<str>,
     /// The text, without a byte-order mark.
     pub text: String,
-    line_starts: Vec<u32>,
+    line_starts: OnceLock<Vec<u32>>,
 }
 
 /// A file and a line, counted from 1.
@@ -59,7 +59,7 @@ impl Span {
 
     pub fn column(self, sources: &[Source]) -> usize {
         let source = &sources[self.file as usize];
-        let line_start = source.line_starts[source.line_of(self.start)] as usize;
+        let line_start = source.line_starts()[source.line_of(self.start)] as usize;
         source.text[line_start..self.start as usize].chars().count() + 1
     }
 
@@ -91,16 +91,21 @@ impl Source {
         if text.starts_with('\u{feff}') {
             text.remove(0);
         }
-        let breaks = text.match_indices('\n').map(|(at, _)| at as u32 + 1);
-        let line_starts = std::iter::once(0).chain(breaks).collect();
         Self {
             name: name.into(),
             text,
-            line_starts,
+            line_starts: OnceLock::new(),
         }
     }
 
+    fn line_starts(&self) -> &[u32] {
+        self.line_starts.get_or_init(|| {
+            let breaks = self.text.match_indices('\n').map(|(at, _)| at as u32 + 1);
+            std::iter::once(0).chain(breaks).collect()
+        })
+    }
+
     fn line_of(&self, offset: u32) -> usize {
-        self.line_starts.partition_point(|&start| start <= offset) - 1
+        self.line_starts().partition_point(|&start| start <= offset) - 1
     }
 }

@@ -1,5 +1,6 @@
 //! The base facts of one function. They are self-contained, so they can be sent and compared.
 
+use crate::cells::Cells;
 use crate::relation::Relation;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -7,7 +8,7 @@ use serde::{Deserialize, Serialize};
 /// Rows whose ids and symbols are indexes within one function.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct FunctionFacts {
-    tables: Vec<Vec<i64>>,
+    tables: Vec<Cells>,
     /// All symbols end to end: one allocation, however many names the function has.
     text: String,
     symbol_ends: Vec<u32>,
@@ -16,7 +17,9 @@ pub struct FunctionFacts {
 impl FunctionFacts {
     /// The rows of a relation, in the order they were added.
     pub fn rows(&self, relation: Relation) -> std::slice::ChunksExact<'_, i64> {
-        self.tables[relation as usize].chunks_exact(relation.columns().len())
+        self.tables[relation as usize]
+            .0
+            .chunks_exact(relation.columns().len())
     }
 
     /// The text of a symbol cell.
@@ -86,7 +89,7 @@ pub struct FactsBuilder {
 
 impl Default for FactsBuilder {
     fn default() -> Self {
-        let tables = vec![Vec::new(); Relation::ALL.len()];
+        let tables = vec![Cells::default(); Relation::ALL.len()];
         let facts = FunctionFacts {
             tables,
             text: String::new(),
@@ -120,7 +123,9 @@ impl FactsBuilder {
     /// Adds a row, which must have a cell for each column.
     pub fn push(&mut self, relation: Relation, row: &[i64]) {
         debug_assert_eq!(row.len(), relation.columns().len());
-        self.facts.tables[relation as usize].extend_from_slice(row);
+        self.facts.tables[relation as usize]
+            .0
+            .extend_from_slice(row);
     }
 
     /// The facts added so far.

@@ -4,6 +4,7 @@
 //! - [`expr`] is the arithmetic that rules do on symbolic values.
 //! - [`plan`] describes rewrites.
 
+mod cells;
 mod evaluate;
 pub mod expr;
 mod function_facts;

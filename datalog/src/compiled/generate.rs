@@ -15,6 +15,7 @@ const RULES_PER_BLOCK: usize = 60;
 #[derive(Default)]
 struct Block {
     relations: BTreeSet<usize>,
+    derived: BTreeSet<usize>,
     rules: Vec<String>,
 }
 
@@ -39,6 +40,7 @@ pub fn generate(program: &Program) -> Result<String, Error> {
             .map(|&rule| (rule, &program.rules()[rule]))
             .filter(|(_, rule)| rule.fact().is_none())
         {
+            block.derived.insert(rule.relation());
             for clause in split::clauses(program, rule, &mut arities) {
                 block.relations.insert(clause.head.relation);
                 ir::visit_atoms(&clause.body, &mut |atom, _, _| {
@@ -63,8 +65,11 @@ pub fn generate(program: &Program) -> Result<String, Error> {
         .enumerate()
         .map(|(index, block)| block.module(index, &arities))
         .collect();
-    let names: Vec<String> = (0..blocks.len())
-        .map(|index| format!("block{index}::derive"))
+    let names: Vec<String> = (blocks.iter().enumerate())
+        .map(|(index, block)| {
+            let derived = Vec::from_iter(&block.derived);
+            format!("(&{derived:?}, block{index}::derive)")
+        })
         .collect();
     Ok(format!(
         "{{\n{modules}use loopfacts_datalog::compiled::runtime::*;\nCompiled::new({}, &{:?}, &{:?}, &[{}])\n}}\n",

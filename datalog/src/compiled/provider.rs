@@ -89,18 +89,23 @@ impl<'run> Version<'run> {
         }
     }
 
-    #[inline(never)]
-    fn find(&self, columns: Columns, key: &[Cell]) -> Cursor {
-        self.store.map_or_else(Cursor::default, |store| {
-            store.find(columns, key, self.start..self.end)
-        })
+    #[inline(always)]
+    fn find_any(&self, columns: Columns, key: &[Cell]) -> Cursor {
+        // No closures here: one would be shared between the copies, and so not be inlined.
+        match self.store {
+            Some(store) => store.find(columns, key, self.start..self.end),
+            None => Cursor::default(),
+        }
     }
 
-    #[inline(never)]
-    fn advance(&self, cursor: &mut Cursor, rest: &mut [Cell]) -> bool {
-        self.store
-            .and_then(|store| store.advance(cursor, rest))
-            .is_some()
+    #[inline(always)]
+    fn advance_any(&self, cursor: &mut Cursor, rest: &mut [Cell]) -> bool {
+        matches!(self.store, Some(store) if store.advance(cursor, rest).is_some())
+    }
+
+    #[inline(always)]
+    fn insert_any(&self, row: &[Cell]) -> bool {
+        matches!(self.store, Some(store) if store.insert(row))
     }
 
     #[inline(never)]
@@ -111,23 +116,67 @@ impl<'run> Version<'run> {
         key: &mut [Cell],
         rest: &mut [Cell],
     ) -> bool {
-        let mut row = [0; super::MAX_ARITY];
-        let row = &mut row[..key.len() + rest.len()];
-        let found = self.advance(cursor, row);
+        let number = (self.store).and_then(|store| Some((store, store.advance(cursor, &mut [])?)));
+        let Some((store, number)) = number else {
+            return false;
+        };
         let mut parts = [rest.iter_mut(), key.iter_mut()];
-        for (column, value) in row.iter().enumerate() {
-            parts[(columns >> column & 1) as usize]
-                .next()
-                .into_iter()
-                .for_each(|cell| *cell = *value);
+        for (column, value) in store.table().row(number as usize).iter().enumerate() {
+            if let Some(cell) = parts[(columns >> column & 1) as usize].next() {
+                *cell = *value;
+            }
         }
-        found
+        true
     }
+}
 
-    #[inline(never)]
-    fn insert(&self, row: &[Cell]) -> bool {
-        self.store.is_some_and(|store| store.insert(row))
-    }
+/// Gives each small number of cells its own copy of the store's operations, so that their loops
+/// unroll. Generic functions would be compiled with the rules, which are barely optimised.
+macro_rules! operations {
+    ($($length:pat => $cells:tt $find:ident $advance:ident $insert:ident),*) => {
+        impl Version<'_> {
+            $(
+                #[inline(never)]
+                fn $find(&self, columns: Columns, key: &[Cell]) -> Cursor {
+                    self.find_any(columns, &key$cells)
+                }
+
+                #[inline(never)]
+                fn $advance(&self, cursor: &mut Cursor, rest: &mut [Cell]) -> bool {
+                    self.advance_any(cursor, &mut rest$cells)
+                }
+
+                #[inline(never)]
+                fn $insert(&self, row: &[Cell]) -> bool {
+                    self.insert_any(&row$cells)
+                }
+            )*
+
+            #[inline(always)]
+            fn find<T: Tuple>(&self, columns: Columns, key: &[Cell]) -> Cursor {
+                match T::LENGTH { $($length => self.$find(columns, key),)* }
+            }
+
+            #[inline(always)]
+            fn advance<T: Tuple>(&self, cursor: &mut Cursor, rest: &mut [Cell]) -> bool {
+                match T::LENGTH { $($length => self.$advance(cursor, rest),)* }
+            }
+
+            #[inline(always)]
+            fn insert<T: Tuple>(&self, row: &[Cell]) -> bool {
+                match T::LENGTH { $($length => self.$insert(row),)* }
+            }
+        }
+    };
+}
+
+operations! {
+    0 => [..0] find_0 advance_0 insert_0,
+    1 => [..1] find_1 advance_1 insert_1,
+    2 => [..2] find_2 advance_2 insert_2,
+    3 => [..3] find_3 advance_3 insert_3,
+    4 => [..4] find_4 advance_4 insert_4,
+    _ => [..] find_many advance_many insert_many
 }
 
 impl RelIndexMerge for Version<'_> {
@@ -196,7 +245,7 @@ impl<K: Tuple> RelFullIndexWrite for View<'_, AllColumns, K, ()> {
     type Value = ();
 
     fn insert_if_not_present(&mut self, row: &K, (): ()) -> bool {
-        self.0.insert(row.array().as_ref())
+        self.0.insert::<K>(row.array().as_ref())
     }
 }
 
@@ -206,7 +255,7 @@ impl<'a, S: Selection, K: Tuple, V: Tuple> RelIndexRead<'a> for View<'_, S, K, V
     type IteratorType = Matches<'a, V>;
 
     fn index_get(&'a self, key: &K) -> Option<Matches<'a, V>> {
-        let cursor = self.0.find(S::COLUMNS, key.array().as_ref());
+        let cursor = self.0.find::<K>(S::COLUMNS, key.array().as_ref());
         if cursor.is_done() {
             None
         } else {
@@ -231,7 +280,7 @@ impl<'a, S: Selection, K: Tuple, V: Tuple> RelIndexReadAll<'a> for View<'_, S, K
     type AllIteratorType = Groups<'a, S, K, V>;
 
     fn iter_all(&'a self) -> Groups<'a, S, K, V> {
-        Groups(self.0, self.0.find(0, &[]), PhantomData)
+        Groups(self.0, self.0.find::<()>(0, &[]), PhantomData)
     }
 }
 
@@ -253,7 +302,8 @@ impl<V: Tuple> Iterator for Matches<'_, V> {
 
     fn next(&mut self) -> Option<Values<V>> {
         let mut rest = V::Array::default();
-        (!self.1.is_done() && self.0.advance(&mut self.1, rest.as_mut())).then_some(Values(rest))
+        (!self.1.is_done() && self.0.advance::<V>(&mut self.1, rest.as_mut()))
+            .then_some(Values(rest))
     }
 
     // One function for each loop to instantiate, where the default has three.

@@ -7,9 +7,10 @@ pub use crate::program::{DirectiveKind, Kind};
 use super::Profile;
 use super::provider::{Rows, Version};
 use crate::context::{Cells, Context};
-use crate::store::{Columns, Store};
+use crate::store::{Columns, Cursor, Store};
 use crate::{Cell, Database, Functors, Program, RunError, Symbols, Table};
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 use std::{cell::RefCell, rc::Rc, sync::Arc, time::Instant};
 
 /// A program's rules as machine code.
@@ -19,8 +20,11 @@ pub struct Compiled {
     supplementary: &'static [usize],
     /// The relations where a repeated row would change an aggregate.
     counted: &'static [usize],
-    blocks: &'static [fn(&Run)],
+    blocks: &'static [Block],
 }
+
+/// The relations that some rules derive, and those rules.
+type Block = (&'static [usize], fn(&Run));
 
 impl Compiled {
     #[doc(hidden)]
@@ -28,7 +32,7 @@ impl Compiled {
         outline: Outline,
         supplementary: &'static [usize],
         counted: &'static [usize],
-        blocks: &'static [fn(&Run)],
+        blocks: &'static [Block],
     ) -> Self {
         Self {
             outline,
@@ -69,6 +73,7 @@ impl Compiled {
             stores: tables.map(Store::new).collect(),
             needed: program.needed_for(wanted),
             groups: RefCell::default(),
+            rows_gathered: 0.into(),
             profile: profile.cloned(),
             running: RefCell::default(),
         };
@@ -81,7 +86,11 @@ impl Compiled {
         for &(relation, row) in self.outline.facts.iter().filter(|fact| run.needed[fact.0]) {
             run.stores[relation].insert(row);
         }
-        self.blocks.iter().for_each(|block| block(&run));
+        for (derived, block) in self.blocks {
+            if derived.iter().any(|&relation| run.needed[relation]) {
+                block(&run);
+            }
+        }
         run.switch_to(None);
         *symbols = run.context.symbols.take();
         let mut output = Database::new(program);
@@ -97,8 +106,11 @@ impl Compiled {
     }
 }
 
+/// Reading this many rows again costs less than remembering their result.
+const CHEAP_GROUP_ROWS: u64 = 4;
+
 /// The values of one group, each with how often it occurs.
-type Group = Vec<(Cell, i64)>;
+type Group = SmallVec<[(Cell, i64); 8]>;
 
 /// The state of one evaluation.
 pub struct Run {
@@ -107,6 +119,8 @@ pub struct Run {
     needed: Vec<bool>,
     /// By aggregate and key, the result.
     groups: RefCell<FxHashMap<(u32, Cells), Option<Cell>>>,
+    /// How many rows all aggregates have read.
+    rows_gathered: std::cell::Cell<u64>,
     profile: Option<Arc<Profile>>,
     running: RefCell<Option<Running>>,
 }
@@ -132,7 +146,9 @@ impl Run {
     /// Each round of each rule starts here, and goes on only if the run needs its relation.
     #[inline(never)]
     pub fn begin(&self, rule: usize, relation: usize) -> bool {
-        self.switch_to(Some((rule, relation)));
+        if self.profile.is_some() {
+            self.switch_to(Some((rule, relation)));
+        }
         self.needed[relation]
     }
 
@@ -172,15 +188,29 @@ impl Run {
         columns: Columns,
         key: &[Cell],
     ) -> impl Iterator<Item = [Cell; N]> + use<'_, N> {
-        let store = &self.stores[relation];
-        let mut cursor = store.find(columns, key, 0..store.len());
+        let mut cursor = self.find(relation, columns, key);
         std::iter::from_fn(move || {
             let mut rest = [0; N];
-            store.advance(&mut cursor, &mut rest).map(|_| rest)
+            (!cursor.is_done() && self.advance(relation, &mut cursor, &mut rest)).then_some(rest)
         })
     }
 
-    /// Folds the group that `gather` finds, once for each key.
+    #[inline(never)]
+    fn find(&self, relation: usize, columns: Columns, key: &[Cell]) -> Cursor {
+        let store = &self.stores[relation];
+        match *key {
+            [cell] => store.find(columns, &[cell], 0..store.len()),
+            _ => store.find(columns, key, 0..store.len()),
+        }
+    }
+
+    #[inline(never)]
+    fn advance(&self, relation: usize, cursor: &mut Cursor, rest: &mut [Cell]) -> bool {
+        self.rows_gathered.update(|rows| rows + 1);
+        self.stores[relation].advance(cursor, rest).is_some()
+    }
+
+    /// Folds the group that `gather` finds. A large group is gathered once for each key.
     pub fn aggregate(
         &self,
         number: u32,
@@ -194,10 +224,12 @@ impl Run {
         if let Some(&result) = self.groups.borrow().get(&key) {
             return result;
         }
-        let mut group = Group::new();
+        let (mut group, rows_before) = (Group::new(), self.rows_gathered.get());
         gather(&mut group);
         let result = self.context.fold(aggregator, kind, initial, &mut group);
-        self.groups.borrow_mut().insert(key, result);
+        if self.rows_gathered.get() - rows_before > CHEAP_GROUP_ROWS {
+            self.groups.borrow_mut().insert(key, result);
+        }
         result
     }
 }

@@ -23,6 +23,7 @@ impl<const AT: u32> Selection for Column<AT> {
 pub trait Tuple: Copy + 'static {
     type Array: AsRef<[Cell]> + AsMut<[Cell]> + Default + Copy;
     type Borrowed<'a>;
+    const LENGTH: usize = size_of::<Self::Array>() / size_of::<Cell>();
 
     fn array(self) -> Self::Array;
     fn borrow(array: &Self::Array) -> Self::Borrowed<'_>;

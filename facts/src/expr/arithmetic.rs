@@ -42,6 +42,9 @@ impl Expressions {
 
     /// `factor * expr + offset`.
     pub fn affine(&mut self, expr: Expr, factor: i128, offset: i128) -> Option<Expr> {
+        if (factor, offset) == (1, 0) {
+            return Some(expr);
+        }
         self.intern(Sum::constant(offset).plus(&self.sum(expr), factor)?)
     }
 
@@ -284,10 +287,10 @@ impl Expressions {
         let mut opened = Sum::constant(sum.constant);
         for &(atom, coefficient) in &sum.terms {
             let needed = bits.saturating_sub(coefficient.trailing_zeros());
-            let inner = match self.atom(atom).clone() {
+            let inner = match *self.atom(atom) {
                 Atom::Wrap { of, width, .. } if width.bits >= needed => self.residue(of, bits)?,
-                Atom::Product(factors) if !self.atom_summary(atom).polynomial => {
-                    let factors: Option<Vec<Expr>> = factors
+                Atom::Product(ref factors) if !self.atom_summary(atom).polynomial => {
+                    let factors: Option<Vec<Expr>> = (factors.clone())
                         .iter()
                         .map(|&factor| self.residue(factor, bits))
                         .collect();
@@ -313,6 +316,9 @@ impl Expressions {
                 },
             )?;
         }
-        self.intern(reduced)
+        match reduced == *sum {
+            true => Some(expr),
+            false => self.intern(reduced),
+        }
     }
 }

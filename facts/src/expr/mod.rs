@@ -12,6 +12,7 @@
 mod arithmetic;
 mod bounds;
 mod display;
+mod ids;
 mod interval;
 mod recipe;
 mod shape;

@@ -1,5 +1,6 @@
 //! Interns expressions, and keeps what is known about each from its shape alone.
 
+use super::ids::{self, Ids};
 use super::interval::Interval;
 use super::sum::{AtomId, Sum};
 use crate::Thing;
@@ -95,6 +96,10 @@ pub enum Atom {
 }
 
 impl Atom {
+    pub(super) fn is_leaf(&self) -> bool {
+        matches!(self, Atom::Variable(_) | Atom::Iteration { .. })
+    }
+
     /// The expressions that this atom is built from.
     pub fn operands(&self) -> SmallVec<[Expr; 4]> {
         match self {
@@ -147,9 +152,9 @@ struct Node {
 #[derive(Default)]
 pub struct Expressions {
     nodes: Vec<Node>,
-    node_ids: FxHashMap<Rc<Sum>, Expr>,
+    node_ids: Ids<Expr>,
     atoms: Vec<(Atom, Summary)>,
-    atom_ids: FxHashMap<Atom, AtomId>,
+    atom_ids: Ids<AtomId>,
     sets: Vec<Rc<[Expr]>>,
     set_ids: FxHashMap<Rc<[Expr]>, Set>,
     pub(super) rewritten: FxHashMap<(Set, AtomId), Option<Expr>>,
@@ -158,7 +163,9 @@ pub struct Expressions {
 
 impl Expressions {
     pub(super) fn intern(&mut self, sum: Sum) -> Option<Expr> {
-        if let Some(&known) = self.node_ids.get(&sum) {
+        let hash = ids::hash(&sum);
+        let is_same = |id: Expr| *self.nodes[id.0 as usize].sum == sum;
+        if let Some(known) = self.node_ids.find(hash, is_same) {
             return Some(known);
         }
         let mut summary = Summary {
@@ -176,7 +183,7 @@ impl Expressions {
             return None;
         }
         let (id, sum) = (Expr(self.nodes.len() as u32), Rc::new(sum));
-        self.node_ids.insert(sum.clone(), id);
+        self.node_ids.insert(hash, id);
         self.nodes.push(Node { sum, summary, rank });
         Some(id)
     }
@@ -187,12 +194,13 @@ impl Expressions {
     }
 
     pub(super) fn atom_id(&mut self, atom: Atom) -> Option<AtomId> {
-        if let Some(&known) = self.atom_ids.get(&atom) {
+        let hash = ids::hash(&atom);
+        if let Some(known) = self.atom_ids.find(hash, |id| *self.atom(id) == atom) {
             return Some(known);
         }
         let (summary, rank) = self.summarise(&atom);
         let id = AtomId::new(rank, self.atoms.len())?;
-        self.atom_ids.insert(atom.clone(), id);
+        self.atom_ids.insert(hash, id);
         self.atoms.push((atom, summary));
         Some(id)
     }
@@ -235,12 +243,9 @@ impl Expressions {
     pub(super) fn range_of(&self, sum: &Sum) -> Interval {
         sum.terms.iter().fold(
             Interval::point(sum.constant),
-            |range, &(atom, coefficient)| {
-                range.add(
-                    self.atom_summary(atom)
-                        .range
-                        .multiply(Interval::point(coefficient)),
-                )
+            |range, &(atom, coefficient)| match (self.atom_summary(atom).range, coefficient) {
+                (values, 1) => range.add(values),
+                (values, _) => range.add(values.multiply(Interval::point(coefficient))),
             },
         )
     }
@@ -308,8 +313,9 @@ impl Expressions {
     }
 
     /// The ids of the values and loops in the expression, ascending.
-    pub fn mentions(&self, expr: Expr) -> Vec<i64> {
-        let (mut found, mut pending) = (Vec::new(), vec![expr]);
+    pub fn mentions(&self, expr: Expr) -> SmallVec<[i64; 8]> {
+        let mut found = SmallVec::new();
+        let mut pending = SmallVec::<[Expr; 8]>::from_slice(&[expr]);
         while let Some(next) = pending.pop() {
             for &(atom, _) in &self.nodes[next.0 as usize].sum.terms {
                 match self.atom(atom) {

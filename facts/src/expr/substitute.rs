@@ -37,8 +37,7 @@ impl Expressions {
         atom: AtomId,
         map: &mut dyn FnMut(&mut Self, Expr) -> Option<Expr>,
     ) -> Option<Option<Expr>> {
-        let atom = self.atom(atom).clone();
-        let old = atom.operands();
+        let old = self.atom(atom).operands();
         let new: SmallVec<[Expr; 4]> = old
             .iter()
             .map(|&operand| map(self, operand))
@@ -46,7 +45,7 @@ impl Expressions {
         if new == old {
             return Some(None);
         }
-        Some(Some(match atom {
+        Some(Some(match *self.atom(atom) {
             Atom::Wrap {
                 width, near: true, ..
             } => self.reinterpret(new[0], width)?,
@@ -124,6 +123,9 @@ impl Expressions {
         chain: u32,
     ) -> Option<Expr> {
         self.map_terms(expr, &mut |table, atom| {
+            if table.atom(atom).is_leaf() && !map.contains_key(&atom) {
+                return Some(None);
+            }
             if let Some(&known) = table.rewritten.get(&(key, atom)) {
                 return Some(known);
             }
