@@ -9,14 +9,15 @@ use rustc_hash::FxHashMap;
 use super::Outcome;
 use super::copy::Copy;
 use super::nest::Nest;
+use super::survey::Survey;
 
 /// A phi's value on one edge.
 pub(super) type Input<'m> = (Value<'m>, Block<'m>);
 
 pub(super) struct Editor<'a, 'm> {
     pub ir: &'a Ir<'m>,
-    pub function: Function<'m>,
     pub numbering: Numbering<'m>,
+    pub survey: Survey<'m>,
     /// The successor of each phi that has been rebuilt.
     rebuilt: FxHashMap<Value<'m>, Value<'m>>,
     /// The phi that counts each loop's iterations, where a recipe reads it.
@@ -32,8 +33,8 @@ impl<'a, 'm> Editor<'a, 'm> {
         let (rebuilt, iterations, widened, displaced) = Default::default();
         Self {
             ir,
-            function,
             numbering,
+            survey: Survey::of(function),
             rebuilt,
             iterations,
             widened,

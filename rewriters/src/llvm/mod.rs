@@ -8,6 +8,7 @@ mod marks;
 mod nest;
 mod recipe;
 mod split;
+mod survey;
 mod version;
 mod widen;
 

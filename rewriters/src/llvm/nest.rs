@@ -13,7 +13,6 @@ pub(super) struct Nest<'m> {
     pub header: Block<'m>,
     /// The one block that dominates the header and jumps to it. See [`Self::check_form`].
     pub preheader: Block<'m>,
-    /// In layout order.
     pub blocks: Vec<Block<'m>>,
     /// The outermost first.
     pub loops: Vec<NestedLoop<'m>>,
@@ -29,19 +28,23 @@ pub(super) struct NestedLoop<'m> {
 }
 
 impl<'m> Editor<'_, 'm> {
-    /// Earlier steps have changed the graph, so it is read afresh.
+    /// Earlier steps have changed the graph, so the loop is read afresh.
     pub fn nest(&self, id: Loop) -> Outcome<Nest<'m>> {
         let header = self
             .numbering
             .header(id)
             .ok_or("names a loop that does not exist")?;
-        let Layout { blocks, nodes, cfg } = Layout::of(self.function);
+        let Layout { blocks, nodes, cfg } = self.survey.around(header);
         let dominators = DominatorTree::dominators(&cfg);
         let forest = LoopForest::new(&cfg, &dominators);
-        let root = nodes[&header];
-        let is_inside = |node: u32| forest.around(node).any(|around| around == root);
-        let before = dominators.parent(root).filter(|_| is_inside(root));
-        let before = before.ok_or("names a loop that an earlier step removed")?;
+        let is_inside = |node: u32| forest.around(node).any(|around| around == 0);
+        let mut entries = Vec::from_iter(header.predecessors());
+        entries.retain(|&from| !nodes.contains_key(&from) && self.survey.is_reachable(from));
+        let only_entry =
+            (entries.first()).filter(|first| entries.iter().all(|from| from == *first));
+        let preheader = (only_entry.copied().or(self.survey.dominator(header)))
+            .filter(|_| is_inside(0))
+            .ok_or("names a loop that an earlier step removed")?;
 
         let nested = |inner: u32| {
             let sources = cfg
@@ -62,25 +65,20 @@ impl<'m> Editor<'_, 'm> {
             .filter(|&inner| is_inside(inner))
             .map(nested)
             .collect();
-        let preheader = blocks[before as usize];
         let location = (loops[0].properties.iter())
             .find_map(|property| property.as_node()?.as_location())
             .or_else(|| preheader.terminator()?.location())
             .or_else(|| header.instructions().find_map(Instruction::location));
-        let has_one_entry = (cfg.predecessors(root).iter())
-            .all(|&node| node == before || is_inside(node) || !dominators.contains(node));
-        let blocks = (0..)
-            .zip(blocks)
-            .filter(|&(node, _)| is_inside(node))
-            .map(|(_, b)| b)
-            .collect();
+        let inside = (0..).zip(blocks).filter(|&(node, _)| is_inside(node));
+        let mut blocks: Vec<_> = inside.map(|(_, block)| block).collect();
+        blocks.sort_by_key(|&block| self.survey.place(block));
         Ok(Nest {
             header,
             preheader,
             blocks,
             loops,
             location,
-            has_one_entry,
+            has_one_entry: only_entry.is_some(),
         })
     }
 
