@@ -58,6 +58,8 @@ pub struct Analyzer {
     pub(crate) settings: Settings,
     pub(crate) threads: rayon::ThreadPool,
     pub(crate) progress: ProgressBar,
+    /// No later call will need its workers.
+    pub(crate) is_for_one_report: bool,
     worker_program: PathBuf,
     idle_workers: Mutex<Vec<Worker>>,
 }
@@ -103,6 +105,7 @@ impl Analyzer {
             settings,
             threads,
             progress: ProgressBar::hidden(),
+            is_for_one_report: false,
             worker_program,
             idle_workers: Mutex::default(),
         };
@@ -123,7 +126,7 @@ impl Analyzer {
         });
         let opened: Vec<OnceLock<_>> = files.iter().map(|_| OnceLock::new()).collect();
         self.progress.set_length(files.len() as u64);
-        self.threads.scope(|scope| {
+        self.threads.in_place_scope(|scope| {
             for (index, (file, slot)) in files.iter().zip(&opened).enumerate() {
                 let batches = &batches;
                 scope.spawn(move |scope| {
@@ -132,8 +135,11 @@ impl Analyzer {
                     self.progress.inc(1);
                 });
             }
+            batches.warm_up();
         });
-        let mut results = batches.finish();
+        let (mut results, ()) = self
+            .threads
+            .join(|| batches.finish(), || self.end_spare_workers());
         let mut modules = Vec::new();
         for (index, (Input { path, .. }, opened)) in files.into_iter().zip(opened).enumerate() {
             let opened = opened.into_inner().expect("every file has been opened");
@@ -141,9 +147,10 @@ impl Analyzer {
                 |Read {
                      ir,
                      target,
-                     warnings,
+                     mut warnings,
                  }| {
                     let functions = results.take(index, &path)?;
+                    warnings.extend(functions.iter().filter_map(report::Function::skip_warning));
                     Ok(Module {
                         path,
                         ir,
@@ -231,6 +238,13 @@ impl Analyzer {
             .and_then(finish);
         self.idle_workers.lock().unwrap().push(worker);
         result
+    }
+
+    /// A worker takes milliseconds to free libLLVM, which need not wait for the rules.
+    fn end_spare_workers(&self) {
+        if self.is_for_one_report {
+            self.idle_workers.lock().unwrap().clear();
+        }
     }
 
     pub(crate) fn worker(&self) -> Worker {

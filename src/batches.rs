@@ -9,6 +9,7 @@ use rayon::Scope;
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// A run has a fixed cost, and small tables stay in the cache. These sizes balance the two.
 const COMPILED_BATCH_FACTS: usize = 20_000;
@@ -23,13 +24,16 @@ pub(crate) fn size(analyzer: &Analyzer) -> usize {
 }
 
 /// Turns what was derived for a batch into one result for each of its functions.
-type Reader<'a, T> = dyn Fn(&Analysis, &[FunctionFacts]) -> Result<Vec<T>, String> + Sync + 'a;
+type Reader<'a, T> =
+    dyn Fn(&Analysis, &[FunctionFacts]) -> Result<Vec<T>, String> + Send + Sync + 'a;
 
 pub(crate) struct Batches<'a, T> {
     analyzer: &'a Analyzer,
-    wanted: Vec<usize>,
+    relations: Vec<&'static str>,
     reader: Box<Reader<'a, T>>,
     filling: Mutex<Batch>,
+    /// How many full batches no thread has started on.
+    waiting: AtomicUsize,
     results: Mutex<Results<T>>,
 }
 
@@ -49,14 +53,15 @@ type Numbered<T> = (usize, Result<T, String>);
 impl<'a, T: Send> Batches<'a, T> {
     pub fn new(
         analyzer: &'a Analyzer,
-        relations: &[&str],
-        reader: impl Fn(&Analysis, &[FunctionFacts]) -> Result<Vec<T>, String> + Sync + 'a,
+        relations: &[&'static str],
+        reader: impl Fn(&Analysis, &[FunctionFacts]) -> Result<Vec<T>, String> + Send + Sync + 'a,
     ) -> Self {
         Self {
             analyzer,
-            wanted: analyzer.relations(relations),
+            relations: relations.to_vec(),
             reader: Box::new(reader),
             filling: Mutex::default(),
+            waiting: AtomicUsize::new(0),
             results: Mutex::new(Results(BTreeMap::new())),
         }
     }
@@ -73,11 +78,31 @@ impl<'a, T: Send> Batches<'a, T> {
                 ..Batch::default()
             };
             let full = std::mem::replace(&mut *batch, next);
+            drop(batch);
+            // Reading waits for the rules, or a whole module's facts would pile up in memory.
+            let threads = self.analyzer.threads.current_num_threads();
+            if self.waiting.load(Relaxed) >= threads {
+                return self.run(full);
+            }
+            self.waiting.fetch_add(1, Relaxed);
             self.analyzer.progress.inc_length(1);
             scope.spawn(move |_| {
+                self.waiting.fetch_sub(1, Relaxed);
                 self.run(full);
                 self.analyzer.progress.inc(1);
             });
+        }
+    }
+
+    /// Pages in the compiled rules, for a thread that would otherwise wait for a worker to start.
+    pub fn warm_up(&self) {
+        let Analyzer {
+            rules, settings, ..
+        } = self.analyzer;
+        if rules.engine() == Engine::Compiled {
+            let wanted = self.analyzer.relations(&self.relations);
+            // A fault will show again on the first batch.
+            rules.analyse([], settings, &wanted).ok();
         }
     }
 
@@ -94,7 +119,8 @@ impl<'a, T: Send> Batches<'a, T> {
         let Analyzer {
             rules, settings, ..
         } = self.analyzer;
-        let outcome = (rules.analyse(&batch.functions, settings, &self.wanted))
+        let wanted = self.analyzer.relations(&self.relations);
+        let outcome = (rules.analyse(&batch.functions, settings, &wanted))
             .map_err(|error| error.to_string())
             .and_then(|analysis| (self.reader)(&analysis, &batch.functions));
         let each: Vec<Result<T, String>> = match outcome {

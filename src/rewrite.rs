@@ -59,6 +59,7 @@ struct Planned {
     plan: Plan,
     loops: usize,
     changes: Vec<Change>,
+    warning: Option<String>,
 }
 
 impl Analyzer {
@@ -78,6 +79,7 @@ impl Analyzer {
                 let (mut loops, mut changes, mut plans) = (0, Vec::new(), Vec::new());
                 for function in planned {
                     loops += function.loops;
+                    warnings.extend(function.warning);
                     if !function.plan.steps.is_empty() {
                         changes.extend(function.changes);
                         plans.push(function.plan);
@@ -95,7 +97,8 @@ impl Analyzer {
     }
 
     fn plan(&self, input: &Path, functions: Vec<FunctionFacts>) -> Result<Vec<Planned>, Error> {
-        let batches = Batches::new(self, &[PLAN_RELATIONS, Choices::NAMES].concat(), read_plans);
+        let relations = [PLAN_RELATIONS, Choices::NAMES, &["oversized"]].concat();
+        let batches = Batches::new(self, &relations, read_plans);
         self.threads.scope(|scope| {
             for function in functions {
                 batches.add(scope, 0, function);
@@ -118,6 +121,8 @@ fn read_plans(analysis: &Analysis, batch: &[FunctionFacts]) -> Result<Vec<Planne
                 steps: steps.remove(&key).unwrap_or_default(),
             },
             loops: loops.len(),
+            warning: (analysis.skipped(key))
+                .map(|reason| crate::report::skip_warning(&demangle(facts.name()), &reason)),
             changes: (loops.filter(|&id| choices.chosen.has([id])))
                 .map(|id| choices.change(analysis, &names, id))
                 .collect(),

@@ -1,6 +1,6 @@
 //! Loads one libLLVM for the life of the process.
 
-use std::ffi::c_uint;
+use std::ffi::{c_int, c_uint};
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock};
@@ -9,6 +9,11 @@ use crate::ffi::{Functions, symbol};
 
 /// The major versions of LLVM that these wrappers know.
 pub const SUPPORTED: RangeInclusive<u32> = 19..=23;
+
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+const OWN_SYMBOLS_FIRST: c_int = libc::RTLD_DEEPBIND;
+#[cfg(not(all(target_os = "linux", target_env = "gnu")))]
+const OWN_SYMBOLS_FIRST: c_int = 0;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -57,8 +62,7 @@ impl Llvm {
     fn open(path: &Path) -> Result<Self, String> {
         type GetVersion = unsafe extern "C" fn(*mut c_uint, *mut c_uint, *mut c_uint);
         let (oldest, newest) = (SUPPORTED.start(), SUPPORTED.end());
-        // SAFETY: libLLVM's initialisers only register its own options.
-        let library = unsafe { libloading::Library::new(path) }.map_err(|e| e.to_string())?;
+        let library = open_library(path).map_err(|e| e.to_string())?;
         let get_version = unsafe { symbol::<GetVersion>(&library, "LLVMGetVersion") }
             .ok_or(format!("it is not libLLVM {oldest} to {newest}"))?;
         let (mut major, mut minor, mut patch) = (0, 0, 0);
@@ -84,6 +88,17 @@ impl Llvm {
     pub fn version(&self) -> [u32; 3] {
         self.version
     }
+}
+
+fn open_library(path: &Path) -> Result<libloading::Library, libloading::Error> {
+    use libloading::os::unix::{Library, RTLD_LAZY, RTLD_LOCAL};
+    // libLLVM looks up thousands of its own symbols as it loads, and is quicker if it searches
+    // itself first. That would also bypass a preloaded allocator, and so mix two of them.
+    let is_preloaded =
+        std::env::var_os("LD_PRELOAD").is_some() || Path::new("/etc/ld.so.preload").exists();
+    let search = if is_preloaded { 0 } else { OWN_SYMBOLS_FIRST };
+    // SAFETY: libLLVM's initialisers only register its own options.
+    unsafe { Library::open(Some(path), RTLD_LAZY | RTLD_LOCAL | search) }.map(Into::into)
 }
 
 fn loaded() -> &'static Llvm {

@@ -1,8 +1,9 @@
 //! Runs the rules on a batch of functions, and reads the result.
 
-use crate::{Arithmetic, RuleSet};
+use crate::{Arithmetic, RuleSet, sizes};
 use loopfacts_datalog::{Cell, Database, RunError, Symbols};
-use loopfacts_facts::{Column, FunctionFacts, Relation, Thing};
+use loopfacts_facts::{Column, Function, FunctionFacts, Relation, Thing};
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 /// Overrides of the defaults in `settings.dl`, by name.
@@ -24,8 +25,10 @@ impl RuleSet {
         settings: &Settings,
         wanted: &[usize],
     ) -> Result<Analysis<'_>, RunError> {
+        let functions = Vec::from_iter(functions);
+        let oversized = self.oversized(&functions, settings)?;
         let program = self.program();
-        let (mut input, mut symbols) = (Database::new(program), program.symbols());
+        let (mut input, mut symbols) = self.start(&functions, settings);
         let needed = program.needed_for(wanted);
         let targets: Vec<(Relation, usize)> = Relation::ALL
             .iter()
@@ -38,11 +41,8 @@ impl RuleSet {
             .filter(|&(_, target)| needed[target])
             .collect();
         for (key, facts) in (0..).zip(functions) {
-            load(facts, key, &targets, &mut input, &mut symbols);
-        }
-        if let Some(given) = self.input_relation("given_setting", 2) {
-            for (name, &value) in settings {
-                input.insert(given, &[symbols.intern(name), value]);
+            if !oversized.contains(&key) {
+                load(facts, key, &targets, &mut input, &mut symbols);
             }
         }
         let arithmetic = Rc::new(Arithmetic::default());
@@ -53,6 +53,43 @@ impl RuleSet {
             symbols,
             arithmetic,
         })
+    }
+
+    /// The input that is not in the functions' facts.
+    fn start(&self, functions: &[&FunctionFacts], settings: &Settings) -> (Database, Symbols) {
+        let (mut input, mut symbols) = (Database::new(self.program()), self.program().symbols());
+        if let Some(given) = self.input_relation("given_setting", 2) {
+            for (name, &value) in settings {
+                input.insert(given, &[symbols.intern(name), value]);
+            }
+        }
+        if let Some(relation) = self.input_relation("function_size", 3) {
+            for (key, facts) in (0..).zip(functions) {
+                let function = Thing::from(Function::THIS).in_function(key);
+                for (measure, size) in sizes::of(facts) {
+                    input.insert(relation, &[function, symbols.intern(measure), size as Cell]);
+                }
+            }
+        }
+        (input, symbols)
+    }
+
+    /// The keys of the functions that the rules refuse, going by their sizes alone.
+    fn oversized(
+        &self,
+        functions: &[&FunctionFacts],
+        settings: &Settings,
+    ) -> Result<BTreeSet<u32>, RunError> {
+        let Some(relation) =
+            (self.input_relation("oversized", 4)).filter(|_| !functions.is_empty())
+        else {
+            return Ok(BTreeSet::new());
+        };
+        let (input, mut symbols) = self.start(functions, settings);
+        let functors = Rc::new(Arithmetic::default());
+        let derived = self.run(input, &mut symbols, functors, &[relation])?;
+        let keys = derived.rows(relation).map(|row| Thing::split(row[0]).0);
+        Ok(keys.collect())
     }
 
     /// Edited rules may have dropped or reshaped a relation.
@@ -101,6 +138,20 @@ impl Analysis<'_> {
         rows.into_iter()
             .flatten()
             .filter_map(|row| row.try_into().ok())
+    }
+
+    /// Why the function with that key was not analysed, if it was not. `oversized` must be wanted.
+    pub fn skipped(&self, key: u32) -> Option<String> {
+        let own = (self.rows("oversized")).filter(|row: &[_; 4]| Thing::split(row[0]).0 == key);
+        let [_, measure, size, limit] = own.min_by_key(|row| self.text(row[1]))?;
+        let measure = self.text(measure);
+        let has = match measure {
+            "depth" => format!("its loops are nested {size} deep"),
+            _ => format!("it has {size} {measure}"),
+        };
+        Some(format!(
+            "{has}, and the limit is {limit}; `--set max-function-{measure}={size}` raises it"
+        ))
     }
 
     /// The text of a symbol cell.

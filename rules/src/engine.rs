@@ -2,7 +2,8 @@
 
 use loopfacts_datalog::compiled::Profile;
 use loopfacts_datalog::{Database, Error, Functors, Limits, Program, RunError, Source, Symbols};
-use std::{fs, io, path::Path, rc::Rc, sync::Arc};
+use std::sync::{Arc, OnceLock};
+use std::{fs, io, path::Path, rc::Rc};
 
 const ENTRY: &str = "main.dl";
 const SCHEMA: &str = "schema.dl";
@@ -26,7 +27,8 @@ pub enum Engine {
 /// A checked program and the engine that runs it. Threads may share one.
 #[derive(Debug)]
 pub struct RuleSet {
-    program: Program,
+    /// The compiled rules fill it when it is first read, which start-up can overlap with other work.
+    program: OnceLock<Program>,
     engine: Engine,
     limits: Limits,
     #[cfg_attr(not(feature = "compiled"), allow(dead_code))]
@@ -38,7 +40,7 @@ impl RuleSet {
     #[cfg(feature = "compiled")]
     pub fn built_in() -> Self {
         Self {
-            program: COMPILED.program(),
+            program: OnceLock::new(),
             engine: Engine::Compiled,
             limits: Limits::default(),
             profile: None,
@@ -56,7 +58,7 @@ impl RuleSet {
         };
         let program = Program::load(ENTRY, &loader).expect("the build checks the built-in rules");
         Self {
-            program,
+            program: program.into(),
             engine: Engine::Dataflow,
             limits: Limits::default(),
             profile: None,
@@ -76,7 +78,7 @@ impl RuleSet {
             text => text,
         };
         Ok(Self {
-            program: Program::load(ENTRY, &loader)?,
+            program: Program::load(ENTRY, &loader)?.into(),
             engine: Engine::Dataflow,
             limits: Limits::default(),
             profile: None,
@@ -106,12 +108,14 @@ impl RuleSet {
     }
 
     pub fn program(&self) -> &Program {
-        &self.program
+        #[cfg(feature = "compiled")]
+        self.program.get_or_init(|| COMPILED.program());
+        (self.program.get()).expect("only the compiled rules start without a program")
     }
 
     /// The files of the rule set, named from its folder.
     pub fn sources(&self) -> &[Source] {
-        self.program.sources()
+        self.program().sources()
     }
 
     /// Derives the `wanted` relations; the other tables come back empty.
@@ -128,7 +132,7 @@ impl RuleSet {
         #[cfg(feature = "compiled")]
         if self.engine == Engine::Compiled {
             return COMPILED.evaluate(
-                &self.program,
+                self.program(),
                 input,
                 symbols,
                 functors,
@@ -136,7 +140,14 @@ impl RuleSet {
                 self.profile.as_ref(),
             );
         }
-        loopfacts_datalog::evaluate(&self.program, input, symbols, functors, wanted, self.limits)
+        loopfacts_datalog::evaluate(
+            self.program(),
+            input,
+            symbols,
+            functors,
+            wanted,
+            self.limits,
+        )
     }
 }
 

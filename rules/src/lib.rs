@@ -7,6 +7,7 @@ mod analysis;
 mod engine;
 mod functors;
 mod plans;
+mod sizes;
 
 pub use analysis::{Analysis, Settings};
 pub use engine::{Engine, RuleSet};

@@ -43,7 +43,8 @@ pub(super) fn run(arguments: Arguments, mut options: Options) -> Result<ExitCode
         console::refuse_page_on_terminal(arguments.output.as_deref())?;
     }
     options.compiler_flags = arguments.flags;
-    let analyzer = super::analyzer(options)?;
+    let mut analyzer = super::analyzer(options)?;
+    analyzer.is_for_one_report = true;
     let (detail, content) = match arguments.format {
         Format::Text => (Detail::Verdicts, Content::Styled),
         Format::Json => (Detail::Full, Content::Data),
@@ -67,9 +68,8 @@ pub(super) fn run(arguments: Arguments, mut options: Options) -> Result<ExitCode
     }
     report.errors.iter().for_each(console::error);
     written?;
-    Ok(ExitCode::from(if report.errors.is_empty() {
-        0
-    } else {
-        super::FAILED
-    }))
+    let failed = !report.errors.is_empty();
+    // Freeing a large report takes a while, and the program is about to end.
+    std::mem::forget(report);
+    Ok(ExitCode::from(if failed { super::FAILED } else { 0 }))
 }

@@ -19,6 +19,9 @@ use std::cell::RefCell;
 use std::path::Path;
 use std::sync::Arc;
 
+/// No one expression in the source makes a longer one.
+const LONGEST_ADDRESS_CHAIN: usize = 32;
+
 /// Names the things of one function. It takes ids as rules see them, or indexes in the function.
 pub(crate) struct Namer<'a> {
     pub facts: &'a FunctionFacts,
@@ -27,6 +30,17 @@ pub(crate) struct Namer<'a> {
     /// By symbol: a file's name, and where it is on disk.
     files: RefCell<FxHashMap<Cell, File>>,
     mentions: RefCell<FxHashMap<Cell, Mention>>,
+    /// By loop. Finding them takes a walk over its header, which may be long.
+    counters: RefCell<FxHashMap<Cell, Counter>>,
+}
+
+/// What a loop's counters say about it.
+#[derive(Clone)]
+struct Counter {
+    /// The source variable of the first that has one.
+    variable: Option<String>,
+    /// The step of the first that a Rust iterator keeps.
+    iterator_step: Option<Cell>,
 }
 
 type File = (Arc<str>, Arc<Path>);
@@ -62,6 +76,7 @@ impl<'a> Namer<'a> {
             sources,
             files: RefCell::default(),
             mentions: RefCell::default(),
+            counters: RefCell::default(),
         }
     }
 
@@ -152,6 +167,20 @@ impl<'a> Namer<'a> {
         }
     }
 
+    /// `None` unless `id` is a loop.
+    fn counter(&self, id: Cell) -> Option<Counter> {
+        self.index.row(Relation::LoopHeader, id)?;
+        let is_in_rust_library =
+            |&step: &Cell| (self.library_file(step)).is_some_and(|file| file.ends_with(".rs"));
+        let all = || self.index.counters(id);
+        let mut known = self.counters.borrow_mut();
+        let counter = known.entry(local(id)).or_insert_with(|| Counter {
+            variable: all().find_map(|(phi, _)| self.variable(phi)),
+            iterator_step: all().map(|(_, step)| step).find(is_in_rust_library),
+        });
+        Some(counter.clone())
+    }
+
     fn noun(&self, id: Cell) -> &'a str {
         match self.index.text(Relation::Instruction, id, 2) {
             Some("br") if self.index.has(Relation::Operand, id) => "branch",
@@ -224,15 +253,11 @@ impl<'a> Namer<'a> {
     fn subscripts(&self, load: Cell) -> Option<usize> {
         self.index.row(Relation::Pointer, load)?;
         let position = self.index.positions(load).next();
-        let mut pointer = self.index.cell(Relation::Access, load, 2)?;
-        let is_variable = self.index.has(Relation::Global, pointer);
-        while let Some(base) = self
-            .index
-            .cell(Relation::Address, pointer, 1)
-            .filter(|&base| base != pointer)
-        {
-            pointer = base;
-        }
+        let accessed = self.index.cell(Relation::Access, load, 2)?;
+        let is_variable = self.index.has(Relation::Global, accessed);
+        let base = |&pointer: &Cell| self.index.cell(Relation::Address, pointer, 1);
+        let bases = std::iter::successors(Some(accessed), base);
+        let pointer = bases.take(LONGEST_ADDRESS_CHAIN).last()?;
         let nested = pointer < load
             && self.noun(pointer) == "load"
             && self.index.positions(pointer).next() == position;
@@ -282,10 +307,7 @@ impl Names for Namer<'_> {
     }
 
     fn iteration(&self, id: Cell) -> String {
-        let counter = self
-            .index
-            .counters(id)
-            .find_map(|(phi, _)| self.variable(phi));
+        let counter = self.counter(id).and_then(|counter| counter.variable);
         format!("#{}", counter.as_deref().unwrap_or(self.ir(id)))
     }
 }

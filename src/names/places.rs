@@ -27,14 +27,15 @@ impl<'a> Namer<'a> {
     /// Where it is written. For code inlined from a standard library, where the user called that.
     pub fn location(&self, id: Cell) -> Option<Location> {
         let id = self.index.cell(Relation::Block, id, 2).unwrap_or(id);
-        self.written_at(self.iterator_step(id).unwrap_or(id))
-            .or_else(|| {
-                // Hoisting drops an instruction's position, and then that of a use is the nearest.
-                let users = std::iter::successors(self.index.first_user(id), |&user| {
-                    self.index.first_user(user)
-                });
-                users.take(3).find_map(|user| self.written_at(user))
-            })
+        // rustc gives a loop no position. The step of its iterator is on the line of the `for`.
+        let step = self.counter(id).and_then(|counter| counter.iterator_step);
+        self.written_at(step.unwrap_or(id)).or_else(|| {
+            // Hoisting drops an instruction's position, and then that of a use is the nearest.
+            let users = std::iter::successors(self.index.first_user(id), |&user| {
+                self.index.first_user(user)
+            });
+            users.take(3).find_map(|user| self.written_at(user))
+        })
     }
 
     fn written_at(&self, id: Cell) -> Option<Location> {
@@ -42,15 +43,6 @@ impl<'a> Namer<'a> {
         let innermost = *frames.peek()?;
         let own = frames.find(|at| !is_library(self.facts.symbol(at.file)));
         Some(self.locate(own.unwrap_or(innermost)))
-    }
-
-    /// rustc gives a loop no position. The step of its iterator is on the line of the `for`.
-    fn iterator_step(&self, of: Cell) -> Option<Cell> {
-        let mut steps = self.index.counters(of).map(|(_, step)| step);
-        steps.find(|&step| {
-            self.library_file(step)
-                .is_some_and(|file| file.ends_with(".rs"))
-        })
     }
 
     /// The file of the standard library that an instruction was inlined from.

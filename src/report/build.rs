@@ -21,6 +21,7 @@ pub(crate) enum Detail {
 impl Detail {
     pub fn relations(self) -> Vec<&'static str> {
         let mut names = [Summary::NAMES, Verdicts::RELATIONS, Scops::NAMES].concat();
+        names.push("oversized");
         if self == Self::Full {
             names.extend(Structure::NAMES);
         }
@@ -133,7 +134,8 @@ fn assign_ids(loops: &mut [Loop], sources: &Sources) {
 impl Tables {
     fn function(&self, subject: &Subject) -> Function {
         let (names, facts) = (&subject.names, subject.names.facts);
-        let loops = facts.rows(Relation::NaturalLoop);
+        let skipped = subject.analysis.skipped(subject.key);
+        let loops = (facts.rows(Relation::NaturalLoop)).filter(|_| skipped.is_none());
         let jumps = (facts.rows(Relation::IrreducibleEdge))
             .filter_map(|edge| names.index.cell(Relation::Block, edge[0], 2));
         Function {
@@ -150,6 +152,7 @@ impl Tables {
             loops: loops
                 .map(|row| self.natural_loop(subject, subject.id(row[0])))
                 .collect(),
+            skipped,
         }
     }
 

@@ -53,6 +53,9 @@ records! {
         /// What ran before the analysis: "as-is", "simplified" or "promoted".
         pub stage: String,
         pub location: Option<Location>,
+        /// Why it was not analysed, if it is past a size limit. It then lists no loops.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub skipped: Option<String>,
         /// The jumps that close cycles with several entries. Such cycles are not loops.
         pub irreducible: Vec<Mention>,
         pub loops: Vec<Loop>,
@@ -279,5 +282,16 @@ impl std::fmt::Display for Location {
             0 => write!(f, "{}:{}", self.file, self.line),
             column => write!(f, "{}:{}:{column}", self.file, self.line),
         }
+    }
+}
+
+/// The warning about a function that was not analysed.
+pub(crate) fn skip_warning(demangled: &str, reason: &str) -> String {
+    format!("`{demangled}` is skipped: {reason}")
+}
+
+impl Function {
+    pub(crate) fn skip_warning(&self) -> Option<String> {
+        Some(skip_warning(&self.demangled, self.skipped.as_ref()?))
     }
 }

@@ -123,6 +123,9 @@ impl Analyzer {
             .analyse([facts], &self.settings, &wanted)
             .map_err(failed)?;
         let function = report::functions(&analysis, std::slice::from_ref(facts), sources).remove(0);
+        if let Some(warning) = function.skip_warning() {
+            return Err(Error::Rules(warning));
+        }
         let database = std::mem::replace(&mut analysis.database, Database::new(program));
         let order = |type_name: &str, left, right| {
             (type_name == "Expr").then_some(())?;

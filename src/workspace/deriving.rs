@@ -229,7 +229,9 @@ fn finish<'a>(mut pending: Vec<Pending<'a>>, sources: &Sources) -> Vec<((usize, 
             },
             report,
         )| {
-            let has_cycle = !report.loops.is_empty() || !report.irreducible.is_empty();
+            let has_cycle = !report.loops.is_empty()
+                || !report.irreducible.is_empty()
+                || report.skipped.is_some();
             let shown = has_cycle
                 .then(|| Rc::new(Outline::of(&report)))
                 .map(|outline| (report, outline));

@@ -139,7 +139,7 @@ impl<'a> Workspace<'a> {
         update.analysed = analysed;
         update.reused = self
             .functions()
-            .filter(|function| !function.loops.is_empty())
+            .filter(|function| !function.loops.is_empty() || function.skipped.is_some())
             .count()
             - analysed;
         update.queries = self.update_queries(&indexes, &sources)?;
@@ -175,10 +175,11 @@ impl<'a> Workspace<'a> {
                 .functions
                 .iter()
                 .filter_map(|held| Some(held.shown.as_ref()?.0.clone()));
-            Some(Module {
-                functions: functions.collect(),
-                ..file.module.clone()?
-            })
+            let mut module = file.module.clone()?;
+            module.functions = functions.collect();
+            let skipped = module.functions.iter();
+            (module.warnings).extend(skipped.filter_map(report::Function::skip_warning));
+            Some(module)
         });
         Report {
             schema: report::SCHEMA,

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use walkdir::WalkDir;
 
 /// The steps of one save come closer together than this.
-const QUIET: Duration = Duration::from_millis(20);
+const QUIET: Duration = Duration::from_millis(5);
 /// A folder that is never quiet still gets its updates.
 const LONGEST_WAIT: Duration = Duration::from_millis(500);
 

@@ -217,7 +217,7 @@ fn read_file(
             format!("cannot write a temporary file: {error}"),
         )
     };
-    let scratch = tempfile::tempdir().map_err(failed)?;
+    let scratch = loopfacts_worker::Temporary::folder().map_err(failed)?;
     let stand_in = |(number, (path, text)): (usize, &(&PathBuf, &String))| {
         let copy = scratch
             .path()

@@ -5,6 +5,7 @@ mod bad_input;
 mod ending;
 mod fact_files;
 mod formats;
+mod growth;
 mod harness;
 mod help;
 mod pages;

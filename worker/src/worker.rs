@@ -54,6 +54,8 @@ pub struct Worker {
     ceiling: (Option<Duration>, Option<u64>),
     only: Option<[Library; 1]>,
     pub(crate) idle: Vec<Child>,
+    /// A child that starts up while the libraries are searched for.
+    starting: Option<Process>,
 }
 
 pub(crate) struct Child {
@@ -68,12 +70,15 @@ impl Worker {
     pub fn new(program: impl AsRef<OsStr>, arguments: &[&str]) -> Self {
         let mut command = Command::new(program);
         command.args(arguments);
+        // glibc grows a thread's own heap a page at a time, with a system call for each.
+        command.envs([("MALLOC_ARENA_MAX", "1"), ("MALLOC_TOP_PAD_", "4194304")]);
         Self {
             command,
             limits: Limits::default(),
             ceiling: (None, None),
             only: None,
             idle: Vec::new(),
+            starting: None,
         }
     }
 
@@ -169,6 +174,10 @@ impl Worker {
         }
         if !is_bitcode(input) && input.contains(&0) {
             return Err(Cause::NotIr);
+        }
+        if self.idle.is_empty() && self.starting.is_none() {
+            // A failure shows again when a child is needed.
+            self.starting = Process::spawn(&mut self.command).ok();
         }
         let only = self.only.clone();
         let choices = only
@@ -275,7 +284,9 @@ impl Worker {
         {
             return Ok(self.idle.swap_remove(index));
         }
-        let mut process = Process::spawn(&mut self.command).map_err(Cause::Spawn)?;
+        let mut process = (self.starting.take())
+            .map_or_else(|| Process::spawn(&mut self.command), Ok)
+            .map_err(Cause::Spawn)?;
         process.send(&Request::Load(library.path.clone().into()));
         match process.receive(self.limits.budget(0))? {
             Reply::Loaded(version) => Ok(Child {

@@ -4,6 +4,9 @@ use std::ffi::CStr;
 
 use loopfacts_llvm_api::{Error, Function, Instruction, Ir, Module, Opcode, Value};
 
+use super::Layout;
+use crate::graph::{DominatorTree, LoopForest};
+
 /// What has run on a function.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stage {
@@ -24,6 +27,9 @@ impl Stage {
     }
 }
 
+/// LLVM lists each block in every loop around it, so a deeper nest is left as it is.
+const DEEPEST_NEST: usize = 500;
+
 const PIPELINES: [(Stage, &CStr); 2] = [
     (Stage::Simplified, c"function(loop-simplify,lcssa)"),
     (
@@ -40,6 +46,7 @@ pub fn normalise(module: &mut Module, wanted: &[bool]) -> Result<Vec<Stage>, Err
         let functions = ir.defined_functions().enumerate().map(|(index, function)| {
             let optnone = ir.set_optnone(function, true);
             let stage = match wanted.get(index) {
+                Some(true) if is_too_deep(function) => Stage::AsIs,
                 Some(true) if optnone || keeps_scalars_in_memory(function) => Stage::Promoted,
                 Some(true) => Stage::Simplified,
                 _ => Stage::AsIs,
@@ -57,6 +64,16 @@ pub fn normalise(module: &mut Module, wanted: &[bool]) -> Result<Vec<Stage>, Err
     });
     module.with(|ir| set_optnone(ir, optnone));
     outcome.map(|()| stages)
+}
+
+fn is_too_deep(function: Function) -> bool {
+    if function.blocks().nth(DEEPEST_NEST).is_none() {
+        return false;
+    }
+    let cfg = Layout::of(function).cfg;
+    let forest = LoopForest::new(&cfg, &DominatorTree::dominators(&cfg));
+    let is_deep = |&header: &u32| forest.around(header).nth(DEEPEST_NEST).is_some();
+    forest.headers().iter().any(is_deep)
 }
 
 fn set_optnone(ir: &Ir, settings: impl IntoIterator<Item = bool>) {

@@ -111,6 +111,8 @@ struct Builder<'a, 'm> {
     notation: &'a mut Notation<'m>,
     /// The loops around each block of the SCoP.
     nests: BTreeMap<Cell, Vec<Cell>>,
+    /// The blocks of each loop, and under `None` those of the whole SCoP.
+    members: BTreeMap<Option<Cell>, Vec<Cell>>,
 }
 
 /// What it takes, within one pass through a level, to reach each node and to go round again.
@@ -125,14 +127,21 @@ pub(super) fn of_blocks<'m>(
     notation: &mut Notation<'m>,
 ) -> Vec<(Cell, Condition)> {
     let blocks = model.rows.scop_block.all([model.scop]).into_iter();
-    let nests = blocks
+    let nests: BTreeMap<_, _> = blocks
         .map(|block| (block, model.loops_around(block)))
         .collect();
+    let mut members = BTreeMap::<_, Vec<_>>::new();
+    for (&block, nest) in &nests {
+        for level in nest.iter().copied().map(Some).chain([None]) {
+            members.entry(level).or_default().push(block);
+        }
+    }
     let (mut builder, mut domains) = (
         Builder {
             model,
             notation,
             nests,
+            members,
         },
         Vec::new(),
     );
@@ -187,7 +196,7 @@ impl Builder<'_, '_> {
         let header = nest.last().and_then(|&id| self.header(id));
         // By node: the blocks that its edges lead to, and the nodes that those are.
         let mut graph = BTreeMap::<Cell, BTreeMap<Cell, Cell>>::new();
-        for &block in self.nests.keys() {
+        for block in (self.members.remove(&nest.last().copied())).unwrap_or_default() {
             let Some(from) = self.node(nest, block) else {
                 continue;
             };
@@ -303,14 +312,15 @@ fn meet(
 
 /// Edges only ascend, so one pass in order finds each node's nearest dominator.
 fn dominators(graph: &Graph) -> BTreeMap<Cell, Cell> {
+    // The latest come first, so that the walk up from them never starts again.
+    let mut sources = BTreeMap::<Cell, Vec<Cell>>::new();
+    for (&from, edges) in graph.iter().rev() {
+        (edges.values()).for_each(|&to| sources.entry(to).or_default().push(from));
+    }
     let mut tree = BTreeMap::new();
-    for (&from, edges) in graph {
-        for &to in edges.values() {
-            let known = tree.get(&to).copied();
-            let common =
-                known.and_then(|known| meet(&tree, [known, from], Cell::gt).or(Some(Cell::MIN)));
-            tree.insert(to, common.unwrap_or(from));
-        }
+    for (to, sources) in sources {
+        let common = |a, b| meet(&tree, [a, b], Cell::gt).unwrap_or(Cell::MIN);
+        tree.insert(to, sources.into_iter().reduce(common).unwrap_or(Cell::MIN));
     }
     tree
 }
