@@ -1,9 +1,10 @@
-"""Times `loopfacts watch` from a save to its update, and follows its memory over many edits."""
+"""Time `watch` and the language server from a save to its update, and follow memory over many edits."""
 
 import argparse
 import json
 import os
 import re
+import shutil
 import statistics
 import subprocess
 import tempfile
@@ -12,9 +13,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from .editor import editing
 from .tools import LOOPFACTS, add_rounds, print_header, print_row, run, run_unheard
 
-Save = Callable[[bytes], tuple[float, int]]
+Save = Callable[[bytes], float]
 QUERY = "outside(f, n) :- function_name(g, f), n = count : { natural_loop(l, g), !in_scop(l, _) }."
 # What `analyze` passes to clang.
 CLANG = [
@@ -26,20 +28,20 @@ CLANG = [
 
 @contextmanager
 def watching(path: Path, *arguments: str) -> Iterator[tuple[Save, int]]:
-    """Gives a way to save the file, which returns the seconds and `analysed`, and the process id."""
+    """Gives a way to save the file, which returns the seconds until the update, and the process id."""
     command = [LOOPFACTS, "watch", str(path), "--format", "json", *arguments]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as watch:
         lines = iter(watch.stdout or [])
 
-        def save(content: bytes) -> tuple[float, int]:
+        def save(content: bytes) -> float:
             draft = path.parent.parent / "draft"
             draft.write_bytes(content)
             start = time.perf_counter()
             os.replace(draft, path)
             update = json.loads(next(lines))
-            if update["errors"]:
-                raise OSError(update["errors"])
-            return time.perf_counter() - start, update["analysed"]
+            if update["errors"] or update["analysed"] != 1:
+                raise OSError(f"{path}: one function should have been analysed, but: {update}")
+            return time.perf_counter() - start
 
         try:
             next(lines)
@@ -54,14 +56,22 @@ def wall_seconds(*command: str | Path) -> float:
     return time.perf_counter() - start
 
 
-def compare(path: Path, versions: list[bytes], peer: list[str], rounds: int, *flags: str) -> None:
+def compare(path: Path, update: str, versions: list[bytes], save: Callable[[bytes], float], peer: list[str], rounds: int) -> None:
+    runs = [(save(versions[turn % 2]), wall_seconds(*peer, path)) for turn in range(1, rounds + 1)]
+    ours, theirs = (1000 * statistics.median(column) for column in zip(*runs, strict=True))
+    print_row([path.name, update, f"{ours:.0f}", f"`{peer[0]}` {theirs:.0f}", f"{ours - theirs:+.0f}", f"{ours / theirs:.2f}"])
+
+
+def compare_watch(path: Path, versions: list[bytes], peer: list[str], rounds: int) -> None:
     path.write_bytes(versions[0])
-    with watching(path, "--", *flags) as (save, _):
-        runs = [(save(versions[turn % 2]), wall_seconds(*peer, path)) for turn in range(1, rounds + 1)]
-    ours = statistics.median(seconds for (seconds, _), _ in runs)
-    theirs = statistics.median(seconds for _, seconds in runs)
-    analysed = max(count for (_, count), _ in runs)
-    print_row([path.name, analysed, f"{ours:.3f}", f"`{peer[0]}` {theirs:.3f}", f"{ours / theirs:.2f}"])
+    with watching(path) as (save, _):
+        compare(path, "`watch`", versions, save, peer, rounds)
+
+
+def compare_editor(path: Path, versions: list[bytes], rounds: int) -> None:
+    path.write_bytes(versions[0])
+    with editing(path) as save:
+        compare(path, "`lsp` hints", versions, save, CLANG, rounds)
 
 
 def module_versions(module: Path, work: Path) -> list[bytes]:
@@ -94,12 +104,15 @@ def main(arguments: argparse.Namespace) -> bool:
     with tempfile.TemporaryDirectory() as folder:
         watched = Path(folder, "watched")
         watched.mkdir()
-        print_header("File", "Analysed", "Update (s)", "Peer (s)", "Ratio")
+        print_header("File", "Update", "Time (ms)", "Peer (ms)", "Difference", "Ratio")
         verify = ["opt-22", "-passes=verify", "-disable-output"]
-        compare(watched / arguments.module.name, module_versions(arguments.module, Path(folder)), verify, arguments.rounds)
-        text, headers = arguments.source.read_bytes(), f"-I{arguments.source.resolve().parent}"
-        added = b"\nvoid added(char *p, int n) { while (n--) p[n] ^= %d; }\n"
-        compare(watched / arguments.source.name, [text + added % 1, text + added % 2], [*CLANG, headers], arguments.rounds, headers)
+        compare_watch(watched / arguments.module.name, module_versions(arguments.module, Path(folder)), verify, arguments.rounds)
+        for header in arguments.source.parent.glob("*.h"):
+            shutil.copy(header, watched)
+        added = b"\nvoid added(char *p) { for (int i = 0; i < %d; i++) p[i] ^= i; }\n"
+        versions = [arguments.source.read_bytes() + added % count for count in (100, 200)]
+        compare_watch(watched / arguments.source.name, versions, CLANG, arguments.rounds)
+        compare_editor(watched / arguments.source.name, versions, arguments.rounds)
         print()
         memory(watched / "edited.c", arguments.edits)
     return True
