@@ -69,8 +69,8 @@ fn mutants_that_are_valid_stay_so_when_rewritten() {
         let fault = match code {
             Some(0) if folder.read("out.spv") == bytes => None,
             Some(0) => {
-                rewritten += 1;
                 let (code, said) = is_valid("out.spv");
+                rewritten += usize::from(code == Some(0));
                 (code != Some(0) && is_valid("in.spv").0 == Some(0)).then_some(said)
             }
             _ => (!is_refused || is_valid("in.spv").0 == Some(0)).then_some(said),
@@ -82,5 +82,5 @@ fn mutants_that_are_valid_stay_so_when_rewritten() {
         }
     }
     assert!(faults.is_empty(), "{}", faults.join("\n"));
-    assert!(rewritten > 5, "{rewritten} rewritten");
+    assert!(rewritten > 5, "{rewritten} rewritten and valid");
 }
