@@ -20,7 +20,9 @@ pub(super) fn run(Arguments { store, output }: Arguments) -> Result<ExitCode, Er
     console::refuse_page_on_terminal(output.as_deref())?;
     let name = store.canonicalize().unwrap_or_default();
     let title = name.file_name().unwrap_or_default().to_string_lossy();
-    let page = report::html(&Store::open(&store)?, &title)?;
+    let opened = Store::open(&store)?;
+    let page = report::html(&opened, &title)?;
     console::emit(output.as_deref(), Content::Data, |out| out.write_all(&page))?;
+    console::warnings(&store, &opened.gaps());
     Ok(ExitCode::SUCCESS)
 }

@@ -20,6 +20,9 @@ pub(crate) fn html(store: &Store, title: &str) -> Result<Vec<u8>, Error> {
             next += 1;
         }
     })?;
+    for gap in store.gaps() {
+        page.warning(title, &gap);
+    }
     for error in store.failures() {
         page.failure(&error);
     }

@@ -99,6 +99,7 @@ fn a_signal_ends_the_compiler_and_removes_its_files() {
         "loopfacts facts gain.c -D out",
         "loopfacts diff plain.ll gain.c",
         "loopfacts watch gain.c",
+        "loopfacts corpus index gain.c --store store",
         "loopfacts cc -O2 -c gain.c -o out",
     ];
     for line in lines {
@@ -165,6 +166,7 @@ fn closed_pipe() -> io::PipeWriter {
 fn a_closed_pipe_is_no_error() {
     let folder = Folder::new();
     folder.write("one.dl", ".decl one(x: number)\n.output one\none(1).");
+    folder.ok("loopfacts corpus index plain.ll --store store");
     for line in [
         "loopfacts analyze plain.ll",
         "loopfacts analyze plain.ll --format json",
@@ -179,6 +181,8 @@ fn a_closed_pipe_is_no_error() {
         "loopfacts datalog one.dl -D -",
         "loopfacts diff plain.ll gain.c",
         "loopfacts watch plain.ll",
+        "loopfacts corpus query --store store --named blockers",
+        "loopfacts corpus report --store store",
         "loopfacts doctor",
         "loopfacts docs reasons",
         "loopfacts completions zsh",
