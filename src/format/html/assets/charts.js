@@ -5,7 +5,7 @@ const MOST_PROJECTS = 200;
 /** Each sorts a loop into one of its parts, or none. `headline` is the first part of the printed share. */
 const MEASURES = [
   {
-    title: "Depth, share nested", share: "nested", headline: 1,
+    title: "Depth (% nested)", share: "nested", headline: 1,
     parts: [["1", "depth-1"], ["2", "depth-2"], ["3", "depth-3"], ["4+", "depth-4"]],
     partOf: (loop) => Math.min(loops.depth[loop], 4) - 1,
   },
@@ -46,7 +46,7 @@ function drawTiles(scope) {
   const holders = countOf(scope.map((loop, at) => at === 0 || owners[loop] !== owners[scope[at - 1]]), Boolean);
   const nests = countOf(scope, (loop) => kindOf(loop, PERFECT).outcome !== "nothing-to-do");
   refill(byId("tiles"), [
-    tile("Loops", scope.length, `in ${counted(holders, "function")}`),
+    tile("Loops", scope.length, counted(holders, "function")),
     share("Exact trip count", (loop) => loops.trips[loop]),
     share("In a SCoP", (loop) => isYes(loop, SCOP)),
     tile("Perfect nests", countOf(scope, (loop) => pays(loop, PERFECT)), `of ${counted(nests, "nest")}`),
@@ -121,7 +121,7 @@ function drawBlockers(scope) {
   }
   const ranked = rows.filter((row) => row.blocks || row.admits);
   ranked.sort((a, b) => b.blocks - a.blocks || a.name.localeCompare(b.name));
-  const most = Math.max(...ranked.flatMap((row) => [row.blocks, row.admits]));
+  const most = (column) => Math.max(...ranked.map((row) => row[column]));
   const row = ({ name, category, help, number, blocks, admits }) => {
     const isChosen = state.blocker?.code === number && state.blocker.analysis === state.analysis;
     const onclick = () => {
@@ -135,8 +135,8 @@ function drawBlockers(scope) {
     const title = `${name} (${category})${help ? `: ${help}` : ""}`;
     return element("tr", { class: isChosen ? "chosen" : null },
       element("th", { scope: "row" }, element("button", { onclick, title, class: "mono", "data-key": `code-${number}` }, name)),
-      gauge([[blocks, "bad-soft"]], most, numeral(blocks), `blocks ${counted(blocks, "loop")}`),
-      gauge([[admits, "good"]], most, numeral(admits), `lifting it alone admits ${counted(admits, "loop")}`),
+      gauge([[blocks, "bad-soft"]], most("blocks"), numeral(blocks), `blocks ${counted(blocks, "loop")}`),
+      gauge([[admits, "good"]], most("admits"), numeral(admits), `lifting it alone admits ${counted(admits, "loop")}`),
       element("td", null, element("input", {
         type: "checkbox", onchange, checked: state.lifted.has(number) ? "" : null, "aria-label": `Lift ${name}`,
       })));

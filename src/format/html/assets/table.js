@@ -16,10 +16,17 @@ function ranks(strings, compare = (a, b) => (a < b ? -1 : a > b ? 1 : 0)) {
 const lowerTexts = remembered(() => texts.map((text) => text.toLowerCase()));
 const textRanks = remembered(() => ranks(lowerTexts()));
 
+/** A long file name is cut, and the position after it stays. */
+function placeCell(loop) {
+  const place = placeOf(loop, baseName);
+  const end = place.search(/:[\d:]+$|$/);
+  return element("div", null, element("span", null, place.slice(0, end)), place.slice(end));
+}
+
 /** `keys` gives the functions to sort by, most significant first. */
 const COLUMNS = [
   {
-    id: "place", title: "Loop", style: "mono", cell: (loop) => placeOf(loop, baseName), tip: placeOf,
+    id: "place", title: "Loop", style: "mono", cell: placeCell, tip: placeOf,
     keys() {
       const [byFile, byText] = [ranks(files.map((file) => baseName(file).toLowerCase())), textRanks()];
       const file = (loop) => (loops.file[loop] ? byFile[loops.file[loop]] : files.length + byText[functionOf(loop).path]);
