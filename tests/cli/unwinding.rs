@@ -15,7 +15,7 @@ fn it_is_analysed_and_rewritten_before_and_after_coroutines_are_split() {
         ("-O3", true),
     ] {
         folder.ok(&format!(
-            "clang++-22 -std=c++20 {flags} -emit-llvm -c a.cpp"
+            "clang++-22 -std=c++20 {flags} -emit-llvm -c a.cpp -o a.bc"
         ));
         let report = folder.ok("loopfacts analyze a.bc --format csv");
         assert_eq!(report.contains("coroutine"), !is_split, "{flags}: {report}");
