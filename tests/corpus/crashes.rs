@@ -99,7 +99,7 @@ fn two_writers_take_turns() {
 }
 
 #[test]
-fn ctrl_c_is_quiet_and_records_no_failure() {
+fn a_signal_is_quiet_and_records_no_failure() {
     let folder = corpus(3);
     folder.ok("mkfifo pipe.ll");
     let mut running = Running::start(&folder, "loopfacts corpus index in pipe.ll --store s");

@@ -36,6 +36,7 @@ fn a_store_of_format_1_is_read_whole() {
             "{table:?}"
         );
     }
+    folder.ok("loopfacts corpus report --store store-1 -o page.html");
     let counted = query("-e 'r(l, why) :- blocker(l, \"scop\", why, _).'");
     assert!(
         counted.contains("brighten:for.body (gain.c:4:3)  bound-not-invariant"),

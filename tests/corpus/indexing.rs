@@ -246,3 +246,19 @@ fn copies_of_inline_functions_and_generics_share_a_hash() {
         "m\nin/a.cpp\nin/d.cpp\n"
     );
 }
+
+#[test]
+fn a_function_past_a_size_limit_is_listed_with_the_reason() {
+    let folder = Folder::new();
+    folder.ok("loopfacts corpus index gain.c --store s --set max-function-depth=1");
+    let functions = select(&folder, "s/functions", "function loops skipped");
+    assert_eq!(functions[1], "brighten 1 null");
+    assert!(
+        functions[2].starts_with("clear 0 its loops are nested 2 deep"),
+        "{functions:?}"
+    );
+    assert_eq!(
+        select(&folder, "s/loops", "function"),
+        ["again", "brighten", "once"]
+    );
+}

@@ -210,7 +210,7 @@ fn summarise(
             facts.rows(Relation::Instruction).len().into(),
             (report.as_ref().map_or(0, |report| report.loops.len())).into(),
             hash.into(),
-            Field::Null,
+            analysis.skipped(key).as_deref().into(),
         ]);
         let Some(report) = report else { continue };
         for (row, each) in facts.rows(Relation::NaturalLoop).zip(&report.loops) {
