@@ -122,7 +122,7 @@ fn each_version_makes_the_same_rewrites_and_the_programs_do_what_they_did() {
         );
         done += &changes[0];
     }
-    for words in ["overlap check", "removed", "peeled"] {
+    for words in ["overlap check", "out of a fast copy", "peeled"] {
         assert!(done.contains(words), "{done}");
     }
 }
