@@ -26,10 +26,14 @@ def make_page(corpus: Path, copies: int, folder: Path) -> Path:
 
 
 def actions(browser: Browser, page: Path) -> dict[str, Callable[[], object]]:
+    def go_to_end() -> None:
+        browser.value("document.getElementById('loops').focus()")
+        browser.press("End")
+
     return {
         "Load": lambda: browser.open(page),
         "Sort by function": lambda: browser.click("#loops th.function button"),
-        "Go to the last row": lambda: (browser.value("document.getElementById('loops').focus()"), browser.press("End")),
+        "Go to the last row": go_to_end,
         "Open a loop": lambda: browser.press("Enter"),
         "Search": lambda: browser.fill("#search", "decode"),
         "Rank other blockers": lambda: browser.click("#analyses button:last-child"),

@@ -13,6 +13,9 @@ use std::sync::Arc;
 /// Reasons that only pass on the blockers of a loop inside.
 const RELAYED: [&str; 2] = ["inner-loop-not-scop", "inner-nest-not-perfect"];
 
+/// A reason's code, class and help.
+type Code = (Arc<str>, Arc<str>, Option<Arc<str>>);
+
 #[derive(Default, Serialize)]
 pub(super) struct Index {
     title: String,
@@ -21,8 +24,7 @@ pub(super) struct Index {
     part: usize,
     /// The first is empty, and stands for none.
     texts: Numbered<String>,
-    /// Code, class and help.
-    codes: Numbered<(Arc<str>, Arc<str>, Option<Arc<str>>)>,
+    codes: Numbered<Code>,
     kinds: Numbered<Kind>,
     projects: Numbered<String>,
     /// Path and project.
