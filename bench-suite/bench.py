@@ -7,9 +7,7 @@ import sys
 
 from suite import (
     agree,
-    analysis,
     corpus,
-    editing,
     engines,
     growth,
     guard_loops,
@@ -19,6 +17,7 @@ from suite import (
     report,
     robustness,
     shaders,
+    speed,
     store,
     study,
 )
@@ -27,9 +26,8 @@ COMMANDS = {
     "corpus": (corpus.__doc__, corpus.configure),
     "agree": (agree.__doc__, agree.configure),
     "guard-loops": (guard_loops.__doc__, guard_loops.configure),
-    "editing": (editing.__doc__, editing.configure),
     "kernels": (kernels.__doc__, kernels.configure),
-    "analysis": (analysis.__doc__, analysis.configure),
+    "speed": (speed.__doc__, speed.configure),
     "growth": (growth.__doc__, growth.configure),
     "libraries": (libraries.__doc__, libraries.configure),
     "shaders": (shaders.__doc__, shaders.configure),

@@ -1,25 +1,22 @@
-"""Time `loopfacts analyze` on a module beside opt-22 answering the same questions.
+"""`loopfacts analyze` beside opt-22, on a large module and on a small one.
 
 CPU time includes worker processes. Memory is the sum of the peak resident sizes of all processes,
 so pages that they share count more than once.
 """
 
-import argparse
 import contextlib
 import re
+import statistics
 import subprocess
+import tempfile
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
-from .tools import (
-    LOOPFACTS,
-    Command,
-    add_rounds,
-    least_seconds,
-    print_header,
-    print_row,
-)
+from . import shapes
+from .tools import LOOPFACTS, Command, Figure, least_seconds, wall_seconds
 
+VERIFY = ["opt-22", "-passes=verify", "-disable-output"]
 PEER = [
     "opt-22",
     "-disable-output",
@@ -31,9 +28,7 @@ PEER = [
 
 def note_peaks(process: str, kilobytes: dict[str, int]) -> None:
     with contextlib.suppress(OSError):  # it may end at any moment
-        if found := re.search(
-            r"VmHWM:\s*(\d+)", Path(f"/proc/{process}/status").read_text()
-        ):
+        if found := re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process}/status").read_text()):
             kilobytes[process] = int(found[1])
         for children in Path(f"/proc/{process}/task").glob("*/children"):
             for child in children.read_text().split():
@@ -42,43 +37,33 @@ def note_peaks(process: str, kilobytes: dict[str, int]) -> None:
 
 def peak_megabytes(command: Command) -> float:
     kilobytes: dict[str, int] = {}
-    with subprocess.Popen(
-        command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-    ) as process:
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         while process.poll() is None:
             note_peaks(str(process.pid), kilobytes)
             time.sleep(0.005)
     return sum(kilobytes.values()) / 1024
 
 
-def main(arguments: argparse.Namespace) -> bool:
-    commands = {
-        "`opt-22` with Polly": [*PEER, arguments.module],
-        "`loopfacts analyze`": [LOOPFACTS, "analyze", arguments.module],
-        "`loopfacts analyze --format json`": [
-            LOOPFACTS,
-            "analyze",
-            "--format=json",
-            arguments.module,
-        ],
-    }
-    times = least_seconds(list(commands.values()), arguments.rounds)
-    print_header("Command", "CPU time (s)", "Over opt-22's", "Memory (MB)")
-    for (name, command), seconds in zip(commands.items(), times, strict=True):
-        print_row(
-            [
-                name,
-                f"{seconds:.2f}",
-                f"{seconds / times[0]:.2f}",
-                f"{peak_megabytes(command):.0f}",
-            ]
-        )
-    return True
-
-
-def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "module", type=Path, help="such as CORPUS/sqlite/sqlite3_sqlite3.bc"
+def large_module(module: Path, rounds: int) -> Iterator[Figure]:
+    peer: Command = [*PEER, module]
+    as_json: Command = [LOOPFACTS, "analyze", "--format=json", module]
+    theirs, json, text = (
+        1000 * each for each in least_seconds([peer, as_json, [LOOPFACTS, "analyze", module]], rounds)
     )
-    add_rounds(parser)
-    parser.set_defaults(run=main)
+    name = "`opt-22` with Polly"
+    yield Figure("`analyze` SQLite, as JSON", "CPU (ms)", json, name, theirs)
+    yield Figure("`analyze` SQLite, as JSON", "Memory (MB)", peak_megabytes(as_json), name, peak_megabytes(peer))
+    yield Figure("`analyze` SQLite, as text", "CPU (ms)", text, name, theirs)
+
+
+def small_module(_: Path, rounds: int) -> Iterator[Figure]:
+    with tempfile.TemporaryDirectory() as folder:
+        module = Path(folder, "small.ll")
+        module.write_text(shapes.nest(2))
+        commands: list[Command] = [[LOOPFACTS, "analyze", module], [*VERIFY, module]]
+        runs = [[wall_seconds(command) for command in commands] for _ in range(40 * rounds)]
+        job, peer = "`analyze` a small `.ll`", "`opt-22` verifying"
+        ours, theirs = (1000 * statistics.median(column) for column in zip(*runs, strict=True))
+        yield Figure(job, "Wall (ms)", ours, peer, theirs)
+        ours, theirs = (1000 * each for each in least_seconds(commands, 40 * rounds))
+        yield Figure(job, "CPU (ms)", ours, peer, theirs)

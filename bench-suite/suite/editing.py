@@ -1,6 +1,5 @@
-"""Time `watch` and the language server from a save to its update, and follow memory over many edits."""
+"""From a save to the update of `watch` and of the language server, and memory over many edits."""
 
-import argparse
 import json
 import os
 import re
@@ -13,9 +12,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from .analysis import VERIFY
+from .corpus import manifest
 from .editor import editing
-from .tools import LOOPFACTS, add_rounds, print_header, print_row, run, run_unheard
+from .tools import LOOPFACTS, Command, Figure, run, wall_seconds
 
+EDITS = 1000
 Save = Callable[[bytes], float]
 QUERY = "outside(f, n) :- function_name(g, f), n = count : { natural_loop(l, g), !in_scop(l, _) }."
 # What `analyze` passes to clang.
@@ -50,28 +52,10 @@ def watching(path: Path, *arguments: str) -> Iterator[tuple[Save, int]]:
             watch.terminate()
 
 
-def wall_seconds(*command: str | Path) -> float:
-    start = time.perf_counter()
-    run_unheard(command)
-    return time.perf_counter() - start
-
-
-def compare(path: Path, update: str, versions: list[bytes], save: Callable[[bytes], float], peer: list[str], rounds: int) -> None:
-    runs = [(save(versions[turn % 2]), wall_seconds(*peer, path)) for turn in range(1, rounds + 1)]
-    ours, theirs = (1000 * statistics.median(column) for column in zip(*runs, strict=True))
-    print_row([path.name, update, f"{ours:.0f}", f"`{peer[0]}` {theirs:.0f}", f"{ours - theirs:+.0f}", f"{ours / theirs:.2f}"])
-
-
-def compare_watch(path: Path, versions: list[bytes], peer: list[str], rounds: int) -> None:
-    path.write_bytes(versions[0])
-    with watching(path) as (save, _):
-        compare(path, "`watch`", versions, save, peer, rounds)
-
-
-def compare_editor(path: Path, versions: list[bytes], rounds: int) -> None:
-    path.write_bytes(versions[0])
-    with editing(path) as save:
-        compare(path, "`lsp` hints", versions, save, CLANG, rounds)
+def medians(save: Save, versions: list[bytes], peer: Command, rounds: int) -> list[float]:
+    """Of our milliseconds and the peer's, which take turns. The file starts as the first version."""
+    runs = [(save(versions[turn % 2]), wall_seconds(peer)) for turn in range(1, rounds + 1)]
+    return [1000 * statistics.median(column) for column in zip(*runs, strict=True)]
 
 
 def module_versions(module: Path, work: Path) -> list[bytes]:
@@ -85,42 +69,50 @@ def module_versions(module: Path, work: Path) -> list[bytes]:
     return versions
 
 
-def memory(path: Path, edits: int) -> None:
+@contextmanager
+def watched_file(name: str) -> Iterator[Path]:
+    """In a folder of its own, since saves are drafted in the one above."""
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "watched").mkdir()
+        yield Path(folder, "watched", name)
+
+
+def updates(module: Path, rounds: int) -> Iterator[Figure]:
+    with watched_file(module.name) as path:
+        versions = module_versions(module, path.parent.parent)
+        path.write_bytes(versions[0])
+        with watching(path) as (save, _):
+            ours, theirs = medians(save, versions, [*VERIFY, path], 2 * rounds)
+        yield Figure("`watch`: edit one function of SQLite", "Wall (ms)", ours, "`opt-22` verifying", theirs)
+
+    zlib = manifest()["zlib"].fetch() / "src/zlib"
+    added = b"\nvoid added(char *p) { for (int i = 0; i < %d; i++) p[i] ^= i; }\n"
+    versions = [(zlib / "deflate.c").read_bytes() + added % count for count in (100, 200)]
+    with watched_file("deflate.c") as path:
+        for header in zlib.glob("*.h"):
+            shutil.copy(header, path.parent)
+        path.write_bytes(versions[0])
+        with watching(path) as (save, _):
+            ours, theirs = medians(save, versions, [*CLANG, path], 6 * rounds)
+        yield Figure("`watch`: edit zlib's `deflate.c`", "Wall (ms)", ours, "`clang-22`", theirs)
+        path.write_bytes(versions[0])
+        with editing(path) as save:
+            ours, theirs = medians(save, versions, [*CLANG, path], 6 * rounds)
+        yield Figure("`lsp`: new hints for `deflate.c`", "Wall (ms)", ours, "`clang-22`", theirs)
+
+
+def memory(_module: Path, _rounds: int) -> Iterator[Figure]:
     def version(number: int) -> bytes:
         loop = "for (int i = 0; i < *n; i++) p[i] = i"
-        return f"void f{number % 7}(char *p, int *n) {{ {loop} + {number}; }}".encode()
+        return f"void f{number % 7}(char *p, int *n) {{ {loop} + {number + 1}; }}".encode()
 
-    path.write_bytes(version(0))
-    print_header("Edits", "Resident memory (MB)")
-    with watching(path, "-e", QUERY) as (save, pid):
-        for number in range(1, edits + 1):
-            save(version(number))
-            if number % max(edits // 4, 1) == 0:
+    megabytes = []
+    with watched_file("edited.c") as path:
+        path.write_bytes(version(0))
+        with watching(path, "-e", QUERY) as (save, pid):
+            for number in range(1, EDITS + 1):
+                save(version(number))
                 pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
-                print_row([number, f"{pages * os.sysconf('SC_PAGE_SIZE') / 1e6:.1f}"])
-
-
-def main(arguments: argparse.Namespace) -> bool:
-    with tempfile.TemporaryDirectory() as folder:
-        watched = Path(folder, "watched")
-        watched.mkdir()
-        print_header("File", "Update", "Time (ms)", "Peer (ms)", "Difference", "Ratio")
-        verify = ["opt-22", "-passes=verify", "-disable-output"]
-        compare_watch(watched / arguments.module.name, module_versions(arguments.module, Path(folder)), verify, arguments.rounds)
-        for header in arguments.source.parent.glob("*.h"):
-            shutil.copy(header, watched)
-        added = b"\nvoid added(char *p) { for (int i = 0; i < %d; i++) p[i] ^= i; }\n"
-        versions = [arguments.source.read_bytes() + added % count for count in (100, 200)]
-        compare_watch(watched / arguments.source.name, versions, CLANG, arguments.rounds)
-        compare_editor(watched / arguments.source.name, versions, arguments.rounds)
-        print()
-        memory(watched / "edited.c", arguments.edits)
-    return True
-
-
-def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("module", type=Path, help="a module of the corpus, such as SQLite's")
-    parser.add_argument("source", type=Path, help="a C file beside its headers, such as zlib's deflate.c")
-    parser.add_argument("--edits", type=int, default=1000)
-    add_rounds(parser)
-    parser.set_defaults(run=main)
+                megabytes.append(pages * os.sysconf("SC_PAGE_SIZE") / 2**20)
+    early = EDITS // 10
+    yield Figure(f"`watch` after {EDITS:,} edits", "Memory (MB)", megabytes[-1], f"After {early}", megabytes[early - 1])

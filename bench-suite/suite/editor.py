@@ -38,9 +38,15 @@ def editing(path: Path) -> Iterator[Callable[[bytes], float]]:
             send(requests, "textDocument/inlayHint", {"textDocument": document}, id=2)
             return result(replies)
 
+        shown = None
+
         def save(content: bytes) -> float:
             nonlocal shown
-            send(requests, "textDocument/didChange", {"textDocument": document, "contentChanges": [{"text": content.decode()}]})
+            send(
+                requests,
+                "textDocument/didChange",
+                {"textDocument": document, "contentChanges": [{"text": content.decode()}]},
+            )
             start = time.perf_counter()
             path.write_bytes(content)
             send(requests, "textDocument/didSave", {"textDocument": document})

@@ -10,11 +10,22 @@ from .tools import LOOPFACTS, Command, add_rounds, least_seconds, print_header, 
 
 
 def main(arguments: argparse.Namespace) -> bool:
-    print_header("Function", "Size", "`analyze` (s)", "Over a tenth's", "Memory (MB)", "Over a tenth's", "`rewrite --force` (s)", "Over a tenth's")
+    print_header(
+        "Function",
+        "Size",
+        "`analyze` (s)",
+        "Over a tenth's",
+        "Memory (MB)",
+        "Over a tenth's",
+        "`rewrite --force` (s)",
+        "Over a tenth's",
+    )
     with tempfile.TemporaryDirectory() as folder:
         paths = [Path(folder, "whole.ll"), Path(folder, "tenth.ll")]
         analyses: list[Command] = [[LOOPFACTS, "analyze", "--format=json", path] for path in paths]
-        rewrites: list[Command] = [[LOOPFACTS, "rewrite", "--force", path, "-o", Path(folder, "out.bc")] for path in paths]
+        rewrites: list[Command] = [
+            [LOOPFACTS, "rewrite", "--force", path, "-o", Path(folder, "out.bc")] for path in paths
+        ]
         for name, (generate, size) in SHAPES.items():
             paths[0].write_text(generate(size))
             paths[1].write_text(generate(size // 10))

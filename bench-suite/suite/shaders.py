@@ -1,7 +1,7 @@
 """Peels shaders beside spirv-opt.
 
-`check` validates each rewritten shader, runs compute shaders before and after on a Vulkan driver,
-and fails where only spirv-opt peels. `time` compares the CPU time of the two tools.
+It validates each rewritten shader, runs compute shaders before and after on a Vulkan driver, and
+fails where only spirv-opt peels.
 """
 
 import argparse
@@ -9,12 +9,13 @@ import os
 import subprocess
 import tempfile
 from collections import Counter
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
 from . import glsl
-from .tools import LOOPFACTS, ROOT, add_rounds, least_seconds, print_header, print_row, run
+from .tools import LOOPFACTS, ROOT, Figure, least_seconds, print_header, print_row, run
 
 PEER = ["spirv-opt", "--eliminate-local-multi-store", "--eliminate-dead-code-aggressive", "--loop-peeling"]
 # Flags for glslang, and for spirv-opt after it. The shaders take turns.
@@ -27,11 +28,11 @@ BUILDS: list[tuple[list[str], list[str]]] = [
 ]
 
 
-def generate(arguments: argparse.Namespace, folder: Path) -> list[Path]:
+def generate(first_seed: int, count: int, folder: Path) -> list[Path]:
     """`count` compute shaders, and a tenth as many for each of two other stages."""
     sources = []
-    for stage, count in [("comp", arguments.count), ("vert", arguments.count // 10), ("frag", arguments.count // 10)]:
-        for seed in range(arguments.seed, arguments.seed + count):
+    for stage, shaders in [("comp", count), ("vert", count // 10), ("frag", count // 10)]:
+        for seed in range(first_seed, first_seed + shaders):
             sources.append(folder / f"{seed}.{stage}")
             sources[-1].write_text(glsl.shader(seed, stage))
     return sources
@@ -81,7 +82,7 @@ def check_one(folder: Path, source: Path) -> list[str]:
 
 def check(arguments: argparse.Namespace, folder: Path) -> bool:
     run("cc", ROOT / "shaders/run_shader.c", "-lvulkan", "-o", folder / "run_shader")
-    sources = arguments.files or generate(arguments, folder)
+    sources = arguments.files or generate(arguments.seed, arguments.count, folder)
     totals: Counter[str] = Counter()
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         for source, outcomes in zip(sources, pool.map(partial(check_one, folder), sources), strict=True):
@@ -102,31 +103,29 @@ def check(arguments: argparse.Namespace, folder: Path) -> bool:
     return not any(map(str.isupper, totals))
 
 
-def time(arguments: argparse.Namespace, folder: Path) -> bool:
+def figures(_module: Path, rounds: int) -> Iterator[Figure]:
     peer = ours = 0.0
-    modules = [build(source, folder) for source in generate(arguments, folder)]
-    for module in modules:
-        files: list[str | Path] = [module, "-o", folder / "out.spv"]
-        times = least_seconds([[*PEER, *files], [LOOPFACTS, "rewrite", *files]], arguments.rounds)
-        peer, ours = peer + times[0], ours + times[1]
-    print_header("Command", "CPU time for a shader (ms)", "Over spirv-opt's")
-    for name, seconds in [("`spirv-opt`", peer), ("`loopfacts rewrite`", ours)]:
-        print_row([name, f"{1000 * seconds / len(modules):.1f}", f"{seconds / peer:.2f}"])
-    return True
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        modules = [build(source, folder) for source in generate(0, 100, folder)]
+        for module in modules:
+            files: list[str | Path] = [module, "-o", folder / "out.spv"]
+            times = least_seconds([[*PEER, *files], [LOOPFACTS, "rewrite", *files]], rounds)
+            peer, ours = peer + times[0], ours + times[1]
+    each = 1000 / len(modules)
+    yield Figure("`rewrite` a shader", "CPU (ms)", ours * each, "`spirv-opt --loop-peeling`", peer * each)
 
 
 def main(arguments: argparse.Namespace) -> bool:
     with tempfile.TemporaryDirectory() as scratch:
         folder = arguments.keep or Path(scratch)
         folder.mkdir(parents=True, exist_ok=True)
-        return (check if arguments.mode == "check" else time)(arguments, folder)
+        return check(arguments, folder)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("mode", choices=["check", "time"])
     parser.add_argument("files", nargs="*", type=Path, help="GLSL sources to check, in place of generated ones")
     parser.add_argument("--count", type=int, default=500, help="how many compute shaders to generate")
     parser.add_argument("--seed", type=int, default=0, help="that of the first")
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="where to leave the shaders")
-    add_rounds(parser)
     parser.set_defaults(run=main)

@@ -123,7 +123,13 @@ def nest(size: int) -> str:
 
 
 def chain(size: int) -> str:
-    operations = ["add nsw i64 {}, %k", "add nsw i64 {}, %i", "mul nsw i64 {}, 3", "sub nsw i64 {}, 7", "xor i64 {}, %n"]
+    operations = [
+        "add nsw i64 {}, %k",
+        "add nsw i64 {}, %i",
+        "mul nsw i64 {}, 3",
+        "sub nsw i64 {}, 7",
+        "xor i64 {}, %n",
+    ]
 
     def link(at: int) -> Lines:
         return [f"%x{at + 1} = " + operations[at % 5 if at > size // 2 else at % 2].format(f"%x{at}")]
@@ -133,7 +139,9 @@ def chain(size: int) -> str:
 
 def address_chain(size: int) -> str:
     links = each(size, lambda at: [f"%p{at + 1} = getelementptr inbounds i32, ptr %p{at}, i64 1"])
-    return function(loop("i", ["%p0 = getelementptr inbounds i32, ptr %a, i64 %i", *links, *copy("c", "%i", "%b", f"%p{size}")]))
+    return function(
+        loop("i", ["%p0 = getelementptr inbounds i32, ptr %a, i64 %i", *links, *copy("c", "%i", "%b", f"%p{size}")])
+    )
 
 
 def checks(size: int) -> str:
@@ -211,9 +219,18 @@ def choices(size: int) -> str:
 
 def conditions(size: int) -> str:
     def both(at: int) -> Lines:
-        return [f"%v{at} = load i64, ptr %b", f"%t{at} = icmp slt i64 %v{at}, %n", f"%all{at + 1} = and i1 %all{at}, %t{at}"]
+        return [
+            f"%v{at} = load i64, ptr %b",
+            f"%t{at} = icmp slt i64 %v{at}, %n",
+            f"%all{at + 1} = and i1 %all{at}, %t{at}",
+        ]
 
-    test = ["%all0 = icmp sgt i64 %n, 0", *each(size // 3, both), f"br i1 %all{size // 3}, label %go, label %out", "go:"]
+    test = [
+        "%all0 = icmp sgt i64 %n, 0",
+        *each(size // 3, both),
+        f"br i1 %all{size // 3}, label %go, label %out",
+        "go:",
+    ]
     return function([*test, *loop("i", copy("c", "%i")), "br label %out", "out:"])
 
 

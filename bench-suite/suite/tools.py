@@ -5,9 +5,11 @@ import os
 import resource
 import shutil
 import subprocess
+import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 ROOT = Path(__file__).resolve().parent.parent
 LOOPFACTS = os.path.abspath(
@@ -15,6 +17,14 @@ LOOPFACTS = os.path.abspath(
 )
 
 Command = Sequence[str | Path]
+
+
+class Figure(NamedTuple):
+    job: str
+    measure: str
+    ours: float
+    peer: str
+    theirs: float
 
 
 def run(
@@ -43,6 +53,12 @@ def run_unheard(command: Command) -> None:
     subprocess.run(
         command, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
     )
+
+
+def wall_seconds(command: Command) -> float:
+    start = time.perf_counter()
+    run_unheard(command)
+    return time.perf_counter() - start
 
 
 def least_seconds(commands: Sequence[Command], rounds: int) -> list[float]:
@@ -78,6 +94,6 @@ def print_row(cells: Iterable[object]) -> None:
     print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
-def print_header(*titles: str) -> None:
+def print_header(*titles: str, text_columns: Sequence[int] = (0,)) -> None:
     print_row(titles)
-    print_row(["---", *["---:"] * (len(titles) - 1)])
+    print_row("---" if column in text_columns else "---:" for column in range(len(titles)))

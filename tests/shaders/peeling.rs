@@ -11,14 +11,14 @@ const BOTH_ENDS: &str = "for (int i = 0; i < pushed.n; i++) {
 #[test]
 fn the_traps_compute_what_they_did() {
     let table =
-        Folder::new().run(r#"python3 -B "$SUITE/bench.py" shaders check "$SUITE"/shaders/*.comp"#);
+        Folder::new().run(r#"python3 -B "$SUITE/bench.py" shaders "$SUITE"/shaders/*.comp"#);
     assert_has(&table, "| shaders | 9 |");
     assert_has(&table, "| run before and after | 9 |");
 }
 
 #[test]
 fn generated_shaders_compute_what_they_did() {
-    let table = Folder::new().run(r#"python3 -B "$SUITE/bench.py" shaders check --count 20"#);
+    let table = Folder::new().run(r#"python3 -B "$SUITE/bench.py" shaders --count 20"#);
     assert!(!table.contains("| peeled by spirv-opt | 0 |"), "{table}");
 }
 
