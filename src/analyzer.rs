@@ -135,7 +135,8 @@ impl Analyzer {
                     self.progress.inc(1);
                 });
             }
-            batches.warm_up();
+            // The rules are set up while a worker starts.
+            self.rules.program();
         });
         let (mut results, ()) = self
             .threads

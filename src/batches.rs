@@ -94,18 +94,6 @@ impl<'a, T: Send> Batches<'a, T> {
         }
     }
 
-    /// Pages in the compiled rules, for a thread that would otherwise wait for a worker to start.
-    pub fn warm_up(&self) {
-        let Analyzer {
-            rules, settings, ..
-        } = self.analyzer;
-        if rules.engine() == Engine::Compiled {
-            let wanted = self.analyzer.relations(&self.relations);
-            // A fault will show again on the first batch.
-            rules.analyse([], settings, &wanted).ok();
-        }
-    }
-
     /// Runs the last batch. Call it once every scope given to [`Self::add`] has ended.
     pub fn finish(self) -> Results<T> {
         let last = std::mem::take(&mut *self.filling.lock().unwrap());

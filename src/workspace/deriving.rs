@@ -1,14 +1,13 @@
 //! Gives each function that was read its derived rows and its report, reusing what it can.
 
+use super::content::Content;
 use crate::changes::Outline;
 use crate::fact_files::folder::Defined;
 use crate::names::Sources;
 use crate::{Analyzer, Error, batches, report};
-use loopfacts_datalog::Cell;
-use loopfacts_facts::{Column, FunctionFacts, Relation};
+use loopfacts_facts::{FunctionFacts, Relation};
 use loopfacts_rules::Analysis;
-use rustc_hash::{FxHashMap, FxHasher};
-use std::hash::{Hash, Hasher};
+use rustc_hash::FxHashMap;
 use std::{rc::Rc, sync::Arc};
 
 /// The functions of a file, as just read.
@@ -36,8 +35,7 @@ pub(super) struct Held<'a> {
 pub(super) struct Deriver<'a> {
     analyzer: &'a Analyzer,
     wanted: Vec<usize>,
-    /// The base relations that the rules read for `wanted`.
-    inputs: Vec<Relation>,
+    content: Content,
     next_key: u32,
 }
 
@@ -63,26 +61,9 @@ impl<'a> Deriver<'a> {
         Self {
             analyzer,
             wanted,
-            inputs: Relation::ALL.iter().copied().filter(is_read).collect(),
+            content: Content(Relation::ALL.iter().copied().filter(is_read).collect()),
             next_key: 0,
         }
-    }
-
-    /// The cells that the rules see, with each symbol as its text.
-    fn input<'f>(&self, facts: &'f FunctionFacts) -> impl Iterator<Item = Result<Cell, &'f str>> {
-        self.inputs.iter().flat_map(move |&relation| {
-            let cells = facts
-                .rows(relation)
-                .flat_map(move |row| row.iter().zip(relation.columns()));
-            let cells = cells.map(|(&cell, column)| {
-                if *column == Column::Symbol {
-                    Err(facts.symbol(cell))
-                } else {
-                    Ok(cell)
-                }
-            });
-            std::iter::once(Ok(facts.rows(relation).len() as Cell)).chain(cells)
-        })
     }
 
     /// The functions of each reading, and how many with loops had to be analysed. `old` are the
@@ -128,15 +109,13 @@ impl<'a> Deriver<'a> {
                         let key = earlier
                             .as_ref()
                             .map_or_else(|| self.new_key(), |earlier| earlier.key);
-                        let mut hasher = FxHasher::default();
-                        self.input(&function.facts)
-                            .for_each(|cell| cell.hash(&mut hasher));
+                        let hash = self.content.hash(&function.facts);
                         pending.push(Pending {
                             place: (file, position),
                             key,
                             function,
                             derived: None,
-                            hash: hasher.finish(),
+                            hash,
                         });
                         replaced.extend(earlier);
                     }
@@ -144,16 +123,14 @@ impl<'a> Deriver<'a> {
             }
         }
         // Going by content finds the rows of a function that was moved or renamed, too.
-        let by_hash: FxHashMap<u64, &Held> = replaced
-            .iter()
-            .chain(old.values())
-            .map(|each| (each.hash, each))
-            .collect();
+        let mut by_hash = FxHashMap::<u64, Vec<&Held>>::default();
+        for each in replaced.iter().chain(old.values()) {
+            by_hash.entry(each.hash).or_default().push(each);
+        }
         for each in &mut pending {
-            let same = by_hash.get(&each.hash).filter(|old| {
-                self.input(&old.function.facts)
-                    .eq(self.input(&each.function.facts))
-            });
+            let is_same =
+                |old: &&&Held| (self.content).is_same(&old.function.facts, &each.function.facts);
+            let same = by_hash.get(&each.hash).into_iter().flatten().find(is_same);
             each.derived = same.map(|old| old.derived.clone());
         }
         let analysed = self.derive(&mut pending)?;

@@ -1,5 +1,6 @@
 //! Analysis that follows edits, and runs the rules again only for functions whose facts changed.
 
+mod content;
 mod deriving;
 mod monitor;
 mod reading;

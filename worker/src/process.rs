@@ -137,6 +137,22 @@ impl Process {
     }
 }
 
+/// glibc grows a thread's own heap a page at a time. Huge pages speed up LLVM's large tables, but
+/// cost a small input more than they save.
+pub(crate) fn tune_heap(command: &mut Command, input_bytes: usize) {
+    const SETTING: &str = "GLIBC_TUNABLES";
+    if std::env::var_os(SETTING).is_none() {
+        let huge_pages = u8::from(input_bytes > 1 << 20);
+        let tunables = [
+            "arena_max=1",
+            "top_pad=4194304",
+            &format!("hugetlb={huge_pages}"),
+        ];
+        let tunables = tunables.map(|each| format!("glibc.malloc.{each}"));
+        command.env(SETTING, tunables.join(":"));
+    }
+}
+
 pub(crate) fn garbled() -> Cause {
     Cause::Crashed {
         status: "its answer was garbled".to_owned(),

@@ -18,6 +18,7 @@ use crate::protocol::{
 
 /// LLVM recurses on nested types, constants and metadata.
 const STACK: usize = 64 << 20;
+const IDLE: Duration = Duration::from_millis(250);
 
 /// Answers a [`crate::Worker`] on standard input and output, and exits when the input closes.
 pub fn serve() -> ! {
@@ -52,7 +53,6 @@ fn limit(resource: Resource, value: u64) {
 #[derive(Default)]
 struct Session {
     llvm: Option<&'static Llvm>,
-    /// Kept until the next request, since there may be none.
     module: Option<Module>,
     input: Vec<u8>,
     options: Options,
@@ -60,8 +60,7 @@ struct Session {
 
 impl Session {
     fn answer_all(&mut self, frames: &Receiver<Vec<u8>>, out: &mut impl Write) -> io::Result<()> {
-        while let Ok(frame) = frames.recv() {
-            self.module = None;
+        while let Ok(frame) = self.next_request(frames) {
             let mut attachment = None;
             let outcome = match postcard::from_bytes(&frame).map_err(io::Error::other)? {
                 Request::Load(path) => self.load(Path::new(&path)),
@@ -90,6 +89,16 @@ impl Session {
             out.flush()?;
         }
         Ok(())
+    }
+
+    /// Frees the last module on the way: not at once, as the parent may be about to end this
+    /// process, but before the next edit of a file has to wait for it.
+    fn next_request(&mut self, frames: &Receiver<Vec<u8>>) -> Result<Vec<u8>, mpsc::RecvError> {
+        let prompt = frames.recv_timeout(IDLE);
+        if prompt != Err(mpsc::RecvTimeoutError::Disconnected) {
+            self.module = None;
+        }
+        prompt.or_else(|_| frames.recv())
     }
 
     fn load(&mut self, path: &Path) -> Outcome<Reply> {

@@ -11,7 +11,7 @@ use loopfacts_llvm_api::{Library, is_bitcode, producer_major};
 
 use crate::choice::Choices;
 use crate::error::{excerpt, refusal};
-use crate::process::{Budget, Process, garbled};
+use crate::process::{Budget, Process, garbled, tune_heap};
 use crate::protocol::{Failure, Reply, Request};
 use crate::{Cause, Error, Opened, Options, Version};
 
@@ -70,8 +70,6 @@ impl Worker {
     pub fn new(program: impl AsRef<OsStr>, arguments: &[&str]) -> Self {
         let mut command = Command::new(program);
         command.args(arguments);
-        // glibc grows a thread's own heap a page at a time, with a system call for each.
-        command.envs([("MALLOC_ARENA_MAX", "1"), ("MALLOC_TOP_PAD_", "4194304")]);
         Self {
             command,
             limits: Limits::default(),
@@ -175,6 +173,7 @@ impl Worker {
         if !is_bitcode(input) && input.contains(&0) {
             return Err(Cause::NotIr);
         }
+        tune_heap(&mut self.command, input.len());
         if self.idle.is_empty() && self.starting.is_none() {
             // A failure shows again when a child is needed.
             self.starting = Process::spawn(&mut self.command).ok();
