@@ -9,7 +9,7 @@ import threading
 import weakref
 from collections.abc import Sequence
 from importlib import metadata
-from typing import IO, Any
+from typing import IO, Any, Self
 
 
 class Error(Exception):
@@ -87,3 +87,18 @@ def _plain(value: Any) -> object:
     if hasattr(value, "item"):
         return value.item()
     raise TypeError(f"{value!r} is neither a number nor a string")
+
+
+class ChildOwner:
+    """Ends its process when it is closed, or at the end of a `with` block."""
+
+    _child: Child
+
+    def close(self) -> None:
+        self._child.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

@@ -5,9 +5,9 @@ import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Self, TypeAlias
+from typing import TypeAlias
 
-from ._child import Child, Error
+from ._child import Child, ChildOwner, Error
 from ._records import Change, Loop, Table, Value, read_change, read_loop, read_table
 
 PathName: TypeAlias = str | os.PathLike[str]
@@ -30,7 +30,7 @@ def serve_arguments(
     return [*arguments, *(["--as-is"] if as_is else []), "--", *_words(flags)]
 
 
-class Facts:
+class Facts(ChildOwner):
     """Loaded modules; `load` makes one. A child process holds them until `close`, or the end of a `with`."""
 
     def __init__(self, child: Child) -> None:
@@ -71,15 +71,6 @@ class Facts:
         done = self._child.ask("rewrite", request)
         _warn(done["warnings"])
         return [read_change(change) for change in done["changes"]]
-
-    def close(self) -> None:
-        self._child.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
 
 
 def load(

@@ -3,9 +3,9 @@
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, Self, TypeAlias
+from typing import Any, TypeAlias
 
-from ._child import Child
+from ._child import Child, ChildOwner
 from ._facts import PathName, _words, serve_arguments
 from ._records import Value
 
@@ -42,7 +42,7 @@ def _rows(rows: Iterable[Any]) -> Rows:
     return [tuple(row) for row in rows]
 
 
-class Workspace:
+class Workspace(ChildOwner):
     """Keeps verdicts, and the answers to `queries`, up to date. The options are those of `load`."""
 
     def __init__(
@@ -74,12 +74,3 @@ class Workspace:
     def answer(self, query: int = 0) -> Rows:
         """The rows of the standing query at that position, with things by name."""
         return _rows(self._child.ask("answer", query))
-
-    def close(self) -> None:
-        self._child.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
