@@ -6,14 +6,13 @@ use crate::fact_files::folder;
 use crate::input::{self, Input, Purpose};
 use crate::names::Sources;
 use crate::opened::Opened;
+use crate::options::Options;
 use crate::report::{self, Detail, Module, Report};
 use indicatif::ProgressBar;
 use loopfacts_extractors::spirv;
 use loopfacts_facts::{FunctionFacts, Relation};
 use loopfacts_rules::{RuleSet, Settings};
 use loopfacts_worker::Worker;
-use std::collections::BTreeMap;
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock};
 
@@ -30,25 +29,19 @@ pub fn serve_if_worker() {
     }
 }
 
-/// How to read inputs and which rules to run. Start from `Options::default()`.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Options {
-    /// Analyse the IR as it is, with no normalisation.
-    pub as_is: bool,
-    /// A folder of rules, starting at `main.dl`, to run in place of the built-in ones.
-    pub rules: Option<PathBuf>,
-    /// Overrides of the rules' settings, such as `force`.
-    pub settings: BTreeMap<String, i64>,
-    /// How many threads to use; 0 means one for each core.
-    pub jobs: usize,
-    /// Flags for the compiler of source inputs.
-    pub compiler_flags: Vec<OsString>,
-    /// Rewritten programs count how often each run-time check passes.
-    pub instrument: bool,
-    /// The `loopfacts` executable, for a program that cannot call [`serve_if_worker`].
-    pub worker: Option<PathBuf>,
-    pub(crate) profile: Option<std::sync::Arc<loopfacts_datalog::compiled::Profile>>,
+/// A worker that is already loading libLLVM, for an IR file of that size.
+pub(crate) fn prepared_worker(input_bytes: usize) -> Option<Worker> {
+    let mut worker = Worker::new(std::env::current_exe().ok()?, &[WORKER_ARGUMENT]);
+    worker.prepare(input_bytes);
+    Some(worker)
+}
+
+/// glibc grows a thread's heap a page at a time, and shrinks it after each batch. Once it has seen
+/// a large block freed, it serves and keeps blocks of that size.
+fn widen_heap() {
+    for _ in 0..2 {
+        std::hint::black_box(Vec::<u8>::with_capacity(8 << 20));
+    }
 }
 
 /// Analyses and rewrites modules. It keeps its child processes between calls.
@@ -87,16 +80,14 @@ impl Analyzer {
             }
             None => RuleSet::built_in().with_profile(options.profile.clone()),
         };
-        let mut settings = options.settings.clone();
-        if options.as_is {
-            settings.entry("top-tested-nests".into()).or_insert(0);
-        }
+        let settings = options.settings.clone();
         let worker_program = (options.worker.clone())
             .map_or_else(std::env::current_exe, Ok)
             .map_err(|e| Error::System(format!("cannot find this program's own file: {e}")))?;
         let threads = rayon::ThreadPoolBuilder::new()
             .num_threads(options.jobs)
             .stack_size(64 << 20)
+            .start_handler(|_| widen_heap())
             .build()
             .map_err(|e| Error::System(format!("cannot start threads: {e}")))?;
         let analyzer = Self {
@@ -138,9 +129,9 @@ impl Analyzer {
             // The rules are set up while a worker starts.
             self.rules.program();
         });
-        let (mut results, ()) = self
-            .threads
-            .join(|| batches.finish(), || self.end_spare_workers());
+        let spare = self.dismiss_spare_workers();
+        let mut results = batches.finish();
+        drop(spare);
         let mut modules = Vec::new();
         for (index, (Input { path, .. }, opened)) in files.into_iter().zip(opened).enumerate() {
             let opened = opened.into_inner().expect("every file has been opened");
@@ -193,7 +184,7 @@ impl Analyzer {
             return Ok(Read {
                 ir: "facts",
                 target: String::new(),
-                warnings: Vec::new(),
+                warnings: folder::warnings(&input.path),
             });
         }
         self.open(input, Purpose::Analyze, which, each, |opened| {
@@ -229,6 +220,7 @@ impl Analyzer {
             as_is: self.options.as_is,
             cycles_only: which == Functions::WithCycles,
             for_rewrite: purpose == Purpose::Rewrite,
+            is_brief: self.is_for_one_report,
         };
         let idle = self.idle_workers.lock().unwrap().pop();
         let mut worker = idle.unwrap_or_else(|| self.worker());
@@ -241,11 +233,16 @@ impl Analyzer {
         result
     }
 
+    pub(crate) fn adopt(&self, worker: Option<Worker>) {
+        self.idle_workers.lock().unwrap().extend(worker);
+    }
+
     /// A worker takes milliseconds to free libLLVM, which need not wait for the rules.
-    fn end_spare_workers(&self) {
-        if self.is_for_one_report {
-            self.idle_workers.lock().unwrap().clear();
-        }
+    fn dismiss_spare_workers(&self) -> Vec<Worker> {
+        let mut idle = self.idle_workers.lock().unwrap();
+        let mut spare = Vec::from_iter(idle.extract_if(.., |_| self.is_for_one_report));
+        spare.iter_mut().for_each(Worker::dismiss);
+        spare
     }
 
     pub(crate) fn worker(&self) -> Worker {
@@ -273,7 +270,13 @@ impl Analyzer {
         if self.options.settings.is_empty() {
             return Ok(());
         }
-        let defaults = self.constants(&["default_setting"])?;
+        let defaults = self.constants(&["default_setting", "bad_setting"])?;
+        let bad = (defaults.rows("bad_setting")).map(|row| row.map(|cell| defaults.text(cell)));
+        if let Some([name, allowed]) = bad.min() {
+            return Err(Error::Usage(format!(
+                "the setting `{name}` must be {allowed}"
+            )));
+        }
         let known: Vec<&str> = (defaults.rows("default_setting"))
             .map(|[name, _, _]| defaults.text(name))
             .collect();

@@ -25,7 +25,9 @@ pub struct VerdictChange {
 /// As much of a function's JSON report as a comparison needs.
 #[derive(Clone, Deserialize)]
 pub(crate) struct Outline {
+    name: String,
     demangled: String,
+    skipped: Option<String>,
     loops: Vec<Loop>,
 }
 
@@ -50,20 +52,21 @@ struct Location {
     column: u32,
 }
 
-#[derive(Clone, Default, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Deserialize)]
 struct Verdict {
+    /// A nest has none.
+    #[serde(default)]
     legal: bool,
-    profitable: bool,
+    outcome: String,
     reasons: Vec<Reason>,
 }
 
 #[derive(Clone, Deserialize)]
 struct Reason {
-    class: String,
     message: String,
 }
 
+const YES: &str = "yes";
 const NO: &str = "no";
 const NO_COUNT: &str = "not exact";
 const BLOCKED: &str = "blocked";
@@ -79,23 +82,15 @@ impl Outline {
 impl Loop {
     /// Each analysis, with its verdict in a word and its reasons.
     fn verdicts(&self) -> [(&'static str, &str, &[Reason]); 6] {
-        let yes_or_no = |holds| if holds { "yes" } else { NO };
+        let yes_or_no = |holds| if holds { YES } else { NO };
         fn rewrite<'a>(
             name: &'static str,
             verdict: &'a Verdict,
         ) -> (&'static str, &'a str, &'a [Reason]) {
-            let word = match verdict {
-                Verdict {
-                    profitable: true, ..
-                } => "pays",
-                Verdict { legal: true, .. } => "does not pay",
-                _ if verdict
-                    .reasons
-                    .iter()
-                    .any(|reason| reason.class == "nothing-to-do") =>
-                {
-                    "nothing to do"
-                }
+            let word = match &*verdict.outcome {
+                "pays" => "pays",
+                "unprofitable" => "does not pay",
+                "nothing-to-do" => "nothing to do",
                 _ => BLOCKED,
             };
             (name, word, &verdict.reasons)
@@ -169,9 +164,20 @@ fn pairs<'a, T>(
 }
 
 /// Functions are matched by name. Their loops are matched by id, and else in order at each depth.
+/// Nothing is known of a function that either side skipped.
 pub(crate) fn compare(old: &[&Outline], new: &[&Outline]) -> Vec<VerdictChange> {
     let mut changes = Vec::new();
-    for (before, after) in pairs(old, new, &[|function| function.demangled.clone()]) {
+    // Overloads share a demangled name, and a Rust symbol changes with its crate's hash.
+    let keys: [fn(&Outline) -> String; 2] =
+        [|each| each.name.clone(), |each| each.demangled.clone()];
+    for (before, after) in pairs(old, new, &keys) {
+        if before
+            .iter()
+            .chain(&after)
+            .any(|each| each.skipped.is_some())
+        {
+            continue;
+        }
         let name = after.or(before).map_or("", |function| &function.demangled);
         let [before, after] = [before, after]
             .map(|function| Vec::from_iter(function.iter().flat_map(|each| &each.loops)));
@@ -185,7 +191,9 @@ pub(crate) fn compare(old: &[&Outline], new: &[&Outline]) -> Vec<VerdictChange> 
                     for ((_, was, _), (analysis, is, reasons)) in
                         before.verdicts().into_iter().zip(after.verdicts())
                     {
-                        let reason = reasons.first().map(|reason| reason.message.clone());
+                        // A SCoP's reasons say why it does not pay, and not why it is one.
+                        let reason = reasons.first().filter(|_| is != YES);
+                        let reason = reason.map(|reason| reason.message.clone());
                         changes.extend((was != is).then(|| VerdictChange {
                             reason,
                             ..after.change(name, analysis, was, is)

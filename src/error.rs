@@ -1,6 +1,7 @@
 //! What can go wrong, in words for the user.
 
 use serde::{Serialize, Serializer};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 
 #[derive(Clone, Debug, thiserror::Error, Serialize)]
@@ -35,6 +36,15 @@ impl Error {
     pub(crate) fn from_worker(error: loopfacts_worker::Error) -> Self {
         Self::file(&error.path, error.cause)
     }
+}
+
+/// Runs `work`, and gives the text of its panic if it has one.
+pub(crate) fn catching<T>(work: impl FnOnce() -> T) -> Result<T, String> {
+    catch_unwind(AssertUnwindSafe(work)).map_err(|panic| {
+        let text = (panic.downcast_ref::<String>().map(String::as_str))
+            .or(panic.downcast_ref::<&str>().copied());
+        text.unwrap_or("it panicked").to_owned()
+    })
 }
 
 /// JSON has no way to write a path that is not UTF-8.

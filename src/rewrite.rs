@@ -49,7 +49,9 @@ relations! {
         chosen: 2,
         version_root: 2,
         overlap_check: 3,
-        removable_check: 4,
+        checks_overlap: 1,
+        removes_check: 4,
+        has_fast_copy: 1,
         widened_test: 5,
         can_peel: 3,
     }
@@ -142,18 +144,15 @@ impl Choices {
         let count = |rewrite, rows: usize| if chose(rewrite) { rows } else { 0 };
         let peeled = self.can_peel.of([id]).first().filter(|_| chose("peel"));
         let [_, peeled_first, peeled_last] = peeled.copied().unwrap_or_default();
-        let overlap_checks = count("version", self.overlap_check.of([id]).len());
-        let removed_checks = count("predicate", self.removable_check.all([id]).len());
-        let root = self
-            .version_root
-            .get([id])
-            .filter(|_| overlap_checks + removed_checks > 0);
+        let overlaps = self.overlap_check.of([id]).iter();
+        let overlap_checks = overlaps.filter(|_| self.checks_overlap.has([id])).count();
+        let root = (self.version_root.get([id])).filter(|_| self.has_fast_copy.has([id]));
         Change {
             function: demangle(names.facts.name()),
             header: names.ir(id).to_owned(),
             location: names.location(id),
             overlap_checks,
-            removed_checks,
+            removed_checks: self.removes_check.all([id]).len(),
             widened_tests: count("predicate", self.widened_test.of([id]).len()),
             peeled_first,
             peeled_last,

@@ -49,6 +49,16 @@ impl Table {
         self.len += 1;
     }
 
+    /// Adds the rows that `write` appends, end to end.
+    ///
+    /// # Panics
+    /// If the table has no columns, or the last row is not whole.
+    pub fn append(&mut self, write: impl FnOnce(&mut Vec<Cell>)) {
+        write(&mut self.cells);
+        self.len = self.cells.len() / self.arity;
+        assert_eq!(self.len * self.arity, self.cells.len(), "rows are whole");
+    }
+
     #[cfg(feature = "compiled")]
     pub(crate) fn reserve(&mut self, rows: usize) {
         self.cells.reserve_exact(rows * self.arity);

@@ -1,6 +1,6 @@
 //! A checked program: its relations, functors and rules.
 
-use crate::error::{self, Error};
+use crate::error::Error;
 use crate::ir::{Atom, Step, Term, VariableInfo};
 use crate::source::{Location, Source, Span};
 use crate::strata::Strata;
@@ -197,14 +197,6 @@ impl Program {
         self.relation_indices.get(name).copied()
     }
 
-    /// The relation that a misspelt name most likely means.
-    pub fn closest_relation(&self, name: &str) -> Option<&str> {
-        error::closest(
-            name,
-            self.relations.iter().map(|relation| relation.name.as_str()),
-        )
-    }
-
     pub fn functors(&self) -> &[Functor] {
         &self.functors
     }
@@ -234,11 +226,6 @@ impl Program {
                 .and_then(|whole| whole.logic.into_inner())
                 .expect("the text was checked when its code was generated")
         })
-    }
-
-    /// A rule of this program as it was written.
-    pub fn rule_text(&self, rule: &Rule) -> &str {
-        rule.span.text(&self.sources)
     }
 
     /// A fresh symbol table that holds the program's constants. Takes constant time.

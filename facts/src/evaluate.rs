@@ -1,4 +1,4 @@
-//! What a recipe means, as code to check recipes and rewriters against.
+//! What a recipe means, as code: it folds constants, and tests check rewriters against it.
 
 use crate::plan::{Operation, Operator, Recipe};
 

@@ -1,7 +1,8 @@
 //! The base facts of one function. They are self-contained, so they can be sent and compared.
 
 use crate::cells::Cells;
-use crate::relation::Relation;
+use crate::ids::Thing;
+use crate::relation::{Column, Relation};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
@@ -20,6 +21,29 @@ impl FunctionFacts {
         self.tables[relation as usize]
             .0
             .chunks_exact(relation.columns().len())
+    }
+
+    /// Appends the cells of a relation as rules see them, in the function that was given `key`.
+    pub fn lift(
+        &self,
+        relation: Relation,
+        key: u32,
+        symbol: &mut dyn FnMut(i64) -> i64,
+        cells: &mut Vec<i64>,
+    ) {
+        let (start, columns) = (cells.len(), relation.columns());
+        cells.extend_from_slice(&self.tables[relation as usize].0);
+        for (position, column) in columns.iter().enumerate() {
+            let each = cells[start..]
+                .iter_mut()
+                .skip(position)
+                .step_by(columns.len());
+            match column {
+                Column::Id => each.for_each(|id| *id = Thing(*id as u32).in_function(key)),
+                Column::Symbol => each.for_each(|cell| *cell = symbol(*cell)),
+                Column::Number => {}
+            }
+        }
     }
 
     /// The text of a symbol cell.

@@ -80,10 +80,6 @@ pub struct DebugValue<'m> {
 }
 
 impl<'m> DebugValue<'m> {
-    pub fn is_address(&self) -> bool {
-        self.is_address
-    }
-
     /// Whether `value` is the variable itself, and not a part of it or a step towards it.
     pub fn is_whole(&self) -> bool {
         self.is_whole

@@ -22,7 +22,7 @@ pub enum Origin {
 }
 
 impl Origin {
-    /// The candidates in this place, newest first.
+    /// The candidates in this place: the [`packaged_library`], and then from newest to oldest.
     pub fn libraries(self) -> &'static [Library] {
         static PLACES: [LazyLock<Vec<Library>>; 3] = [
             LazyLock::new(from_setting),
@@ -59,13 +59,35 @@ impl Library {
     }
 }
 
-/// Every candidate, supported or not, in order of preference: the setting, then the system's from
-/// newest to oldest, then rustc's. A place is searched only when the iterator gets to it, and once
+/// Every candidate, supported or not, in order of preference: the setting, then the system's,
+/// then rustc's. A place is searched only when the iterator gets to it, and once
 /// per process, so `rustc` is not run when an earlier library will do.
 pub fn libraries() -> impl Iterator<Item = &'static Library> + Clone {
     [Origin::Setting, Origin::System, Origin::Rustc]
         .into_iter()
         .flat_map(Origin::libraries)
+}
+
+/// The first of the system's libraries, if it is where Debian puts it. This reads no folder, which
+/// would take milliseconds.
+pub fn packaged_library() -> &'static [Library] {
+    static NEWEST: LazyLock<Option<Library>> = LazyLock::new(|| {
+        SUPPORTED.rev().find_map(|major| {
+            let path = Path::new(&multiarch()).join(format!("libLLVM.so.{major}.1"));
+            let path = fs::canonicalize(path).ok()?;
+            let (major, origin) = (Some(major), Origin::System);
+            Some(Library {
+                path,
+                major,
+                origin,
+            })
+        })
+    });
+    NEWEST.as_slice()
+}
+
+fn multiarch() -> String {
+    format!("/usr/lib/{}-linux-gnu", env::consts::ARCH)
 }
 
 fn from_setting() -> Vec<Library> {
@@ -87,8 +109,7 @@ fn from_setting() -> Vec<Library> {
 }
 
 fn from_system() -> Vec<Library> {
-    let multiarch = format!("/usr/lib/{}-linux-gnu", env::consts::ARCH);
-    let mut folders: Vec<PathBuf> = [&multiarch, "/usr/lib64", "/usr/lib", "/usr/local/lib"]
+    let mut folders: Vec<PathBuf> = [&multiarch(), "/usr/lib64", "/usr/lib", "/usr/local/lib"]
         .map(PathBuf::from)
         .into();
     let parents = [
@@ -104,7 +125,9 @@ fn from_system() -> Vec<Library> {
         }
     }
     folders.extend(entries(Path::new("/usr/lib/llvm"), "").map(|prefix| prefix.join("lib64")));
-    in_folders(folders, Origin::System)
+    let mut found = in_folders(folders, Origin::System);
+    found.sort_by_key(|library| !packaged_library().contains(library));
+    found
 }
 
 fn from_rustc() -> Vec<Library> {

@@ -169,7 +169,6 @@ functions! {
         LLVMGetIntrinsicID(Ref) -> c_uint;
         LLVMGetFirstBasicBlock(Ref) -> Opt;
         LLVMGetNextBasicBlock(Ref) -> Opt;
-        LLVMGetBasicBlockParent(Ref) -> Ref;
         LLVMGetLastInstruction(Ref) -> Opt;
         LLVMInsertBasicBlockInContext(Ref, Ref, Text) -> Ref;
         LLVMBasicBlockAsValue(Ref) -> Ref;
@@ -215,8 +214,6 @@ functions! {
         LLVMGetOperandBundleTag(Ref, *mut usize) -> Text;
         LLVMDisposeOperandBundle(Ref);
         LLVMGetInlineAsmHasSideEffects(Ref) -> Bool;
-        LLVMGetNumIndices(Ref) -> c_uint;
-        LLVMGetIndices(Ref) -> *const c_uint;
         LLVMCountIncoming(Ref) -> c_uint;
         LLVMGetIncomingValue(Ref, c_uint) -> Ref;
         LLVMGetIncomingBlock(Ref, c_uint) -> Ref;

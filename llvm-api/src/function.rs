@@ -54,10 +54,6 @@ impl<'m> Block<'m> {
         Value::new(unsafe { (api().LLVMBasicBlockAsValue)(self.raw) })
     }
 
-    pub fn function(self) -> Function<'m> {
-        Function::new(unsafe { (api().LLVMGetBasicBlockParent)(self.raw) })
-    }
-
     /// Never includes debug intrinsics, so that every version of LLVM gives the same list.
     pub fn instructions(self) -> impl Iterator<Item = Instruction<'m>> {
         let skip_debug = uses_debug_intrinsics();

@@ -126,17 +126,6 @@ impl<'m> Instruction<'m> {
             .then(|| Type::new(unsafe { (api().LLVMGetAllocatedType)(self.raw) }))
     }
 
-    /// The path of an `extractvalue` or `insertvalue`.
-    pub fn indices(self) -> Vec<u32> {
-        if !matches!(self.opcode(), Opcode::ExtractValue | Opcode::InsertValue) {
-            return Vec::new();
-        }
-        unsafe {
-            let count = (api().LLVMGetNumIndices)(self.raw) as usize;
-            std::slice::from_raw_parts((api().LLVMGetIndices)(self.raw), count).to_vec()
-        }
-    }
-
     fn is_access(self) -> bool {
         matches!(
             self.opcode(),

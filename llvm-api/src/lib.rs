@@ -38,6 +38,8 @@ mod library;
 mod metadata;
 mod module;
 mod opcode;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod prefetch;
 mod producer;
 mod types;
 mod value;
@@ -45,7 +47,7 @@ mod value;
 pub use attribute::{Attribute, Position};
 pub use builder::Builder;
 pub use debug::{DebugValue, Location, Scope};
-pub use discover::{Library, Origin, SETTING, libraries};
+pub use discover::{Library, Origin, SETTING, libraries, packaged_library};
 pub use function::{Block, Function};
 pub use instruction::{Flags, Instruction};
 pub use library::{Error, Llvm, SUPPORTED};

@@ -98,7 +98,10 @@ fn open_library(path: &Path) -> Result<libloading::Library, libloading::Error> {
         std::env::var_os("LD_PRELOAD").is_some() || Path::new("/etc/ld.so.preload").exists();
     let search = if is_preloaded { 0 } else { OWN_SYMBOLS_FIRST };
     // SAFETY: libLLVM's initialisers only register its own options.
-    unsafe { Library::open(Some(path), RTLD_LAZY | RTLD_LOCAL | search) }.map(Into::into)
+    let load = || unsafe { Library::open(Some(path), RTLD_LAZY | RTLD_LOCAL | search) };
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    let load = || crate::prefetch::beside(path, load);
+    load().map(Into::into)
 }
 
 fn loaded() -> &'static Llvm {

@@ -56,6 +56,7 @@ class Reason:
 class Verdict:
     legal: bool
     profitable: bool
+    outcome: str
     reasons: tuple[Reason, ...]
     """Why it is not legal, or does not pay."""
 
@@ -107,7 +108,7 @@ def _verdict(data: Json) -> Verdict:
         Reason(each["code"], each["class"], each["message"], _location(each), each.get("help"))
         for each in data["reasons"]
     )
-    return Verdict(data["legal"], data["profitable"], tuple(reasons))
+    return Verdict(data["legal"], data["profitable"], data["outcome"], tuple(reasons))
 
 
 def read_loop(data: Json) -> Loop:

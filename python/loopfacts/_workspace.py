@@ -36,6 +36,7 @@ class Update:
     added: list[Rows]
     removed: list[Rows]
     errors: list[str]
+    warnings: list[str]
 
 
 def _rows(rows: Iterable[Any]) -> Rows:
@@ -69,6 +70,7 @@ class Workspace(ChildOwner):
             [_rows(query["added"]) for query in update["queries"]],
             [_rows(query["removed"]) for query in update["queries"]],
             [f"{error['path']}: {error['cause']}" for error in update["errors"]],
+            update["warnings"],
         )
 
     def answer(self, query: int = 0) -> Rows:

@@ -2,7 +2,7 @@
 
 use crate::{Arithmetic, RuleSet, sizes};
 use loopfacts_datalog::{Cell, Database, RunError, Symbols};
-use loopfacts_facts::{Column, Function, FunctionFacts, Relation, Thing};
+use loopfacts_facts::{Function, FunctionFacts, Relation, Thing};
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
@@ -109,20 +109,11 @@ fn load(
     symbols: &mut Symbols,
 ) {
     let mut interned: Vec<Option<Cell>> = vec![None; facts.symbol_count()];
-    let mut cells = Vec::new();
+    let mut symbol = |cell: Cell| {
+        *interned[cell as usize].get_or_insert_with(|| symbols.intern(facts.symbol(cell)))
+    };
     for &(base, target) in targets {
-        for row in facts.rows(base) {
-            cells.clear();
-            cells.extend(row.iter().zip(base.columns()).map(|(&cell, column)| {
-                match column {
-                    Column::Id => Thing(cell as u32).in_function(key),
-                    Column::Number => cell,
-                    Column::Symbol => *interned[cell as usize]
-                        .get_or_insert_with(|| symbols.intern(facts.symbol(cell))),
-                }
-            }));
-            input.insert(target, &cells);
-        }
+        (input.table_mut(target)).append(|cells| facts.lift(base, key, &mut symbol, cells));
     }
 }
 

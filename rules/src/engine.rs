@@ -30,7 +30,6 @@ pub struct RuleSet {
     /// The compiled rules fill it when it is first read, which start-up can overlap with other work.
     program: OnceLock<Program>,
     engine: Engine,
-    limits: Limits,
     #[cfg_attr(not(feature = "compiled"), allow(dead_code))]
     profile: Option<Arc<Profile>>,
 }
@@ -42,7 +41,6 @@ impl RuleSet {
         Self {
             program: OnceLock::new(),
             engine: Engine::Compiled,
-            limits: Limits::default(),
             profile: None,
         }
     }
@@ -60,7 +58,6 @@ impl RuleSet {
         Self {
             program: program.into(),
             engine: Engine::Dataflow,
-            limits: Limits::default(),
             profile: None,
         }
     }
@@ -80,7 +77,6 @@ impl RuleSet {
         Ok(Self {
             program: Program::load(ENTRY, &loader)?.into(),
             engine: Engine::Dataflow,
-            limits: Limits::default(),
             profile: None,
         })
     }
@@ -91,11 +87,6 @@ impl RuleSet {
             engine: Engine::Dataflow,
             ..self
         }
-    }
-
-    /// Bounds each run on the dataflow evaluator, since edited rules may never finish.
-    pub fn with_limits(self, limits: Limits) -> Self {
-        Self { limits, ..self }
     }
 
     /// Adds the cost of each run on the compiled engine to `profile`.
@@ -146,7 +137,7 @@ impl RuleSet {
             symbols,
             functors,
             wanted,
-            self.limits,
+            Limits::default(),
         )
     }
 }

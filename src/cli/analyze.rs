@@ -3,6 +3,7 @@
 use super::console::{self, Content};
 use crate::report::Detail;
 use crate::{Error, Options, format};
+use loopfacts_worker::Worker;
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -12,9 +13,9 @@ pub(super) struct Arguments {
     /// LLVM IR (.ll, .bc), SPIR-V (.spv), sources (.c, .cpp, .rs, GLSL), folders, compile_commands.json or Cargo.toml
     #[arg(required = true, value_name = "INPUT")]
     inputs: Vec<PathBuf>,
-    /// The form of the report
-    #[arg(long, value_enum, default_value_t = Format::Text)]
-    format: Format,
+    /// The form of the report [default: the extension of --output, or else text]
+    #[arg(long, value_enum)]
+    format: Option<Format>,
     /// Write the report to this file
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -35,41 +36,51 @@ enum Format {
     Html,
 }
 
-pub(super) fn run(arguments: Arguments, mut options: Options) -> Result<ExitCode, Error> {
+/// On a small file most of the time goes to loading libLLVM, so that starts before anything else.
+pub(super) fn head_start() -> Option<Worker> {
+    let mut words = std::env::args_os().skip(1).map(PathBuf::from);
+    words.next().filter(|command| command == "analyze")?;
+    let is_ir = |word: &PathBuf| word.extension().is_some_and(|it| it == "ll" || it == "bc");
+    crate::analyzer::prepared_worker(words.find(is_ir)?.metadata().ok()?.len() as usize)
+}
+
+pub(super) fn run(
+    arguments: Arguments,
+    mut options: Options,
+    worker: Option<Worker>,
+) -> Result<ExitCode, Error> {
     if let Some(output) = &arguments.output {
         super::refuse_to_replace_input(output, &arguments.inputs)?;
     }
-    if arguments.format == Format::Html {
+    let form = super::chosen_format(arguments.format, arguments.output.as_deref());
+    let form = form.unwrap_or(Format::Text);
+    if form == Format::Html {
         console::refuse_page_on_terminal(arguments.output.as_deref())?;
     }
     options.compiler_flags = arguments.flags;
     let mut analyzer = super::analyzer(options)?;
     analyzer.is_for_one_report = true;
-    let (detail, content) = match arguments.format {
+    analyzer.adopt(worker);
+    let (detail, content) = match form {
         Format::Text => (Detail::Verdicts, Content::Styled),
         Format::Json => (Detail::Full, Content::Data),
         Format::Csv | Format::Sarif | Format::Html => (Detail::Verdicts, Content::Data),
     };
     let report = analyzer.report(&arguments.inputs, detail);
     analyzer.progress.finish_and_clear();
-    let written = console::emit(
-        arguments.output.as_deref(),
-        content,
-        |out| match arguments.format {
-            Format::Text => format::text(out, &report, arguments.full),
-            Format::Json => format::json(out, &report),
-            Format::Csv => format::csv(out, &report),
-            Format::Sarif => format::sarif(out, &report),
-            Format::Html => format::html::html(out, &report),
-        },
-    );
+    let written = console::emit(arguments.output.as_deref(), content, |out| match form {
+        Format::Text => format::text(out, &report, arguments.full),
+        Format::Json => format::json(out, &report),
+        Format::Csv => format::csv(out, &report),
+        Format::Sarif => format::sarif(out, &report),
+        Format::Html => format::html::html(out, &report),
+    });
     for module in &report.modules {
         console::warnings(&module.path, &module.warnings);
     }
-    report.errors.iter().for_each(console::error);
+    let code = console::failures(&report.errors);
     written?;
-    let failed = !report.errors.is_empty();
-    // Freeing a large report takes a while, and the program is about to end.
-    std::mem::forget(report);
-    Ok(ExitCode::from(if failed { super::FAILED } else { 0 }))
+    // Freeing these takes a while, the workers have ended, and the program is about to.
+    std::mem::forget((report, analyzer));
+    Ok(code)
 }

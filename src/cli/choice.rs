@@ -1,7 +1,6 @@
 //! The options that say which rewrites to make.
 
-use super::REWRITES;
-use crate::Options;
+use crate::options::{Options, REWRITES};
 
 #[derive(clap::Args)]
 pub(super) struct Choice {
@@ -18,7 +17,7 @@ pub(super) struct Choice {
 
 impl Choice {
     pub fn apply(&self, options: &mut Options) {
-        crate::wrappers::options::restrict(options, &self.only);
+        options.restrict(&self.only);
         if self.force {
             options.settings.insert("force".into(), 1);
         }

@@ -1,12 +1,13 @@
 //! Results go to standard output or a file; errors, warnings and progress to standard error.
 
 use crate::Error;
-use crate::format::{BAD, NOTABLE, printable};
+use crate::format::{BAD, NOTABLE, printable_lines};
 use anstream::{AutoStream, ColorChoice, StripStream};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
 use loopfacts_worker::stop_if_interrupted;
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::Path;
+use std::process::ExitCode;
 use std::time::Duration;
 
 /// A run that ends sooner shows no bar.
@@ -73,7 +74,7 @@ pub(super) fn note(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) {
 }
 
 pub(super) fn error(error: &Error) {
-    let text = lines(&error.to_string());
+    let text = printable_lines(&error.to_string());
     note(|out| {
         writeln!(
             out,
@@ -83,15 +84,19 @@ pub(super) fn error(error: &Error) {
     });
 }
 
-pub(super) fn warnings(path: &Path, warnings: &[String]) {
-    for warning in warnings {
-        let text = lines(&format!("{}: {warning}", path.display()));
-        note(|out| writeln!(out, "{NOTABLE}warning:{NOTABLE:#} {text}"));
-    }
+/// Prints the errors of the inputs, and gives the exit code.
+pub(super) fn failures(errors: &[Error]) -> ExitCode {
+    errors.iter().for_each(error);
+    ExitCode::from(if errors.is_empty() { 0 } else { super::FAILED })
 }
 
-fn lines(text: &str) -> String {
-    text.lines().map(printable).collect::<Vec<_>>().join("\n")
+pub(super) fn warning(text: impl AsRef<str>) {
+    let text = printable_lines(text.as_ref());
+    note(|out| writeln!(out, "{NOTABLE}warning:{NOTABLE:#} {text}"));
+}
+
+pub(super) fn warnings(path: &Path, warnings: &[String]) {
+    (warnings.iter()).for_each(|text| warning(format!("{}: {text}", path.display())));
 }
 
 /// Counts files read and batches analysed. Call `finish_and_clear` before printing.

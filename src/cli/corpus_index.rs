@@ -25,7 +25,7 @@ pub(super) struct Arguments {
     /// Give up on a module after this long; 0 for never
     #[arg(long, value_name = "SECONDS", default_value = "600", value_parser = seconds)]
     module_timeout: Duration,
-    /// Give up on a module that needs more memory [default: 1024, and 256 times its size]
+    /// Give up on a module that needs more memory [default: 1024 plus 256 times its size]
     #[arg(long, value_name = "MIB", value_parser = clap::value_parser!(u32).range(1..))]
     module_memory: Option<u32>,
     /// Index one of N shares of the files; I counts from 0 or from 1

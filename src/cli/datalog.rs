@@ -51,6 +51,11 @@ pub(super) fn run(arguments: Arguments) -> Result<ExitCode, Error> {
             outputs.push((index, layout.transpose()?));
         }
     }
+    if outputs.is_empty() {
+        console::warning(format!(
+            "{entry}: it has no `.output`, so nothing is written"
+        ));
+    }
     let mut wanted: Vec<usize> = outputs.iter().map(|(index, _)| *index).collect();
     wanted.dedup();
     let (mut input, mut symbols) = (Database::new(&program), program.symbols());

@@ -4,7 +4,7 @@ use super::console::{self, Content};
 use crate::changes::{Outline, compare};
 use crate::report::{Detail, SCHEMA};
 use crate::{Analyzer, Error, Options, format};
-use serde::Deserialize;
+use serde::{Deserialize, de::IgnoredAny};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::{ffi::OsString, fs};
@@ -42,10 +42,14 @@ enum FailOn {
 struct Saved {
     schema: u32,
     modules: Vec<SavedModule>,
+    #[serde(default)]
+    errors: Vec<IgnoredAny>,
 }
 
 #[derive(Deserialize)]
 struct SavedModule {
+    path: PathBuf,
+    warnings: Vec<String>,
     functions: Vec<Outline>,
 }
 
@@ -55,6 +59,9 @@ fn outlines(analyzer: &Analyzer, path: &Path) -> Result<Vec<Outline>, Error> {
         || crate::input::project_file(path).is_some()
     {
         let report = analyzer.report(&[path], Detail::Verdicts);
+        for module in &report.modules {
+            console::warnings(&module.path, &module.warnings);
+        }
         let functions = report.modules.iter().flat_map(|module| &module.functions);
         return report
             .errors
@@ -65,13 +72,22 @@ fn outlines(analyzer: &Analyzer, path: &Path) -> Result<Vec<Outline>, Error> {
     let bytes =
         fs::read(path).map_err(|error| Error::file(path, format!("cannot read it: {error}")))?;
     match serde_json::from_slice(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes)) {
+        Ok(Saved { errors, .. }) if !errors.is_empty() => Err(Error::file(
+            path,
+            "it is the report of a run in which some input failed",
+        )),
         Ok(Saved {
             schema: SCHEMA,
             modules,
-        }) => Ok(modules
-            .into_iter()
-            .flat_map(|module| module.functions)
-            .collect()),
+            ..
+        }) => {
+            for module in &modules {
+                console::warnings(&module.path, &module.warnings);
+            }
+            Ok((modules.into_iter())
+                .flat_map(|module| module.functions)
+                .collect())
+        }
         Ok(Saved { schema, .. }) => Err(Error::file(
             path,
             format!("the report has schema {schema}, and this version reads {SCHEMA}"),

@@ -27,14 +27,15 @@ mod serve;
 mod watch;
 mod why;
 
+use crate::options::setting;
 use crate::wrappers::{self, cc::Language};
 use crate::{Analyzer, Error, Options};
-use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
+use loopfacts_worker::Worker;
 use std::num::NonZeroU16;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-pub(crate) const REWRITES: [&str; 3] = ["version", "predicate", "peel"];
 const FAILED: u8 = 1;
 const BAD_USAGE: u8 = 2;
 
@@ -110,18 +111,6 @@ struct Shared {
     profile: bool,
 }
 
-pub(crate) fn setting(text: &str) -> Result<(String, i64), String> {
-    let (name, value) = text.split_once('=').ok_or("write it as NAME=VALUE")?;
-    let value = match value {
-        "true" => 1,
-        "false" => 0,
-        _ => value
-            .parse()
-            .map_err(|_| format!("`{value}` is not a whole number"))?,
-    };
-    Ok((name.to_owned(), value))
-}
-
 /// An analyzer that shows its progress on a terminal.
 fn analyzer(options: Options) -> Result<Analyzer, Error> {
     let mut analyzer = Analyzer::new(options)?;
@@ -132,11 +121,15 @@ fn analyzer(options: Options) -> Result<Analyzer, Error> {
 /// A report must not take the place of what it is about.
 fn refuse_to_replace_input(output: &Path, inputs: &[PathBuf]) -> Result<(), Error> {
     let target = output.canonicalize().ok().filter(|target| target.is_file());
-    match target.is_some()
-        && inputs
-            .iter()
-            .any(|input| input.canonicalize().ok() == target)
-    {
+    let is_input = |target: PathBuf| {
+        let holds = |input: &PathBuf| {
+            input.canonicalize().is_ok_and(|it| {
+                it == target || target.starts_with(it) && crate::input::is_input(&target)
+            })
+        };
+        inputs.iter().any(holds)
+    };
+    match target.is_some_and(is_input) {
         true => Err(Error::Usage(format!(
             "{}: the output would replace an input",
             output.display()
@@ -145,25 +138,37 @@ fn refuse_to_replace_input(output: &Path, inputs: &[PathBuf]) -> Result<(), Erro
     }
 }
 
+/// The format that was asked for, or else the one that the output file is named after.
+fn chosen_format<F: ValueEnum>(given: Option<F>, output: Option<&Path>) -> Option<F> {
+    given.or_else(|| F::from_str(output?.extension()?.to_str()?, true).ok())
+}
+
 fn command() -> clap::Command {
     examples::with_examples(CommandLine::command(), "")
 }
 
 pub fn main() -> ExitCode {
+    let worker = analyze::head_start();
     // Where the system does not allow this, a signal still ends the program.
     loopfacts_worker::clean_up_on_signals().ok();
-    let code = run();
+    let code = run(worker);
     loopfacts_worker::stop_if_interrupted();
     code
 }
 
-fn run() -> ExitCode {
+fn run(worker: Option<Worker>) -> ExitCode {
     if let Some(code) = cc::help().or_else(wrappers::run_as_drop_in) {
         return code;
     }
+    let matches = self::command().try_get_matches();
     let CommandLine { command, shared } =
-        CommandLine::from_arg_matches_mut(&mut self::command().get_matches())
-            .unwrap_or_else(|error| error.exit());
+        match matches.and_then(|mut matches| CommandLine::from_arg_matches_mut(&mut matches)) {
+            Ok(parsed) => parsed,
+            Err(error) => {
+                drop(worker);
+                error.exit()
+            }
+        };
     let profile = shared.profile.then(std::sync::Arc::default);
     let options = Options {
         profile: profile.clone(),
@@ -174,7 +179,7 @@ fn run() -> ExitCode {
         ..Options::default()
     };
     let outcome = match command {
-        Command::Analyze(arguments) => analyze::run(arguments, options),
+        Command::Analyze(arguments) => analyze::run(arguments, options, worker),
         Command::Rewrite(arguments) => rewrite::run(arguments, options),
         Command::Cc(arguments) => Ok(cc::run(Language::C, arguments, options)),
         Command::Cxx(arguments) => Ok(cc::run(Language::Cxx, arguments, options)),

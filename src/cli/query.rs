@@ -26,9 +26,9 @@ pub(super) struct Arguments {
 pub(super) struct Asking {
     #[command(flatten)]
     question: Question,
-    /// The form of the answer; only text names the things behind ids
-    #[arg(long, value_enum, default_value_t = Format::Text)]
-    format: Format,
+    /// The form of the answer; only text names the things behind ids [default: the extension of --output, or else text]
+    #[arg(long, value_enum)]
+    format: Option<Format>,
     /// Write the answer to this file
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -76,6 +76,10 @@ enum Format {
 }
 
 impl Asking {
+    fn format(&self) -> Format {
+        super::chosen_format(self.format, self.output.as_deref()).unwrap_or(Format::Text)
+    }
+
     /// The checked query. Its answer must not replace one of `inputs`.
     pub fn query(&self, catalogue: &Catalogue, inputs: &[PathBuf]) -> Result<Query, Error> {
         let question = &self.question;
@@ -90,7 +94,7 @@ impl Asking {
             Some(file) => Query::from_file(catalogue, file),
             None => Query::parse(catalogue, text.unwrap_or(".output relation")),
         }?;
-        match self.format {
+        match self.format() {
             Format::Text => Ok(query),
             _ => query.single(),
         }
@@ -98,16 +102,16 @@ impl Asking {
 
     /// Whether the answer shows names in place of ids.
     pub fn names_ids(&self) -> bool {
-        self.format == Format::Text
+        self.format() == Format::Text
     }
 
     pub fn print(&self, tables: &[Table]) -> Result<(), Error> {
-        let content = match self.format {
+        let content = match self.format() {
             Format::Text => Content::Styled,
             _ => Content::Data,
         };
         console::emit(self.output.as_deref(), content, |out| {
-            tables.iter().try_for_each(|each| match self.format {
+            tables.iter().try_for_each(|each| match self.format() {
                 Format::Text if self.question.list => (each.rows.iter())
                     .try_for_each(|row| writeln!(out, "{}({})\n    {}", row[0], row[1], row[2])),
                 Format::Text => table::text(out, each),
@@ -149,10 +153,5 @@ pub(super) fn complain(facts: &Facts) -> ExitCode {
     for (path, warnings) in &facts.warnings {
         console::warnings(path, warnings);
     }
-    facts.errors().iter().for_each(console::error);
-    ExitCode::from(if facts.errors().is_empty() {
-        0
-    } else {
-        super::FAILED
-    })
+    console::failures(facts.errors())
 }

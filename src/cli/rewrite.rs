@@ -1,9 +1,12 @@
 //! `loopfacts rewrite`
 
-use super::console;
+use super::console::{self, Content};
 use crate::input::Language;
-use crate::{Error, Options, format};
+use crate::{Analyzer, Error, Options, Rewritten, format};
+use loopfacts_worker::Temporary;
 use std::ffi::OsString;
+use std::fs;
+use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -11,7 +14,7 @@ use std::process::ExitCode;
 pub(super) struct Arguments {
     /// LLVM IR (.ll, .bc), SPIR-V (.spv) or a source (.c, .cpp, .rs, GLSL)
     input: PathBuf,
-    /// Where to write the module. LLVM IR is written as text if this ends in .ll, else as bitcode
+    /// Where to write the module, or - for standard output. LLVM IR is written as text if this ends in .ll, else as bitcode
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
     #[command(flatten)]
@@ -29,12 +32,30 @@ pub(super) fn run(arguments: Arguments, mut options: Options) -> Result<ExitCode
     refuse_to_replace_source(&output)?;
     arguments.choice.apply(&mut options);
     options.compiler_flags = arguments.flags;
-    let rewritten = super::analyzer(options)?.rewrite(&input, &output)?;
+    let analyzer = super::analyzer(options)?;
+    let rewritten = match output == Path::new("-") {
+        true => to_standard_output(&analyzer, &input)?,
+        false => analyzer.rewrite(&input, &output)?,
+    };
     console::warnings(&input, &rewritten.warnings);
     if !arguments.quiet {
         console::note(|out| format::changes(out, &rewritten));
     }
     Ok(ExitCode::SUCCESS)
+}
+
+fn to_standard_output(analyzer: &Analyzer, input: &Path) -> Result<Rewritten, Error> {
+    if io::stdout().is_terminal() {
+        return Err(Error::Usage(
+            "the output is binary; name a file for it, or pipe it".into(),
+        ));
+    }
+    let folder = Temporary::folder()
+        .map_err(|error| Error::System(format!("cannot make a temporary folder: {error}")))?;
+    let file = folder.path().join("module");
+    let rewritten = analyzer.rewrite(input, &file)?;
+    console::emit(None, Content::Data, |out| out.write_all(&fs::read(&file)?))?;
+    Ok(rewritten)
 }
 
 pub(super) fn refuse_to_replace_source(output: &Path) -> Result<(), Error> {

@@ -232,10 +232,10 @@ fn rewrite(
     only: &[String],
     force: bool,
 ) -> Result<Json, Error> {
-    check_choices("rewrite", only, &super::REWRITES)?;
+    check_choices("rewrite", only, &crate::options::REWRITES)?;
     super::rewrite::refuse_to_replace_source(output)?;
     let mut options = facts.analyzer.options.clone();
-    crate::wrappers::options::restrict(&mut options, only);
+    options.restrict(only);
     options.settings.extend(force.then(|| ("force".into(), 1)));
     let rewritten = Analyzer::new(options)?.rewrite(input, output)?;
     let changes = rewritten.changes.iter().map(|change| {

@@ -150,6 +150,7 @@ fn follow(
 impl Arguments {
     /// False once standard output is closed.
     fn print(&self, update: &Update, is_first: bool) -> bool {
+        update.warnings.iter().for_each(console::warning);
         update.errors.iter().for_each(console::error);
         let written = match self.format {
             Format::Json => format::json(&mut io::stdout().lock(), update),

@@ -47,10 +47,10 @@ pub(super) fn run(arguments: Arguments, mut options: Options) -> Result<ExitCode
     let is_asked =
         |analysis: &&str| about.is_empty() || about.iter().any(|asked| asked == analysis);
     let analyses: Vec<&str> = ANALYSES.into_iter().filter(is_asked).collect();
-    let answer = super::analyzer(options)?.why(&input, &target, &analyses)?;
+    let (answer, errors) = super::analyzer(options)?.why(&input, &target, &analyses)?;
     match format {
         Format::Text => console::emit(None, Content::Styled, |out| why::text(out, &answer, full))?,
         Format::Json => console::emit(None, Content::Data, |out| format::json(out, &answer))?,
     }
-    Ok(ExitCode::SUCCESS)
+    Ok(console::failures(&errors))
 }

@@ -35,7 +35,7 @@ pub(crate) struct StoredLoop {
     pub depth: i64,
     pub location: Option<Location>,
     pub trip_count: Option<String>,
-    pub perfect: bool,
+    pub perfect_outcome: String,
     pub perfect_depth: i64,
     pub likely_gain: i64,
     /// For scop, version, predicate and peel.
@@ -101,7 +101,7 @@ impl Row<'_> {
             depth: self.number("depth"),
             location: self.location(),
             trip_count: self.optional("trip_count"),
-            perfect: self.number("perfect") != 0,
+            perfect_outcome: self.text("perfect_outcome"),
             perfect_depth: self.number("perfect_depth"),
             likely_gain: self.number("likely_gain"),
             verdicts: ANALYSES.map(|analysis| StoredVerdict {

@@ -3,7 +3,7 @@
 use super::{Store, StoredFunction, StoredLoop, StoredModule, StoredReason, StoredVerdict};
 use crate::Error;
 use crate::format::html::{Function, Loop, Page, Verdict};
-use crate::report::Reason;
+use crate::report::{Reason, skip_warning};
 use std::collections::BTreeMap;
 use std::io;
 
@@ -44,7 +44,7 @@ fn add(page: &mut Page, module: StoredModule) -> io::Result<()> {
             loops,
         } = stored;
         if let Some(cause) = skipped {
-            page.warning(&module.path, &format!("{name} was skipped: {cause}"));
+            page.warning(&module.path, &skip_warning(&name, &cause));
         }
         let loops = loops.into_iter().map(described).collect();
         page.function(&Function {
@@ -78,7 +78,11 @@ fn described(stored: StoredLoop) -> Loop {
             verdict("version", version),
             verdict("predicate", predicate),
             verdict("peel", peel),
-            Verdict::of_nest(stored.perfect, stored.perfect_depth, reasons("perfect")),
+            Verdict::of_nest(
+                &stored.perfect_outcome,
+                stored.perfect_depth,
+                reasons("perfect"),
+            ),
         ],
         header: stored.header,
         parent: stored.parent,

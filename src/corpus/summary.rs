@@ -70,6 +70,7 @@ pub(super) fn tables() -> Vec<Table> {
         optional(number("constant_trip_count")),
         flag("perfect"),
         number("perfect_depth"),
+        text("perfect_outcome"),
         number("likely_gain"),
         number("loop_hash"),
     ];
@@ -136,6 +137,7 @@ pub(super) fn add_loop(tables: &mut [Packed], keys: LoopKeys, function: &Functio
         (trip_count.and_then(|text| text.parse::<i64>().ok())).into(),
         each.perfect.into(),
         each.perfect_depth.into(),
+        each.nest.outcome.into(),
         each.likely_gain.into(),
         keys.hash.into(),
     ];
@@ -144,7 +146,7 @@ pub(super) fn add_loop(tables: &mut [Packed], keys: LoopKeys, function: &Functio
         [
             verdict.legal.into(),
             verdict.profitable.into(),
-            verdict.outcome().into(),
+            verdict.outcome.into(),
         ]
     };
     row.extend(fields(&each.scop.verdict));

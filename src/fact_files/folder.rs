@@ -44,6 +44,14 @@ pub(crate) fn is_fact_folder(path: &Path) -> bool {
         .any(|name| file(path, name).is_file())
 }
 
+/// Facts that were written among sources hide them.
+pub(crate) fn warnings(folder: &Path) -> Vec<String> {
+    let mut entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let hides = entries.any(|entry| crate::input::is_input(&entry.path()));
+    let text = "it is a fact folder, so the sources and IR in it are not read";
+    Vec::from_iter(hides.then(|| text.to_owned()))
+}
+
 fn escape(text: &str, out: &mut String) {
     for character in text.chars() {
         match character {

@@ -6,9 +6,22 @@ use crate::{Change, Rewritten};
 use std::io::{self, Write};
 
 pub(crate) fn changes(out: &mut dyn Write, rewritten: &Rewritten) -> io::Result<()> {
+    let mut lines: Vec<((String, String), usize)> = Vec::new();
     for change in &rewritten.changes {
         let place = loop_place(change.location.as_ref(), &change.header);
-        let text = format!("in {}: {}", change.function, actions(change).join("; "));
+        let line = (
+            place,
+            format!("in {}: {}", change.function, actions(change).join("; ")),
+        );
+        match lines.last_mut() {
+            Some((last, copies)) if *last == line => *copies += 1,
+            _ => lines.push((line, 1)),
+        }
+    }
+    for ((place, mut text), copies) in lines {
+        if copies > 1 {
+            text = format!("{copies} copies {text}");
+        }
         writeln!(
             out,
             "{STRONG}{}{STRONG:#}  {}",

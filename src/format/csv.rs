@@ -44,7 +44,7 @@ fn row(
     ];
     let rewrites = facts.rewrites().map(|(_, verdict)| verdict);
     for verdict in [&facts.scop.verdict].into_iter().chain(rewrites) {
-        row.extend([verdict.outcome().to_owned(), codes(&verdict.reasons)]);
+        row.extend([verdict.outcome.to_owned(), codes(&verdict.reasons)]);
     }
     row.push(facts.likely_gain.to_string());
     row

@@ -19,11 +19,8 @@ pub(crate) fn gains(facts: &Loop) -> Vec<String> {
 
 /// A few words for the end of the loop's first line.
 pub(crate) fn hint(facts: &Loop) -> String {
-    let mut parts = vec![match facts.trip_count.as_deref() {
-        Some(count) if count.len() <= LONGEST_HINT_COUNT => format!("{count} iterations"),
-        Some(_) => "counted".to_owned(),
-        None => "no exact count".to_owned(),
-    }];
+    let count = sentences::iterations(facts, LONGEST_HINT_COUNT);
+    let mut parts = vec![count.unwrap_or("counted".to_owned())];
     parts.extend(
         (facts.perfect_depth > 1).then(|| format!("perfect nest of {}", facts.perfect_depth)),
     );
@@ -38,12 +35,7 @@ pub(crate) fn hint(facts: &Loop) -> String {
 
 /// The loop's entry, as plain text: names from the source must not be read as markup.
 pub(crate) fn hover(function: &str, facts: &Loop) -> String {
-    let count = facts
-        .trip_count
-        .as_deref()
-        .map_or("no exact count".into(), |count| {
-            format!("{count} iterations")
-        });
+    let count = sentences::iterations(facts, usize::MAX).unwrap_or_default();
     let mut lines = vec![format!(
         "Loop in {function}, depth {}, {count}",
         facts.depth
@@ -60,7 +52,7 @@ pub(crate) fn hover(function: &str, facts: &Loop) -> String {
         );
     };
     for (rewrite, verdict) in facts.rewrites() {
-        match verdict.outcome() {
+        match verdict.outcome {
             "pays" => section(
                 format!("{rewrite}: pays; {}", sentences::plan(facts, rewrite)),
                 &[],

@@ -57,12 +57,9 @@ impl Instance<'_> {
         (self.facts.location.as_ref()).is_some_and(|at| crate::names::is_library(&at.file))
     }
 
-    fn promise(&self) -> (i64, bool, bool) {
-        (
-            self.facts.likely_gain,
-            !self.is_in_library(),
-            self.facts.scop.verdict.profitable,
-        )
+    fn promise(&self) -> impl Ord + use<> {
+        let own = self.facts.promise();
+        (self.facts.likely_gain, !self.is_in_library(), own)
     }
 
     /// The loops of a nest in one macro or library call share a position, and are still distinct.

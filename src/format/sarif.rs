@@ -2,6 +2,7 @@
 
 use super::entries::{Instance, ranked};
 use super::sentences;
+use crate::names::{Sources, Text};
 use crate::report::{Location, Reason, Report};
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
@@ -15,6 +16,7 @@ const SCHEMA: &str =
 struct Run {
     rules: BTreeMap<String, Value>,
     results: Vec<Value>,
+    sources: Sources,
 }
 
 pub(crate) fn sarif(out: &mut dyn Write, report: &Report) -> io::Result<()> {
@@ -46,7 +48,7 @@ impl Run {
     fn add(&mut self, instance: Instance) {
         let facts = instance.facts;
         for (rewrite, verdict) in facts.rewrites() {
-            match verdict.outcome() {
+            match verdict.outcome {
                 "pays" => self.opportunity(instance, rewrite),
                 "nothing-to-do" => {}
                 _ => self.reasons(instance, rewrite, &verdict.reasons),
@@ -68,7 +70,7 @@ impl Run {
             "ruleId": id,
             "level": "warning",
             "message": message(&format!("{rewrite} pays: {}", sentences::plan(instance.facts, rewrite))),
-            "locations": [location(instance, instance.facts.location.as_ref())],
+            "locations": [location(&self.sources, instance, instance.facts.location.as_ref())],
             "properties": {"analysis": rewrite, "likelyGain": instance.facts.likely_gain},
         }));
     }
@@ -91,13 +93,13 @@ impl Run {
                 (&reason.other_location, "the other end"),
             ];
             let related = related.into_iter().filter_map(|(at, what)| {
-                Some(json!({"physicalLocation": physical(at.as_ref()?), "message": {"text": what}}))
+                Some(json!({"physicalLocation": physical(&self.sources, at.as_ref()?), "message": {"text": what}}))
             });
             self.results.push(json!({
                 "ruleId": reason.code,
                 "level": "note",
                 "message": message(&format!("{analysis}: {}", reason.message)),
-                "locations": [location(instance, reason.location.as_ref())],
+                "locations": [location(&self.sources, instance, reason.location.as_ref())],
                 "relatedLocations": Vec::from_iter(related),
                 "properties": {"analysis": analysis},
             }));
@@ -110,19 +112,24 @@ fn message(text: &str) -> Value {
     json!({"text": text.replace("](", "] (").replace('{', "{{").replace('}', "}}")})
 }
 
-fn location(instance: Instance, at: Option<&Location>) -> Value {
+fn location(sources: &Sources, instance: Instance, at: Option<&Location>) -> Value {
     let in_module = || json!({"artifactLocation": {"uri": uri(&instance.module.path)}});
     let function = instance.function;
     json!({
-        "physicalLocation": at.map_or_else(in_module, physical),
+        "physicalLocation": at.map_or_else(in_module, |at| physical(sources, at)),
         "logicalLocations": [{"kind": "function", "fullyQualifiedName": function.demangled, "decoratedName": function.name}],
     })
 }
 
-fn physical(at: &Location) -> Value {
+fn physical(sources: &Sources, at: &Location) -> Value {
+    let in_characters = sources.text(&at.path).and_then(|text| {
+        let line = text.line(at.line)?;
+        let offset = Text::offset(line, at.column, at.file.ends_with(".rs"))?;
+        Some(line[..offset].chars().count() as u32 + 1)
+    });
     json!({
         "artifactLocation": {"uri": uri(Path::new(&*at.file))},
-        "region": {"startLine": at.line, "startColumn": at.column.max(1)},
+        "region": {"startLine": at.line, "startColumn": in_characters.unwrap_or(at.column.max(1))},
     })
 }
 

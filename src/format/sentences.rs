@@ -13,6 +13,15 @@ fn names(mentions: &[Mention]) -> String {
     )
 }
 
+/// The trip count, unless it is longer than `longest`.
+pub(super) fn iterations(facts: &Loop, longest: usize) -> Option<String> {
+    match facts.trip_count.as_deref() {
+        Some("1") => Some("1 iteration".to_owned()),
+        Some(count) => (count.len() <= longest).then(|| format!("{count} iterations")),
+        None => Some("no exact count".to_owned()),
+    }
+}
+
 /// What a legal rewrite would do.
 pub(crate) fn plan(facts: &Loop, rewrite: &str) -> String {
     let Loop {

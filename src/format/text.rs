@@ -75,7 +75,7 @@ impl<'a> Writer<'a> {
         self.scop()?;
         let idle = rewrites
             .iter()
-            .filter(|(_, verdict)| verdict.outcome() == "nothing-to-do");
+            .filter(|(_, verdict)| verdict.outcome == "nothing-to-do");
         let idle: Vec<&str> = idle.map(|(rewrite, _)| *rewrite).collect();
         if !idle.is_empty() && !self.full {
             self.note(FAINT, "nothing to do", &idle.join(", "))?;
@@ -115,14 +115,9 @@ impl<'a> Writer<'a> {
             copies => format!("{copies} copies in {}", listed(functions, 2)),
         };
         about += &format!(", depth {}, ", facts.depth);
-        about += &match facts.trip_count.as_deref() {
-            Some("1") => "1 iteration".to_owned(),
-            Some(count) if count.len() <= LONGEST_COUNT || self.full => {
-                format!("{count} iterations")
-            }
-            Some(_) => "counted before it starts".to_owned(),
-            None => "no exact count".to_owned(),
-        };
+        let count =
+            sentences::iterations(facts, if self.full { usize::MAX } else { LONGEST_COUNT });
+        about += count.as_deref().unwrap_or("counted before it starts");
         writeln!(
             self.out,
             "{STRONG}{}{STRONG:#}  {}",
@@ -163,7 +158,7 @@ impl<'a> Writer<'a> {
             .reasons
             .iter()
             .any(|reason| &*reason.code == "not-innermost");
-        let (style, words) = match verdict.outcome() {
+        let (style, words) = match verdict.outcome {
             "pays" => {
                 let share = self.share(|copy| {
                     copy.rewrites()
@@ -183,7 +178,7 @@ impl<'a> Writer<'a> {
             style,
             &format!("{rewrite} {words}"),
             &verdict.reasons,
-            verdict.outcome(),
+            verdict.outcome,
             1,
         )
     }

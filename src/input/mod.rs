@@ -144,9 +144,17 @@ fn read_file(path: &Path, purpose: Purpose, flags: &[OsString]) -> Result<Vec<u8
         _ if metadata.is_file() && metadata.len() == 0 => {
             Err(Error::file(path, "the file is empty"))
         }
-        Some(language) => {
-            (language.compile(path, purpose, flags, None)).map_err(|e| Error::file(path, e))
-        }
+        Some(language) => (language.compile(path, purpose, flags, None))
+            .map_err(|cause| Error::file(path, cause + &package_hint(language, path))),
         None => fs::read(path).map_err(unreadable),
+    }
+}
+
+/// A Rust file is compiled as a crate of its own, which a module of a package is not.
+fn package_hint(language: Language, path: &Path) -> String {
+    let mut manifests = path.ancestors().skip(1).map(|folder| folder.join(MANIFEST));
+    match manifests.find(|manifest| language == Language::Rust && manifest.is_file()) {
+        Some(manifest) => format!("\nif it is part of a package, give {}", manifest.display()),
+        None => String::new(),
     }
 }

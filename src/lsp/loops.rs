@@ -38,7 +38,7 @@ pub(super) fn shown<'a>(
             _ => None,
         };
         if let Some(best) = place.map(|place| places.entry(place).or_insert((function, facts)))
-            && best.1.likely_gain < facts.likely_gain
+            && best.1.promise() < facts.promise()
         {
             *best = (function, facts);
         }
@@ -116,6 +116,7 @@ fn gain(facts: &Loop, line: usize, path: &Path, text: &str) -> Option<Value> {
             .predicate
             .checks
             .iter()
+            .filter(|_| facts.predicate.verdict.profitable)
             .map(|check| (check, "could be tested once, before the loop")),
     );
     culprits.extend(
@@ -123,6 +124,7 @@ fn gain(facts: &Loop, line: usize, path: &Path, text: &str) -> Option<Value> {
             .peel
             .tests
             .iter()
+            .filter(|_| facts.peel.verdict.profitable)
             .map(|test| (test, "changes only at an end of the loop")),
     );
     let related = culprits.into_iter().filter_map(|(culprit, role)| {

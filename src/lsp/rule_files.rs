@@ -7,8 +7,8 @@ use loopfacts_datalog::{Diagnostic, Program};
 use serde_json::Value;
 use std::{fs, path::Path};
 
-/// A file that the `main.dl` of a folder above it includes is checked as part of those rules, and
-/// any other as a query.
+/// A file that the `main.dl` of a folder above it includes is checked as part of those rules, one
+/// that includes `schema.dl` as a program, and any other as a query.
 pub(super) fn diagnostics(analyzer: &Analyzer, path: &Path, text: &str) -> Vec<Value> {
     let root = path
         .ancestors()
@@ -27,7 +27,10 @@ pub(super) fn diagnostics(analyzer: &Analyzer, path: &Path, text: &str) -> Vec<V
     };
     let mut faults =
         root.and_then(|root| Program::load("main.dl", &|name| load(&root.join(name))).err());
-    if !is_included.get() {
+    let includes_schema = |line: &str| line.contains("include") && line.contains("\"schema.dl\"");
+    if !is_included.get() && text.lines().any(includes_schema) {
+        faults = Program::load(&path.to_string_lossy(), &|name| load(Path::new(name))).err();
+    } else if !is_included.get() {
         let prelude = Catalogue::new(analyzer.rules.program()).declarations();
         faults = Program::load_query(("schema.dl", &prelude), &path.to_string_lossy(), &|name| {
             load(Path::new(name))
@@ -69,4 +72,23 @@ pub(super) fn diagnostics(analyzer: &Analyzer, path: &Path, text: &str) -> Vec<V
         .flat_map(|error| error.diagnostics)
         .map(show)
         .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_program_that_includes_the_schema_is_not_taken_for_a_query() {
+        let analyzer = Analyzer::new(crate::Options::default()).unwrap();
+        let folder = tempfile::tempdir().unwrap();
+        let faults = |body: &str| {
+            let text = format!(".include \"schema.dl\"\n.decl r(l: Loop)\nr(l) :- {body}.");
+            diagnostics(&analyzer, &folder.path().join("mine.dl"), &text).len()
+        };
+        assert_eq!(
+            (faults("natural_loop(l, _)"), faults("loop_depth(l, _)")),
+            (0, 1)
+        );
+    }
 }

@@ -9,7 +9,7 @@ use std::cell::OnceCell;
 pub(crate) struct Index<'a> {
     facts: &'a FunctionFacts,
     /// By relation, the first cell and number of each row, in order. Built on first use.
-    sorted: Vec<OnceCell<Vec<(Cell, usize)>>>,
+    sorted: Vec<OnceCell<Vec<(u32, u32)>>>,
     first_users: OnceCell<FxHashMap<Cell, Cell>>,
 }
 
@@ -34,14 +34,18 @@ impl<'a> Index<'a> {
     pub fn rows(&self, relation: Relation, id: Cell) -> impl Iterator<Item = &'a [Cell]> {
         let facts = self.facts;
         let keys = self.sorted[relation as usize].get_or_init(|| {
-            let mut keys: Vec<_> = facts.rows(relation).map(|row| row[0]).zip(0..).collect();
+            let mut keys: Vec<_> = facts
+                .rows(relation)
+                .map(|row| row[0] as u32)
+                .zip(0..)
+                .collect();
             keys.sort_unstable();
             keys
         });
-        let id = local(id);
+        let id = local(id) as u32;
         let rest = keys[keys.partition_point(|key| key.0 < id)..].iter();
         (rest.take_while(move |key| key.0 == id))
-            .filter_map(move |key| facts.rows(relation).nth(key.1))
+            .filter_map(move |key| facts.rows(relation).nth(key.1 as usize))
     }
 
     pub fn row(&self, relation: Relation, id: Cell) -> Option<&'a [Cell]> {

@@ -30,6 +30,8 @@ pub(crate) struct Namer<'a> {
     /// By symbol: a file's name, and where it is on disk.
     files: RefCell<FxHashMap<Cell, File>>,
     mentions: RefCell<FxHashMap<Cell, Mention>>,
+    /// The file that was quoted last, which is nearly always the next.
+    quoted: RefCell<Option<Quoted>>,
     /// By loop. Finding them takes a walk over its header, which may be long.
     counters: RefCell<FxHashMap<Cell, Counter>>,
 }
@@ -43,6 +45,7 @@ struct Counter {
     iterator_step: Option<Cell>,
 }
 
+type Quoted = (Arc<Path>, Option<Arc<Text>>);
 type File = (Arc<str>, Arc<Path>);
 
 /// The index within its function of a thing that rules name.
@@ -76,8 +79,18 @@ impl<'a> Namer<'a> {
             sources,
             files: RefCell::default(),
             mentions: RefCell::default(),
+            quoted: RefCell::default(),
             counters: RefCell::default(),
         }
+    }
+
+    fn text(&self, path: &Arc<Path>) -> Option<Arc<Text>> {
+        let mut quoted = self.quoted.borrow_mut();
+        quoted.take_if(|(last, _)| !Arc::ptr_eq(last, path));
+        (quoted
+            .get_or_insert_with(|| (path.clone(), self.sources.text(path)))
+            .1)
+            .clone()
     }
 
     /// The name in the IR; for a loop, that of its header. Empty for what has none.
@@ -235,7 +248,7 @@ impl<'a> Namer<'a> {
             ("test", None) => (Wanted::Test, ""),
             _ => return None,
         };
-        let text = self.sources.text(&at.path)?;
+        let text = self.text(&at.path)?;
         let line = text.line(at.line)?;
         let is_rust = at.file.ends_with(".rs");
         let span = expression::find(

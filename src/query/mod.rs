@@ -25,7 +25,8 @@ pub(crate) use tables::derived_rows;
 use crate::fact_files::delimited::{self, read_inputs};
 use crate::fact_files::folder::{self, Defined};
 use crate::input::{self, Input};
-use crate::names::Sources;
+use crate::names::{Sources, demangle};
+use crate::report::skip_warning;
 use crate::{Analyzer, Error};
 use loopfacts_datalog::{
     self as datalog, Cell, Database, Kind, NoFunctors, Program, RunError, Symbols,
@@ -182,8 +183,22 @@ impl Analyzer {
     }
 
     fn functions(&self, input: &Input) -> Result<(Vec<Defined>, Vec<String>), Error> {
+        let (functions, mut warnings) = self.defined(input)?;
+        let facts = || functions.iter().map(|function| &function.facts);
+        let sizes = (self
+            .rules
+            .analyse(facts(), &self.settings, &self.relations(&["oversized"])))
+        .map_err(|error| Error::Rules(error.to_string()))?;
+        warnings.extend((0..).zip(facts()).filter_map(|(key, facts)| {
+            let reason = sizes.skipped(key)?;
+            Some(skip_warning(&demangle(facts.name()), &reason))
+        }));
+        Ok((functions, warnings))
+    }
+
+    fn defined(&self, input: &Input) -> Result<(Vec<Defined>, Vec<String>), Error> {
         if folder::is_fact_folder(&input.path) {
-            return Ok((folder::read(&input.path)?, Vec::new()));
+            return Ok((folder::read(&input.path)?, folder::warnings(&input.path)));
         }
         let (module, mut functions): (Arc<str>, _) =
             (input.path.to_string_lossy().into(), Vec::new());

@@ -120,10 +120,7 @@ impl Standing {
             self.replace(member.key, self.rows_of(member, sources));
         }
         self.replace(SHARED, self.shared_rows(analyzer, members, sources)?);
-        let changes = self
-            .dataflow
-            .settle()
-            .map_err(|error| Error::Rules(error.to_string()))?;
+        let changes = self.dataflow.settle().map_err(Limits::advise)?;
         Ok(self.apply(changes, &by_key, sources))
     }
 

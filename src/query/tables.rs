@@ -6,7 +6,7 @@ use crate::Error;
 use crate::fact_files::folder::Defined;
 use crate::names::Namer;
 use loopfacts_datalog::{Cell, Symbols, Table};
-use loopfacts_facts::{Column, FunctionFacts, Relation, Thing};
+use loopfacts_facts::{FunctionFacts, Relation, Thing};
 use loopfacts_rules::Analysis;
 use rayon::prelude::*;
 use std::ops::Range;
@@ -141,20 +141,8 @@ pub(crate) fn derived_rows(
 }
 
 fn base_rows(functions: &[Defined], relation: Relation, table: &mut Table, symbols: &mut Symbols) {
-    let mut cells = Vec::new();
     for (key, Defined { facts, .. }) in (0..).zip(functions) {
-        for row in facts.rows(relation) {
-            cells.clear();
-            cells.extend(
-                row.iter()
-                    .zip(relation.columns())
-                    .map(|(&cell, column)| match column {
-                        Column::Id => Thing(cell as u32).in_function(key),
-                        Column::Number => cell,
-                        Column::Symbol => symbols.intern(facts.symbol(cell)),
-                    }),
-            );
-            table.push(&cells);
-        }
+        let symbol = &mut |cell| symbols.intern(facts.symbol(cell));
+        table.append(|cells| facts.lift(relation, key, symbol, cells));
     }
 }

@@ -186,6 +186,7 @@ impl Tables {
                 subject,
                 id,
                 nest_depth,
+                verdicts.outcome(subject, id, "perfect"),
                 verdicts.reasons(subject, id, "perfect"),
             ),
             form: structure.form(subject, id),

@@ -102,6 +102,8 @@ records! {
         pub deepest: Option<String>,
         /// Instructions between this loop and its only child that are more than loop control.
         pub intervening: Vec<Mention>,
+        /// As a verdict's: "pays" for a perfect nest, and "nothing-to-do" for a loop with none inside.
+        pub outcome: &'static str,
         /// Why it is not perfect.
         pub reasons: Vec<Reason>,
     }
@@ -141,6 +143,8 @@ records! {
     pub struct Verdict {
         pub legal: bool,
         pub profitable: bool,
+        /// "pays", or the class of the reasons that settle it.
+        pub outcome: &'static str,
         /// Why it is not legal, or does not pay.
         pub reasons: Vec<Reason>,
     }
@@ -235,6 +239,13 @@ pub struct Location {
 }
 
 impl Loop {
+    /// Of the copies of a source loop, the one with the greatest speaks for all. The HTML page
+    /// ranks them alike.
+    pub(crate) fn promise(&self) -> (i64, bool, bool) {
+        let scop = &self.scop.verdict;
+        (self.likely_gain, scop.profitable, scop.legal)
+    }
+
     /// The verdict of each rewrite, with its name.
     pub(crate) fn rewrites(&self) -> [(&'static str, &Verdict); 3] {
         [
@@ -242,27 +253,6 @@ impl Loop {
             ("predicate", &self.predicate.verdict),
             ("peel", &self.peel.verdict),
         ]
-    }
-}
-
-impl Verdict {
-    /// "pays", or the class of the reasons that settle it.
-    pub(crate) fn outcome(&self) -> &'static str {
-        let is_idle = |reason: &Reason| &*reason.class == "nothing-to-do";
-        let reasons = || self.reasons.iter();
-        if self.profitable {
-            "pays"
-        } else if self.legal {
-            "unprofitable"
-        } else if reasons().all(is_idle)
-            || reasons().any(|each| is_idle(each) && each.of_whole_loop)
-        {
-            "nothing-to-do"
-        } else if reasons().any(|reason| &*reason.class == "illegal") {
-            "illegal"
-        } else {
-            "unsupported"
-        }
     }
 }
 

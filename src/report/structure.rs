@@ -58,6 +58,7 @@ impl Structure {
         subject: &Subject,
         id: Cell,
         depth: i64,
+        outcome: &'static str,
         reasons: Vec<Reason>,
     ) -> Nest {
         let (chain, between) = (
@@ -72,6 +73,7 @@ impl Structure {
                 .iter()
                 .map(|row| subject.names.mention(row[1]))
                 .collect(),
+            outcome,
             reasons,
         }
     }

@@ -15,6 +15,7 @@ relations! {
         reason: 4,
         blocker: 4,
         blocker_other: 5,
+        outcome: 3,
         legal: 2,
         profitable: 2,
         in_scop: 2,
@@ -30,6 +31,14 @@ relations! {
     }
 }
 
+const OUTCOMES: [&str; 5] = [
+    "pays",
+    "unprofitable",
+    "nothing-to-do",
+    "illegal",
+    "unsupported",
+];
+
 pub(super) struct Verdicts {
     rows: VerdictRows,
     /// By code: the code, class, message and help.
@@ -38,11 +47,22 @@ pub(super) struct Verdicts {
 
 /// A message with its two ends named. Braces in the names stay as they are.
 pub(crate) fn filled(template: &str, culprit: &str, other: &str) -> String {
-    let parts: Vec<String> = template
-        .split("{culprit}")
-        .map(|part| part.replace("{other}", other))
-        .collect();
-    parts.join(culprit)
+    // A phrase needs commas where a name does not: "the bound, the load %4, may be written".
+    let template = match culprit.starts_with("the ") && template.contains("the bound {culprit} ") {
+        true => &template.replace("the bound {culprit} ", "the bound, {culprit}, "),
+        false => template,
+    };
+    let mut message = String::with_capacity(template.len() + culprit.len() + other.len());
+    let mut parts = template.split('{');
+    message.extend(parts.next());
+    for part in parts {
+        message.extend(match part.split_once('}') {
+            Some(("culprit", rest)) => [culprit, rest],
+            Some(("other", rest)) => [other, rest],
+            _ => ["{", part],
+        });
+    }
+    message
 }
 
 impl Verdicts {
@@ -113,6 +133,14 @@ impl Verdicts {
         }
     }
 
+    pub fn outcome(&self, subject: &Subject, id: Cell, analysis: &str) -> &'static str {
+        let text = |cell| subject.analysis.text(cell);
+        let row = (self.rows.outcome.of([id]).iter()).find(|row| text(row[1]) == analysis);
+        // Edited rules may give another word, or none.
+        let known = |row: &[Cell; 3]| OUTCOMES.into_iter().find(|&word| word == text(row[2]));
+        row.and_then(known).unwrap_or("unsupported")
+    }
+
     fn verdict(&self, subject: &Subject, id: Cell, rewrite: &str) -> Verdict {
         let among = |rows: &[[Cell; 2]]| {
             rows.iter()
@@ -121,6 +149,7 @@ impl Verdicts {
         Verdict {
             legal: among(self.rows.legal.of([id])),
             profitable: among(self.rows.profitable.of([id])),
+            outcome: self.outcome(subject, id, rewrite),
             reasons: self.reasons(subject, id, rewrite),
         }
     }
@@ -130,6 +159,7 @@ impl Verdicts {
         let verdict = Verdict {
             legal: scop.is_some(),
             profitable: scop.is_some_and(|scop| self.rows.profitable_scop.has([scop])),
+            outcome: self.outcome(subject, id, "scop"),
             reasons: self.reasons(subject, id, "scop"),
         };
         ScopVerdict {

@@ -54,12 +54,13 @@ struct Explanation {
 }
 
 impl Analyzer {
+    /// The answer, and the inputs that failed.
     pub(crate) fn why(
         &self,
         input: &Path,
         target: &Target,
         analyses: &[&str],
-    ) -> Result<Answer, Error> {
+    ) -> Result<(Answer, Vec<Error>), Error> {
         let (files, mut errors) = input::files(&[input]);
         let read = |file| {
             let mut functions = Vec::new();
@@ -76,14 +77,14 @@ impl Analyzer {
                 Err(error) => errors.push(error),
             }
         }
-        // The loop may be in a file that failed.
-        let found = (target.find(&functions, &sources)).map_err(|cause| {
-            errors
+        match target.find(&functions, &sources) {
+            Ok(found) => Ok((self.explain_all(found, analyses, &sources)?, errors)),
+            // The loop may be in a file that failed.
+            Err(cause) => Err(errors
                 .into_iter()
                 .next()
-                .unwrap_or_else(|| Error::file(input, cause))
-        })?;
-        self.explain_all(found, analyses, &sources)
+                .unwrap_or(Error::file(input, cause))),
+        }
     }
 
     /// Explains the loops with the given indexes in each function.
@@ -188,6 +189,7 @@ fn explanation(mut steps: Steps, id: Cell, reported: &report::Loop, about: &str)
     let perfect = Verdict {
         legal: reported.perfect,
         profitable: reported.perfect,
+        outcome: reported.nest.outcome,
         reasons: reported.nest.reasons.clone(),
     };
     let (verdict, goal) = match reported
@@ -227,7 +229,7 @@ fn explanation(mut steps: Steps, id: Cell, reported: &report::Loop, about: &str)
         outcome: if about == "perfect" && verdict.legal {
             "yes"
         } else {
-            verdict.outcome()
+            verdict.outcome
         },
         reasons: verdict.reasons.clone(),
         roots,

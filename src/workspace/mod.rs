@@ -31,6 +31,8 @@ pub struct Update {
     pub queries: Vec<AnswerChange>,
     /// The inputs that fail now. Each keeps its last good results.
     pub errors: Vec<Error>,
+    /// Of the inputs that were read, such as that a function was skipped. Each names its file.
+    pub warnings: Vec<String>,
     /// Whether any input was read, dropped, or failed in a new way.
     #[serde(skip)]
     pub(crate) has_news: bool,
@@ -44,6 +46,20 @@ struct Tracked<'a> {
     module: Option<Module>,
     functions: Vec<Held<'a>>,
     error: Option<Error>,
+}
+
+impl Tracked<'_> {
+    fn shown(&self) -> impl Iterator<Item = &report::Function> {
+        (self.functions.iter()).filter_map(|held| Some(&held.shown.as_ref()?.0))
+    }
+
+    fn warnings(&self) -> impl Iterator<Item = String> {
+        let own = self
+            .module
+            .iter()
+            .flat_map(|module| module.warnings.clone());
+        own.chain(self.shown().filter_map(report::Function::skip_warning))
+    }
 }
 
 /// Holds the verdicts on a set of inputs, and the answers to standing queries.
@@ -144,6 +160,12 @@ impl<'a> Workspace<'a> {
             .count()
             - analysed;
         update.queries = self.update_queries(&indexes, &sources)?;
+        update.warnings = (indexes.iter().map(|&index| &self.files[index]))
+            .flat_map(|file| {
+                let path = file.input.path.display();
+                (file.warnings()).map(move |warning| format!("{path}: {warning}"))
+            })
+            .collect();
         update.errors = self.all_errors().cloned().collect();
         update.has_news |= self.error_texts() != errors_before;
         Ok(update)
@@ -172,15 +194,11 @@ impl<'a> Workspace<'a> {
     /// What [`Analyzer::analyze`] would give, except that a failing input keeps its last good module.
     pub fn report(&self) -> Report {
         let modules = self.files.iter().filter_map(|file| {
-            let functions = file
-                .functions
-                .iter()
-                .filter_map(|held| Some(held.shown.as_ref()?.0.clone()));
-            let mut module = file.module.clone()?;
-            module.functions = functions.collect();
-            let skipped = module.functions.iter();
-            (module.warnings).extend(skipped.filter_map(report::Function::skip_warning));
-            Some(module)
+            Some(Module {
+                functions: file.shown().cloned().collect(),
+                warnings: file.warnings().collect(),
+                ..file.module.clone()?
+            })
         });
         Report {
             schema: report::SCHEMA,
@@ -195,10 +213,7 @@ impl<'a> Workspace<'a> {
     }
 
     pub(crate) fn functions(&self) -> impl Iterator<Item = &report::Function> {
-        self.files
-            .iter()
-            .flat_map(|file| &file.functions)
-            .filter_map(|held| Some(&held.shown.as_ref()?.0))
+        self.files.iter().flat_map(Tracked::shown)
     }
 
     /// Every file whose change would call for a refresh.

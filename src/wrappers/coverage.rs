@@ -7,6 +7,7 @@ use std::io::Write;
 use serde::{Deserialize, Serialize};
 
 use super::process::Error;
+use crate::format::{counted, printable};
 
 /// Names a file that takes the per-module lines in place of stderr.
 const LOG: &str = "LOOPFACTS_LOG";
@@ -29,14 +30,10 @@ impl fmt::Display for Loops {
         write!(
             f,
             "{}, {} rewritten",
-            count(self.seen, "loop"),
+            counted(self.seen, "loop"),
             self.rewritten
         )
     }
-}
-
-pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -61,6 +58,7 @@ impl Outcome {
 
     /// Tells the user. A warning reaches stderr even when there is a log.
     pub fn report(&self, module: &str) {
+        let module = printable(module);
         let line = match self {
             Self::Covered(loops) => format!("loopfacts: {module}: {loops}\n"),
             Self::Skipped(reason) => format!("loopfacts: {module}: not covered: {reason}\n"),

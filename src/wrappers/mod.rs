@@ -42,7 +42,11 @@ pub fn run_as_drop_in() -> Option<ExitCode> {
 /// Prints a wrapper's own error. The wrapped tool has already printed its errors.
 pub fn exit_code(result: Result<ExitCode, Error>) -> ExitCode {
     result.unwrap_or_else(|error| {
-        process::say(format_args!("error: {error}"));
+        let text = error.to_string();
+        process::say(format_args!(
+            "error: {}",
+            text.trim_start_matches("error: ")
+        ));
         ExitCode::from(if matches!(error, Error::Usage(_)) {
             2
         } else {

@@ -7,8 +7,9 @@ use std::path::Path;
 
 use super::process::{Error, at};
 use crate::Options;
-use crate::cli::{REWRITES, setting};
+use crate::options::{REWRITES, setting};
 
+const AS_IS: &str = "LOOPFACTS_AS_IS";
 const FORCE: &str = "LOOPFACTS_FORCE";
 const ONLY: &str = "LOOPFACTS_ONLY";
 const INSTRUMENT: &str = "LOOPFACTS_INSTRUMENT";
@@ -41,19 +42,10 @@ fn switch(name: &str) -> Result<bool, Error> {
     }
 }
 
-/// Applies these rewrites and no others. An empty list changes nothing.
-pub fn restrict(options: &mut Options, only: &[String]) {
-    for rewrite in REWRITES.into_iter().filter(|_| !only.is_empty()) {
-        let applies = only.iter().any(|named| named == rewrite);
-        options
-            .settings
-            .insert(format!("apply-{rewrite}"), applies.into());
-    }
-}
-
 /// Options given on the command line win.
 pub fn with_environment(given: Options) -> Result<Options, Error> {
     let mut options = Options {
+        as_is: given.as_is || switch(AS_IS)?,
         instrument: switch(INSTRUMENT)?,
         rules: given.rules.or(variable(RULES).map(Into::into)),
         // The build system already keeps the cores busy.
@@ -70,7 +62,7 @@ pub fn with_environment(given: Options) -> Result<Options, Error> {
             "{ONLY} names `{name}`; the rewrites are {known}"
         )));
     }
-    restrict(&mut options, &only);
+    options.restrict(&only);
     for text in list(SET) {
         let parsed = setting(&text).map_err(|cause| Error::Usage(format!("{SET}: {cause}")));
         options.settings.extend([parsed?]);
@@ -80,7 +72,7 @@ pub fn with_environment(given: Options) -> Result<Options, Error> {
 }
 
 /// The variables from which [`with_environment`] gives these options back, in any folder.
-pub fn to_environment(options: &Options) -> Result<[(&'static str, OsString); 3], Error> {
+pub fn to_environment(options: &Options) -> Result<[(&'static str, OsString); 4], Error> {
     let settings = options
         .settings
         .iter()
@@ -91,6 +83,7 @@ pub fn to_environment(options: &Options) -> Result<[(&'static str, OsString); 3]
         .map(|rules| std::path::absolute(rules).map_err(at(rules)));
     Ok([
         (SET, settings.collect::<Vec<_>>().join(",").into()),
+        (AS_IS, options.as_is.to_string().into()),
         (INSTRUMENT, options.instrument.to_string().into()),
         (RULES, rules.transpose()?.unwrap_or_default().into()),
     ])
@@ -99,7 +92,7 @@ pub fn to_environment(options: &Options) -> Result<[(&'static str, OsString); 3]
 /// A digest of everything but the source that decides how a module is rewritten.
 pub fn stamp(options: &Options) -> Result<String, Error> {
     let mut hasher = DefaultHasher::new();
-    (&options.settings, options.instrument).hash(&mut hasher);
+    (&options.settings, options.instrument, options.as_is).hash(&mut hasher);
     let program = env::current_exe().map_err(at(Path::new("loopfacts")))?;
     for root in options.rules.iter().chain([&program]) {
         for entry in walkdir::WalkDir::new(root).sort_by_file_name() {

@@ -1,5 +1,6 @@
 //! Runs the wrapped tools.
 
+use crate::format::printable_lines;
 use loopfacts_worker::{Temporary, stop_if_interrupted};
 use std::io::{self, Write};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
@@ -72,7 +73,8 @@ pub fn checked(command: &mut Command) -> Result<Output, Error> {
 /// Tells the user, unless standard error is closed.
 pub fn say(message: impl std::fmt::Display) {
     stop_if_interrupted();
-    (io::stderr().write_all(format!("loopfacts: {message}\n").as_bytes())).ok();
+    let line = format!("loopfacts: {}\n", printable_lines(&message.to_string()));
+    io::stderr().write_all(line.as_bytes()).ok();
 }
 
 /// Passes on what a captured command printed.

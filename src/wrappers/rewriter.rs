@@ -1,6 +1,5 @@
 //! Rewrites a compiler's bitcode in place.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
 use super::coverage::Loops;
@@ -16,15 +15,8 @@ impl Rewriter {
 
     pub fn rewrite(&self, bitcode: &Path) -> Result<Loops, Error> {
         // Even a fault of our own must not stop the user's build.
-        let rewritten = catch_unwind(AssertUnwindSafe(|| self.0.rewrite(bitcode, bitcode)))
-            .map_err(|panic| {
-                let text = panic.downcast_ref::<String>().map(String::as_str);
-                let text = text.or(panic.downcast_ref::<&str>().copied());
-                Error::Rewrite(format!(
-                    "a bug in loopfacts: {}",
-                    text.unwrap_or("it panicked")
-                ))
-            })??;
+        let rewritten = crate::error::catching(|| self.0.rewrite(bitcode, bitcode))
+            .map_err(|text| Error::Rewrite(format!("a bug in loopfacts: {text}")))??;
         for warning in &rewritten.warnings {
             super::process::say(format_args!("warning: {warning}"));
         }

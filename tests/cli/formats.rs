@@ -77,3 +77,20 @@ fn sarif_is_valid_and_points_at_both_ends_of_a_conflict() {
     log["runs"][0]["results"][0]["level"] = "loud".into();
     assert!(schemas.validate(&log, schema).is_err());
 }
+
+#[test]
+fn sarif_counts_columns_in_characters() {
+    let folder = Folder::new();
+    folder.write(
+        "wide.c",
+        "void f(char *s) { /* éé */ while (*s) *s++ += 1; }",
+    );
+    let report = folder.json("loopfacts analyze wide.c --format json");
+    assert_eq!(
+        report["modules"][0]["functions"][0]["loops"][0]["location"]["column"],
+        30
+    );
+    let log = folder.json("loopfacts analyze wide.c --format sarif");
+    let the_loop = &log["runs"][0]["results"][0]["relatedLocations"][0];
+    assert_eq!(the_loop["physicalLocation"]["region"]["startColumn"], 28);
+}

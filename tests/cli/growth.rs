@@ -109,6 +109,11 @@ fn every_command_says_that_a_function_is_skipped() {
     assert!(why.code == 1 && why.err.contains("is skipped"), "{why:?}");
     let query = limited("query m.ll --format csv -e 'big(m, n) :- oversized(_, m, n, _).'");
     assert!(query.out.ends_with("loops,3\n"), "{query:?}");
+    assert!(query.err.contains("`grown` is skipped"), "{query:?}");
+    folder.ok("loopfacts analyze m.ll -o whole.json");
+    let diff = limited("diff whole.json m.ll");
+    assert!(diff.err.contains("`grown` is skipped"), "{diff:?}");
+    assert_eq!(diff.out, "0 changes, 0 regressions\n");
 }
 
 #[test]

@@ -8,6 +8,7 @@ mod formats;
 mod growth;
 mod harness;
 mod help;
+mod mistakes;
 mod pages;
 mod query;
 mod rewrite;

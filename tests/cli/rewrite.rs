@@ -66,3 +66,23 @@ fn a_failure_leaves_the_output_as_it_was() {
     assert_eq!(folder.read("kept.bc"), "before");
     assert!(!folder.path("new.bc").exists());
 }
+
+#[test]
+fn overlap_checks_that_predication_needs_are_listed() {
+    let folder = Folder::new();
+    folder.write(
+        "span.c",
+        "struct span { char *data; long length; };
+void clear(struct span *s, char *out, long n) {
+  for (long i = 0; i < n; i++) {
+    if (i >= s->length) __builtin_trap();
+    out[i] = i;
+  }
+}",
+    );
+    let run = folder.run("loopfacts rewrite span.c -o span.bc --only predicate --force");
+    assert!(
+        run.err.contains("1 overlap check") && run.err.contains("took 1 check"),
+        "{run:?}"
+    );
+}

@@ -120,6 +120,10 @@ fn other_inputs_stay_until_they_are_pruned() {
         &folder.run("loopfacts corpus index in/even --store s"),
         &["in/even: cannot read it"],
     );
+    assert_fails(
+        &folder.run("loopfacts corpus index in/typo --store s --prune"),
+        &["in/typo: cannot read it", "--prune is left out"],
+    );
     assert_eq!(select(&folder, "s/modules", "project"), ["even", "odd"]);
     folder.ok("loopfacts corpus index in/odd --store s --prune");
     assert_eq!(select(&folder, "s/modules", "project"), ["odd"]);

@@ -77,3 +77,72 @@ fn a_new_loop_does_not_take_the_place_of_an_old_one() {
     );
     assert_eq!(change["place"], "old/more.c:8:3");
 }
+
+#[test]
+fn a_lost_peel_is_a_regression_though_another_choice_is_idle() {
+    let folder = Folder::new();
+    let module = |edge: &str| {
+        format!(
+            "define void @f(ptr %a, i64 %n, i64 %k) {{
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [0, %entry], [%next, %loop]
+  %edge = icmp eq i64 %i, {edge}
+  %never = icmp slt i64 %i, 0
+  %x = select i1 %edge, i32 1, i32 2
+  %y = select i1 %never, i32 3, i32 %x
+  %p = getelementptr inbounds i32, ptr %a, i64 %i
+  store i32 %y, ptr %p
+  %next = add nuw nsw i64 %i, 1
+  %more = icmp slt i64 %next, %n
+  br i1 %more, label %loop, label %done
+done:
+  ret void
+}}"
+        )
+    };
+    folder.write("old.ll", module("0"));
+    folder.write("new.ll", module("%k"));
+    let report = folder.json("loopfacts analyze new.ll --format json");
+    let peel = &report["modules"][0]["functions"][0]["loops"][0]["peel"];
+    assert_eq!(peel["outcome"], "unsupported");
+    assert!(peel["reasons"].to_string().contains("choice-already-fixed"));
+    let run = folder.run("loopfacts diff old.ll new.ll --fail-on regression");
+    assert!(
+        run.code == 1 && run.out.contains("peel: pays -> blocked"),
+        "{run:?}"
+    );
+}
+
+#[test]
+fn overloads_are_told_apart() {
+    let folder = Folder::new();
+    let counted = "void sum(float *a, int n) { for (int i = 0; i < n; i++) a[i] += 1; }\n";
+    folder.write("old.cpp", counted);
+    folder.write(
+        "new.cpp",
+        format!("void sum(char *s) {{ while (*s) *s++ += 1; }}\n{counted}"),
+    );
+    let report = folder.json("loopfacts diff old.cpp new.cpp --format json");
+    let [change] = items(&report["changes"]) else {
+        panic!("{report}")
+    };
+    assert_eq!(change["after"], "present");
+}
+
+#[test]
+fn the_report_of_a_failed_run_is_refused() {
+    let folder = two_versions();
+    assert_eq!(
+        folder
+            .run("loopfacts analyze old missing.c -o old.json")
+            .code,
+        1
+    );
+    let run = folder.run("loopfacts diff old.json new");
+    assert!(
+        run.code == 1 && run.err.contains("some input failed"),
+        "{run:?}"
+    );
+}

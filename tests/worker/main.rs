@@ -16,6 +16,7 @@ const REWRITE: Options = Options {
     as_is: false,
     cycles_only: false,
     for_rewrite: true,
+    is_brief: false,
 };
 const GOOD: &str = "
 define void @fill(ptr %a, i64 %n) {

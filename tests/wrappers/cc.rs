@@ -224,6 +224,7 @@ fn a_misspelt_option_is_bad_usage() {
     for variable in [
         "LOOPFACTS_ONLY=peal",
         "LOOPFACTS_FORCE=maybe",
+        "LOOPFACTS_AS_IS=maybe",
         "LOOPFACTS_SET=forse=1",
     ] {
         let done = project().attempt(&format!("{variable} loopfacts cc -O2 -c main.c"));

@@ -18,7 +18,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let options = Options {
         as_is: has("--as-is"),
         cycles_only: has("--cycles-only"),
-        for_rewrite: false,
+        ..Options::default()
     };
     let mut worker = Worker::new(std::env::current_exe()?, &["--worker"]);
     let mut out = BufWriter::new(io::stdout().lock());

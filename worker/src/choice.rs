@@ -1,11 +1,13 @@
 //! Which libLLVM to try for a file, and in what order.
 
-use loopfacts_llvm_api::{Library, Origin};
+use loopfacts_llvm_api::{Library, Origin, packaged_library};
 
-/// Libraries in order of preference. `fallback` runs `rustc`, so it is called only when needed.
+type Search = fn() -> &'static [Library];
+
+/// Libraries in order of preference. Each search is slower than the last, so it runs only if needed.
 pub(crate) struct Choices<'a> {
-    pub preferred: &'a [Library],
-    pub fallback: fn() -> &'static [Library],
+    preferred: &'a [Library],
+    searches: &'static [Search],
 }
 
 impl<'a> Choices<'a> {
@@ -13,8 +15,8 @@ impl<'a> Choices<'a> {
     pub fn installed() -> Self {
         match Origin::Setting.libraries() {
             [] => Self {
-                preferred: Origin::System.libraries(),
-                fallback: || Origin::Rustc.libraries(),
+                preferred: packaged_library(),
+                searches: &[|| Origin::System.libraries(), || Origin::Rustc.libraries()],
             },
             set => Self::only(set),
         }
@@ -23,31 +25,35 @@ impl<'a> Choices<'a> {
     pub fn only(preferred: &'a [Library]) -> Self {
         Self {
             preferred,
-            fallback: || &[],
+            searches: &[],
         }
     }
 
     /// For reading, which any library that is new enough can do.
     pub fn for_reading(&self) -> impl Iterator<Item = &'a Library> + use<'a> {
-        let fallback = std::iter::once(self.fallback)
-            .flat_map(|find| find())
-            .map(|l| l as &Library);
+        let preferred = self.preferred;
+        let others = (self.searches.iter())
+            .flat_map(|search| search() as &[Library])
+            .filter(|library| !preferred.contains(library));
         // A library that the user named is tried whatever its name, for the sake of the message.
-        (self.preferred.iter().chain(fallback))
+        (preferred.iter().chain(others))
             .filter(|library| library.is_supported() || library.origin == Origin::Setting)
     }
 
     /// For rewriting: the producer's own version, and otherwise the oldest, since a compiler reads
     /// older IR but not newer.
-    pub fn for_rewriting(&self, producer: Option<u32>) -> Vec<&'a Library> {
-        let is_own = |library: &&Library| producer.is_some() && library.major == producer;
-        let mut order: Vec<_> = Self::only(self.preferred).for_reading().collect();
-
-        if !order.iter().any(is_own) {
-            order = self.for_reading().collect();
-        }
-        order.sort_by_key(|library| (!is_own(library), library.major));
-        order
+    pub fn for_rewriting(
+        &self,
+        producer: Option<u32>,
+    ) -> impl Iterator<Item = &'a Library> + use<'a> {
+        let is_own = move |library: &&Library| producer.is_some() && library.major == producer;
+        let all = self.for_reading();
+        let others = std::iter::once(all).flat_map(move |all| {
+            let mut others = Vec::from_iter(all.filter(|library| !is_own(library)));
+            others.sort_by_key(|library| library.major);
+            others
+        });
+        self.for_reading().filter(is_own).chain(others)
     }
 }
 
@@ -78,7 +84,7 @@ mod tests {
         let system = [22, 19, 14].map(|major| library(major, Origin::System));
         let choices = Choices {
             preferred: &system,
-            fallback: || &*RUSTC,
+            searches: &[|| &*RUSTC],
         };
         assert_eq!(majors(choices.for_reading()), [22, 19, 21]);
         assert_eq!(majors(choices.for_rewriting(Some(21))), [21, 19, 22]);
@@ -90,9 +96,9 @@ mod tests {
         let system = [library(22, Origin::System)];
         let choices = Choices {
             preferred: &system,
-            fallback: || panic!("rustc was run"),
+            searches: &[|| panic!("rustc was run")],
         };
         assert_eq!(majors(choices.for_reading().take(1)), [22]);
-        assert_eq!(majors(choices.for_rewriting(Some(22))), [22]);
+        assert_eq!(majors(choices.for_rewriting(Some(22)).take(1)), [22]);
     }
 }

@@ -1,7 +1,7 @@
 //! Why a file could not be read or written.
 
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use loopfacts_llvm_api::{SETTING, SUPPORTED, is_bitcode};
@@ -68,6 +68,18 @@ pub enum Cause {
 }
 
 impl Cause {
+    /// A syntax error in a file that does not claim to be IR needs a word of explanation.
+    pub(crate) fn in_file(self, path: &Path) -> Self {
+        match self {
+            Self::Syntax { major, message } if path.extension().is_none_or(|it| it != "ll") => {
+                let note = "its name is not that of a source file, so it was read as LLVM IR";
+                let message = format!("{message}\n{note}");
+                Self::Syntax { major, message }
+            }
+            other => other,
+        }
+    }
+
     /// The file has been read once already, so it is not to blame.
     pub(crate) fn while_rewriting(self) -> Self {
         match self {

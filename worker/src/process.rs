@@ -73,6 +73,10 @@ impl Process {
         Ok(process)
     }
 
+    pub fn kill(&mut self) {
+        self.child.kill().ok();
+    }
+
     /// A dead child is noticed by the next receive.
     pub fn send_bytes(&self, bytes: Vec<u8>) {
         self.requests.send(bytes).ok();
@@ -109,7 +113,7 @@ impl Process {
         while matches!(self.child.try_wait(), Ok(None)) && Instant::now() < deadline {
             thread::sleep(Duration::from_millis(1));
         }
-        self.child.kill().ok();
+        self.kill();
         let status = self
             .child
             .wait()
@@ -162,7 +166,7 @@ pub(crate) fn garbled() -> Cause {
 
 impl Drop for Process {
     fn drop(&mut self) {
-        self.child.kill().ok();
+        self.kill();
         self.child.wait().ok();
     }
 }

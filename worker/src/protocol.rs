@@ -22,6 +22,8 @@ pub struct Options {
     pub cycles_only: bool,
     /// Use a libLLVM whose output the input's compiler can read, rather than the preferred one.
     pub for_rewrite: bool,
+    /// The child will be ended soon, so it should not spend its idle time on freeing the module.
+    pub is_brief: bool,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -94,7 +94,12 @@ impl Session {
     /// Frees the last module on the way: not at once, as the parent may be about to end this
     /// process, but before the next edit of a file has to wait for it.
     fn next_request(&mut self, frames: &Receiver<Vec<u8>>) -> Result<Vec<u8>, mpsc::RecvError> {
-        let prompt = frames.recv_timeout(IDLE);
+        let patience = if self.options.is_brief {
+            Duration::MAX
+        } else {
+            IDLE
+        };
+        let prompt = frames.recv_timeout(patience);
         if prompt != Err(mpsc::RecvTimeoutError::Disconnected) {
             self.module = None;
         }

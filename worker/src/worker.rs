@@ -54,8 +54,8 @@ pub struct Worker {
     ceiling: (Option<Duration>, Option<u64>),
     only: Option<[Library; 1]>,
     pub(crate) idle: Vec<Child>,
-    /// A child that starts up while the libraries are searched for.
-    starting: Option<Process>,
+    /// A child that has been asked to load this library, and has not answered yet.
+    loading: Option<(Process, PathBuf)>,
 }
 
 pub(crate) struct Child {
@@ -76,7 +76,7 @@ impl Worker {
             ceiling: (None, None),
             only: None,
             idle: Vec::new(),
-            starting: None,
+            loading: None,
         }
     }
 
@@ -105,6 +105,28 @@ impl Worker {
             only: Some([library]),
             ..self
         }
+    }
+
+    /// Has a child load the likeliest library for an input of that size, and does not wait for it.
+    /// A failure shows again when a child is needed.
+    pub fn prepare(&mut self, input_bytes: usize) {
+        tune_heap(&mut self.command, input_bytes);
+        if !self.idle.is_empty() || self.loading.is_some() {
+            return;
+        }
+        // The child starts up while the libraries are searched for.
+        if let Ok(process) = Process::spawn(&mut self.command)
+            && let Some(library) = (self.only.as_ref().map(|[only]| only))
+                .or_else(|| Choices::installed().for_reading().next())
+        {
+            process.send(&Request::Load(library.path.clone().into()));
+            self.loading = Some((process, library.path.clone()));
+        }
+    }
+
+    /// Has the children start to end, which takes them milliseconds. Dropping waits for that.
+    pub fn dismiss(&mut self) {
+        self.idle.iter_mut().for_each(|child| child.process.kill());
     }
 
     /// Loads `library` in a child, to learn whether it works and what version it is.
@@ -143,7 +165,7 @@ impl Worker {
         let (child, target, warnings) = (self.open_with_any(&input, producer, options, &mut each))
             .map_err(|cause| Error {
                 path: path.into(),
-                cause,
+                cause: cause.in_file(path),
             })?;
         let (library, version, path) = (child.library.clone(), child.version, path.into());
         self.idle.push(child);
@@ -173,17 +195,17 @@ impl Worker {
         if !is_bitcode(input) && input.contains(&0) {
             return Err(Cause::NotIr);
         }
-        tune_heap(&mut self.command, input.len());
-        if self.idle.is_empty() && self.starting.is_none() {
-            // A failure shows again when a child is needed.
-            self.starting = Process::spawn(&mut self.command).ok();
+        match options.for_rewrite {
+            // The library depends on the input's compiler.
+            true => tune_heap(&mut self.command, input.len()),
+            false => self.prepare(input.len()),
         }
         let only = self.only.clone();
         let choices = only
             .as_ref()
             .map_or_else(Choices::installed, |only| Choices::only(only));
         let libraries: Box<dyn Iterator<Item = &Library>> = match options.for_rewrite {
-            true => Box::new(choices.for_rewriting(producer).into_iter()),
+            true => Box::new(choices.for_rewriting(producer)),
             false => Box::new(choices.for_reading()),
         };
         // An older library may misread newer bitcode without noticing. Text it reads or refuses.
@@ -283,10 +305,14 @@ impl Worker {
         {
             return Ok(self.idle.swap_remove(index));
         }
-        let mut process = (self.starting.take())
-            .map_or_else(|| Process::spawn(&mut self.command), Ok)
-            .map_err(Cause::Spawn)?;
-        process.send(&Request::Load(library.path.clone().into()));
+        let mut process = match (self.loading.take()).filter(|(_, path)| *path == library.path) {
+            Some((process, _)) => process,
+            None => {
+                let process = Process::spawn(&mut self.command).map_err(Cause::Spawn)?;
+                process.send(&Request::Load(library.path.clone().into()));
+                process
+            }
+        };
         match process.receive(self.limits.budget(0))? {
             Reply::Loaded(version) => Ok(Child {
                 process,

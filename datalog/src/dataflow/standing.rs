@@ -10,9 +10,8 @@ use differential_dataflow::input::InputSession;
 use rustc_hash::FxHashMap;
 use std::cell::{RefCell, RefMut};
 use std::rc::Rc;
-use timely::communication::allocator::{Allocator, thread::Thread};
 use timely::dataflow::ProbeHandle;
-use timely::{WorkerConfig, worker::Worker};
+use timely::worker::Worker;
 
 /// A row that came (`true`) or went, with its relation.
 pub type RowChange = (usize, Vec<Cell>, bool);
@@ -43,11 +42,7 @@ impl Standing {
             program.relations()[relation].is_input()
         });
         let mut standing = Self {
-            worker: Worker::new(
-                WorkerConfig::default(),
-                Allocator::Thread(Thread::default()),
-                None,
-            ),
+            worker: super::lone_worker(),
             runtime,
             inputs: FxHashMap::default(),
             probe: ProbeHandle::new(),

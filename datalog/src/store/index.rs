@@ -11,7 +11,7 @@ const FEWEST_BUCKETS: usize = 32;
 pub(super) struct Index {
     pub columns: Columns,
     /// The key's columns, and then the others.
-    order: Box<[u8]>,
+    order: [u8; Columns::BITS as usize],
     key_length: usize,
     keys: usize,
     /// A power of two of them.
@@ -49,8 +49,8 @@ fn equal(left: impl Iterator<Item = Cell>, right: impl Iterator<Item = Cell>) ->
 
 impl Index {
     pub fn new(columns: Columns, arity: usize) -> Self {
-        let mut order: Box<[_]> = (0..arity.min(Columns::BITS as usize) as u8).collect();
-        order.sort_by_key(|column| !columns >> column & 1);
+        let mut order = std::array::from_fn(|column| column as u8);
+        order[..arity.min(Columns::BITS as usize)].sort_by_key(|column| !columns >> column & 1);
         Self {
             columns,
             order,

@@ -8,7 +8,7 @@ use loopfacts_facts::plan::REWRITTEN_HINT;
 use loopfacts_facts::{self as facts, Block, FactsBuilder, FunctionFacts, Loop, Thing, Value};
 use rspirv::dr::{Instruction, Operand};
 use rspirv::spirv::{Decoration, FunctionControl, LoopControl, Op};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 const THIS: facts::Function = facts::Function::THIS;
 /// Instructions of `NonSemantic.Shader.DebugInfo.100`.
@@ -73,7 +73,6 @@ pub(super) struct Extractor<'a> {
     values: FxHashMap<Id, Value>,
     /// By width and value: signedness belongs to operations, so `1` and `1u` are one constant.
     constants: FxHashMap<(u32, i64), Value>,
-    uniform: FxHashSet<Value>,
     next: u32,
 }
 
@@ -103,7 +102,6 @@ impl<'a> Extractor<'a> {
             structure,
             values: FxHashMap::default(),
             constants: FxHashMap::default(),
-            uniform: FxHashSet::default(),
         }
     }
 
@@ -223,12 +221,12 @@ impl<'a> Extractor<'a> {
                     false => "variable",
                 };
                 self.facts.global(value, kind);
-                self.note_if_uniform(value, &[]);
+                self.facts.value_property(value, "uniform");
             }
             Some((Op::Undef, _)) => self.facts.other_constant(value, "undefined"),
             _ => {
                 self.facts.other_constant(value, "other");
-                self.note_if_uniform(value, &[]);
+                self.facts.value_property(value, "uniform");
             }
         }
         definition.inspect(|definition| self.describe(value, definition));
@@ -241,17 +239,9 @@ impl<'a> Extractor<'a> {
         }
         let value = self.number(0);
         self.constants.insert((bits, constant), value);
-        self.uniform.insert(value);
         self.facts.integer_constant(value, constant);
         self.facts.integer(value, bits.into());
         value
-    }
-
-    /// For a value that is the same in every invocation if its inputs are.
-    pub fn note_if_uniform(&mut self, value: Value, inputs: &[Value]) {
-        if inputs.iter().all(|input| self.uniform.contains(input)) && self.uniform.insert(value) {
-            self.facts.value_property(value, "uniform");
-        }
     }
 
     /// Adds the value's type and names.

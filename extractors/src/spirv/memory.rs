@@ -87,7 +87,7 @@ impl Extractor<'_> {
             )
             && self.module.bits(held).is_some()
         {
-            self.note_if_uniform(value, &[pointer]);
+            self.facts.value_property(value, "repeatable");
         }
         if !matches!(access.op(), Op::Load | Op::Store) {
             self.facts.access_property(value, "atomic");

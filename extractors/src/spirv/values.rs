@@ -93,7 +93,7 @@ impl Extractor<'_> {
             }
         }
         if super::is_pure(each.op()) && each.op() != Op::Phi && !operands.is_empty() {
-            self.note_if_uniform(value, &operands);
+            self.facts.value_property(value, "repeatable");
         }
         self.describe(value, each);
     }
@@ -219,7 +219,7 @@ impl Extractor<'_> {
                     {
                         self.facts.intrinsic(value, name);
                         self.facts.arithmetic(value, name, left, right);
-                        self.note_if_uniform(value, operands);
+                        self.facts.value_property(value, "repeatable");
                     }
                     "call"
                 }

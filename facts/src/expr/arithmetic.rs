@@ -284,6 +284,13 @@ impl Expressions {
     /// The simplest expression with the same low `bits`.
     pub fn residue(&mut self, expr: Expr, bits: u32) -> Option<Expr> {
         let sum = self.sum(expr);
+        let is_small = |number: i128| number.unsigned_abs() < 1 << (bits.clamp(1, 64) - 1);
+        if self.summary(expr).polynomial
+            && is_small(sum.constant)
+            && sum.terms.iter().all(|term| is_small(term.1))
+        {
+            return Some(expr);
+        }
         let mut opened = Sum::constant(sum.constant);
         for &(atom, coefficient) in &sum.terms {
             let needed = bits.saturating_sub(coefficient.trailing_zeros());

@@ -45,29 +45,6 @@ impl Expressions {
         text
     }
 
-    /// A condition as comparisons, such as `n <= len and 1 <= n`.
-    pub fn display_condition(&mut self, condition: Expr, names: &dyn Names) -> String {
-        let (parts, joint) = match self.as_atom(condition) {
-            Some(Atom::Min(parts)) => (parts.clone(), " and "),
-            Some(Atom::Max(parts)) => (parts.clone(), " or "),
-            _ => {
-                return match self.sides(condition) {
-                    Some((low, high)) => format!(
-                        "{} <= {}",
-                        self.display(low, names),
-                        self.display(high, names)
-                    ),
-                    None => format!("0 <= {}", self.display(condition, names)),
-                };
-            }
-        };
-        let parts: Vec<String> = parts
-            .iter()
-            .map(|&part| self.display_condition(part, names))
-            .collect();
-        format!("({})", parts.join(joint))
-    }
-
     fn display_atom(&self, atom: &Atom, names: &dyn Names, bare: bool) -> String {
         let list = |operands: &[Expr]| {
             let mut operands = operands.to_vec();

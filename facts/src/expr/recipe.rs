@@ -46,7 +46,7 @@ impl Expressions {
     }
 
     /// A condition as `low <= high`, with no negative coefficient on either side.
-    pub(super) fn sides(&mut self, condition: Expr) -> Option<(Expr, Expr)> {
+    fn sides(&mut self, condition: Expr) -> Option<(Expr, Expr)> {
         let sum = self.sum(condition);
         let terms = sum
             .terms

@@ -2,6 +2,7 @@
 
 use super::ids::{self, Ids};
 use super::interval::Interval;
+use super::substitute::Bound;
 use super::sum::{AtomId, Sum};
 use crate::Thing;
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -158,7 +159,7 @@ pub struct Expressions {
     sets: Vec<Rc<[Expr]>>,
     set_ids: FxHashMap<Rc<[Expr]>, Set>,
     pub(super) rewritten: FxHashMap<(Set, AtomId), Option<Expr>>,
-    pub(super) bindings: FxHashMap<Set, Rc<FxHashMap<AtomId, Expr>>>,
+    pub(super) bindings: FxHashMap<Set, Rc<Bound>>,
 }
 
 impl Expressions {

@@ -9,6 +9,14 @@ use std::rc::Rc;
 /// How many bindings in a row may lead to another.
 const CHAIN_CAP: u32 = 100;
 
+/// A list of bindings, ready for look-up.
+#[derive(Default)]
+pub(super) struct Bound {
+    values: FxHashMap<AtomId, Expr>,
+    /// Those of all the bound atoms.
+    mentions: u64,
+}
+
 impl Expressions {
     /// Rebuilds `expr` with each top-level atom replaced. `replace` returns `Some(None)` to keep it.
     pub(super) fn map_terms(
@@ -99,41 +107,38 @@ impl Expressions {
 
     /// `expr` with each bound atom replaced by what it equals, in those replacements too.
     pub fn rewrite(&mut self, expr: Expr, bindings: Set) -> Option<Expr> {
-        if !self.bindings.contains_key(&bindings) {
-            let members = self.members(bindings)?;
-            let pairs = members.as_chunks::<2>().0.iter();
-            let map = pairs
-                .filter_map(|&[atom, value]| Some((self.sum(atom).as_atom()?, value)))
-                .collect();
-            self.bindings.insert(bindings, Rc::new(map));
-        }
-        let map = self.bindings[&bindings].clone();
-        if map.is_empty() {
-            Some(expr)
-        } else {
-            self.rewrite_with(expr, bindings, &map, 0)
-        }
+        let bound = match self.bindings.get(&bindings) {
+            Some(bound) => bound.clone(),
+            None => self.index_bindings(bindings)?,
+        };
+        self.rewrite_with(expr, bindings, &bound, 0)
     }
 
-    fn rewrite_with(
-        &mut self,
-        expr: Expr,
-        key: Set,
-        map: &FxHashMap<AtomId, Expr>,
-        chain: u32,
-    ) -> Option<Expr> {
+    fn index_bindings(&mut self, bindings: Set) -> Option<Rc<Bound>> {
+        let mut bound = Bound::default();
+        for &[atom, value] in self.members(bindings)?.as_chunks::<2>().0 {
+            bound.mentions |= self.summary(atom).mentions;
+            (bound.values).extend(self.sum(atom).as_atom().map(|atom| (atom, value)));
+        }
+        Some((self.bindings.entry(bindings).or_insert(bound.into())).clone())
+    }
+
+    fn rewrite_with(&mut self, expr: Expr, key: Set, bound: &Bound, chain: u32) -> Option<Expr> {
+        if self.summary(expr).mentions & bound.mentions == 0 {
+            return Some(expr);
+        }
         self.map_terms(expr, &mut |table, atom| {
-            if table.atom(atom).is_leaf() && !map.contains_key(&atom) {
+            if table.atom(atom).is_leaf() && !bound.values.contains_key(&atom) {
                 return Some(None);
             }
             if let Some(&known) = table.rewritten.get(&(key, atom)) {
                 return Some(known);
             }
-            let new = match map.get(&atom) {
+            let new = match bound.values.get(&atom) {
                 Some(_) if chain > CHAIN_CAP => return None,
-                Some(&value) => Some(table.rewrite_with(value, key, map, chain + 1)?),
+                Some(&value) => Some(table.rewrite_with(value, key, bound, chain + 1)?),
                 None => table.map_operands(atom, &mut |table, operand| {
-                    table.rewrite_with(operand, key, map, chain)
+                    table.rewrite_with(operand, key, bound, chain)
                 })?,
             };
             table.rewritten.insert((key, atom), new);

@@ -8,7 +8,7 @@ use loopfacts_llvm_api::{Error, Ir, Module};
 use super::version::Entries;
 
 /// The environment variable that names the file to which an instrumented program appends counts.
-pub const COUNTS_SETTING: &str = "LOOPFACTS_COUNTS";
+const COUNTS_SETTING: &str = "LOOPFACTS_COUNTS";
 
 /// The label of each counted step, and the name of the global that holds its two counts.
 #[derive(Default)]

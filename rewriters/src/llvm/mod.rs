@@ -17,8 +17,6 @@ use loopfacts_facts::plan::{Plan, Step};
 use loopfacts_llvm_api::{self as llvm, Module};
 use rustc_hash::FxHashMap;
 
-pub use counters::COUNTS_SETTING;
-
 use counters::{Counters, label};
 use editor::Editor;
 
@@ -27,7 +25,7 @@ pub struct Options {
     /// Whether the facts behind the plans were extracted without normalisation.
     pub as_is: bool,
     /// Count how often each `Version` step's precondition passes and fails. When the program exits
-    /// it appends a line per step that ran to the file named by [`COUNTS_SETTING`], or else to
+    /// it appends a line per step that ran to the file named by `LOOPFACTS_COUNTS`, or else to
     /// standard error: `loopfacts: FUNCTION:HEADER passed N failed M`. This needs a POSIX C library.
     pub instrument: bool,
 }

@@ -27,10 +27,7 @@ fn fixtures() -> BTreeMap<Settings, Vec<Fixture>> {
         let given = text
             .lines()
             .filter_map(|line| line.strip_prefix(";set ")?.split_once(' '));
-        let mut settings = Settings::from([
-            ("force".into(), 1),
-            ("top-tested-nests".into(), (!as_is).into()),
-        ]);
+        let mut settings = Settings::from([("force".into(), 1)]);
         settings.extend(given.map(|(name, value)| (name.to_owned(), value.parse().unwrap())));
         let (name, functions) = (
             path.file_name().unwrap().display().to_string(),

@@ -9,7 +9,6 @@ use crate::{Error, batches};
 use loopfacts_extractors::spirv;
 use loopfacts_facts::FunctionFacts;
 use loopfacts_worker::{Cause, Worker};
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
@@ -56,14 +55,8 @@ struct Read {
 
 /// A panic is a bug, and still costs only one module.
 fn guarded<T>(work: impl FnOnce() -> Result<T, Failure>) -> Result<T, Failure> {
-    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
-        let text = (panic.downcast_ref::<String>().map(String::as_str))
-            .or(panic.downcast_ref::<&str>().copied());
-        Err(plain(format!(
-            "loopfacts crashed on it: {}",
-            text.unwrap_or_default()
-        )))
-    })
+    crate::error::catching(work)
+        .map_err(|text| plain(format!("loopfacts crashed on it: {text}")))?
 }
 
 fn plain(cause: impl ToString) -> Failure {

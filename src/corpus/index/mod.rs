@@ -166,6 +166,11 @@ impl Indexing<'_> {
     fn removals(&self, listing: &Listing, state: &State) -> Entry {
         let present = FxHashSet::from_iter(listing.files.iter().map(|file| &*file.key));
         let (mut entry, mut other_roots) = (Entry::default(), FxHashSet::default());
+        // A mistyped input would otherwise drop all that it was meant to keep.
+        let prune = self.prune && listing.errors.is_empty();
+        if self.prune && !prune {
+            (self.notify)("--prune is left out, since some input cannot be read");
+        }
         for (key, File { root, .. }) in &state.files {
             let is_under = |folders: &[String]| {
                 (folders.iter()).any(|each| **each == **root || Path::new(key).starts_with(each))
@@ -173,9 +178,9 @@ impl Indexing<'_> {
             if present.contains(&**key) || is_under(&listing.unreadable) {
                 continue;
             }
-            if self.prune || is_under(&listing.roots) {
+            if prune || is_under(&listing.roots) {
                 entry.files.insert(key.clone(), None);
-            } else if other_roots.insert(root) && !Path::new(&**root).exists() {
+            } else if !self.prune && other_roots.insert(root) && !Path::new(&**root).exists() {
                 (self.notify)(&format!(
                     "{root} is gone, and its files stay in the store; --prune drops them"
                 ));

@@ -62,7 +62,7 @@ impl Store {
         match stored.differences(&wanted)[..] {
             [] => Ok(()),
             ref differences => Err(Error::Usage(format!(
-                "{}: the store was made in another way: {}; give these options to `corpus index`",
+                "{}: the store was made in another way: {}; leave these options out, or give them to `corpus index`",
                 self.root.display(),
                 differences.join(", ")
             ))),

@@ -36,13 +36,10 @@ pub(crate) struct Verdict {
 }
 
 impl Verdict {
-    /// A loop with none inside is a perfect nest, but there is nothing to say of it.
-    pub fn of_nest(is_perfect: bool, depth: i64, reasons: Vec<Reason>) -> Self {
-        let (outcome, summary) = match (is_perfect, depth) {
-            (true, ..=1) => ("nothing-to-do", String::new()),
-            (true, _) => ("pays", format!("{depth} loops deep")),
-            _ if reasons.iter().any(|each| &*each.class == "illegal") => ("illegal", String::new()),
-            _ => ("unsupported", String::new()),
+    pub fn of_nest(outcome: &str, depth: i64, reasons: Vec<Reason>) -> Self {
+        let summary = match outcome {
+            "pays" => format!("{depth} loops deep"),
+            _ => String::new(),
         };
         Self {
             outcome: outcome.into(),
@@ -58,8 +55,11 @@ impl From<&report::Function> for Function {
         let describe = |facts: &report::Loop| {
             let [version, predicate, peel] =
                 (facts.rewrites()).map(|(name, verdict)| rewrite(facts, name, verdict));
-            let nest =
-                Verdict::of_nest(facts.perfect, facts.nest.depth, facts.nest.reasons.clone());
+            let nest = Verdict::of_nest(
+                facts.nest.outcome,
+                facts.nest.depth,
+                facts.nest.reasons.clone(),
+            );
             Loop {
                 header: facts.header.clone(),
                 parent: facts.parent.clone(),
@@ -81,7 +81,7 @@ impl From<&report::Function> for Function {
 
 fn bare(verdict: &report::Verdict) -> Verdict {
     Verdict {
-        outcome: verdict.outcome().into(),
+        outcome: verdict.outcome.into(),
         reasons: verdict.reasons.clone(),
         ..Verdict::default()
     }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use crate::wrappers::coverage::{Loops, Outcome, count};
+use crate::wrappers::coverage::{Loops, Outcome};
 
 const RECORD: &str = "loopfacts";
 
@@ -86,7 +86,7 @@ pub fn print(messages: &str, target_folder: &Path) {
     }
     crate::wrappers::process::say(format_args!(
         "covered {covered} of {}: {total}; output is in {}",
-        count(artifacts.len(), "crate"),
+        crate::format::counted(artifacts.len(), "crate"),
         target_folder.display()
     ));
 }

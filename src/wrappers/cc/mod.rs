@@ -203,11 +203,10 @@ fn is_probe(source: &Path) -> bool {
 
 fn report_other_compiler(compiler: &OsStr, arguments: &[OsString]) {
     let is_source = |path: &&Path| {
-        let extension = path.extension().unwrap_or_default();
-        ["c", "cc", "cpp", "cxx", "C"]
-            .iter()
-            .any(|each| extension == *each)
-            && !is_probe(path)
+        matches!(
+            input::Language::of(path),
+            Some(input::Language::C | input::Language::Cpp)
+        ) && !is_probe(path)
     };
     for source in arguments.iter().map(Path::new).filter(is_source) {
         let reason = format!("{} is not clang", compiler.display());

@@ -102,7 +102,7 @@ function outcomeBadge(loop, analysis) {
 
 /** Of the copies of a source loop in a project, the most promising speaks for all. */
 function sourceLoops() {
-  const promise = (loop) => 2 * loops.gain[loop] + isYes(loop, SCOP);
+  const promise = (loop) => 3 * loops.gain[loop] + pays(loop, SCOP) + isYes(loop, SCOP);
   const place = (loop) => `${functionOf(loop).project} ${loops.file[loop]} ${loops.line[loop]} ${loops.column[loop]}`;
   const best = new Map();
   for (const loop of allLoops) {
