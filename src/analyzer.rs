@@ -36,14 +36,6 @@ pub(crate) fn prepared_worker(input_bytes: usize) -> Option<Worker> {
     Some(worker)
 }
 
-/// glibc grows a thread's heap a page at a time, and shrinks it after each batch. Once it has seen
-/// a large block freed, it serves and keeps blocks of that size.
-fn widen_heap() {
-    for _ in 0..2 {
-        std::hint::black_box(Vec::<u8>::with_capacity(8 << 20));
-    }
-}
-
 /// Analyses and rewrites modules. It keeps its child processes between calls.
 pub struct Analyzer {
     pub(crate) options: Options,
@@ -87,7 +79,7 @@ impl Analyzer {
         let threads = rayon::ThreadPoolBuilder::new()
             .num_threads(options.jobs)
             .stack_size(64 << 20)
-            .start_handler(|_| widen_heap())
+            .start_handler(|_| loopfacts_worker::widen_heap())
             .build()
             .map_err(|e| Error::System(format!("cannot start threads: {e}")))?;
         let analyzer = Self {
@@ -240,8 +232,8 @@ impl Analyzer {
     /// A worker takes milliseconds to free libLLVM, which need not wait for the rules.
     fn dismiss_spare_workers(&self) -> Vec<Worker> {
         let mut idle = self.idle_workers.lock().unwrap();
-        let mut spare = Vec::from_iter(idle.extract_if(.., |_| self.is_for_one_report));
-        spare.iter_mut().for_each(Worker::dismiss);
+        let spare = Vec::from_iter(idle.extract_if(.., |_| self.is_for_one_report));
+        spare.iter().for_each(Worker::dismiss);
         spare
     }
 

@@ -126,10 +126,15 @@ fn a_signal_ends_workers_that_are_busy_or_idle() {
     let functions = (0..20_000).map(|number| function.replace("=sum", &format!("f{number}")));
     folder.write("large.ll", String::from_iter(functions));
     for signal in [Signal::INT, Signal::TERM] {
-        let line = "loopfacts analyze large.ll";
-        let child = isolated(&folder, line).spawn().unwrap();
-        wait_until(line, || group(&child).len() > 1);
-        end(&folder, child, signal, line);
+        // With a small file first, the worker is forked.
+        for line in [
+            "loopfacts analyze large.ll",
+            "loopfacts analyze -j1 plain.ll large.ll",
+        ] {
+            let child = isolated(&folder, line).spawn().unwrap();
+            wait_until(line, || group(&child).len() > 1);
+            end(&folder, child, signal, line);
+        }
 
         let line = "loopfacts watch plain.ll --format json";
         let mut child = isolated(&folder, line).spawn().unwrap();
@@ -138,6 +143,24 @@ fn a_signal_ends_workers_that_are_busy_or_idle() {
             .next();
         assert!(first.is_some() && group(&child).len() > 1);
         end(&folder, child, signal, line);
+    }
+}
+
+#[test]
+fn the_worker_that_starts_first_is_gone_however_the_run_ends() {
+    let folder = Folder::new();
+    folder.write("empty.ll", "");
+    for (words, code) in [
+        ("plain.ll", 0),
+        ("plain.ll --help", 0),
+        ("empty.ll", 1),
+        ("plain.ll --rules missing", 1),
+        ("plain.ll --no-such-flag", 2),
+    ] {
+        let line = format!("loopfacts analyze {words}");
+        let mut child = isolated(&folder, &line).spawn().unwrap();
+        assert_eq!(child.wait().unwrap().code(), Some(code), "{line}");
+        assert!(group(&child).is_empty(), "{line}");
     }
 }
 

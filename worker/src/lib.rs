@@ -7,6 +7,7 @@
 mod choice;
 mod error;
 mod interrupt;
+mod launch;
 mod opened;
 mod output;
 mod process;
@@ -18,6 +19,7 @@ pub use error::{Cause, Error};
 pub use interrupt::{
     Temporary, clean_up_on_signals, exit_cleanly, stop_if_interrupted, uninterrupted,
 };
+pub use launch::widen_heap;
 pub use loopfacts_llvm_api::{Library, Origin, SETTING, SUPPORTED, is_bitcode, libraries};
 pub use opened::Opened;
 pub use output::write_atomically;

@@ -1,13 +1,14 @@
 //! One child process, as its parent sees it.
 
 use std::io::{self, BufReader, Read};
-use std::process::{Child, Command, Stdio};
+use std::path::Path;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use crate::Cause;
 use crate::error::excerpt;
+use crate::launch::{Launched, Running};
 use crate::protocol::{Reply, Request, encode, read_frame, write_frame};
 
 /// Frames read ahead of the caller. Beyond these, the child waits.
@@ -25,24 +26,23 @@ pub(crate) struct Budget {
 
 /// Each pipe has a thread, so that no state of the child can block the caller for ever.
 pub(crate) struct Process {
-    child: Child,
+    child: Running,
     requests: Sender<Vec<u8>>,
     replies: Receiver<Vec<u8>>,
     stderr: Option<JoinHandle<Vec<u8>>>,
 }
 
 impl Process {
-    pub fn spawn(command: &mut Command) -> io::Result<Self> {
-        command
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped());
-        let mut child = command.spawn()?;
-        let (Some(mut stdin), Some(stdout), Some(mut stderr)) =
-            (child.stdin.take(), child.stdout.take(), child.stderr.take())
-        else {
-            unreachable!("all three are piped")
-        };
+    /// Asks the child to load `library`, and does not wait for the answer.
+    pub fn new(launched: Launched, library: &Path) -> io::Result<Self> {
+        let Launched {
+            running: child,
+            mut stdin,
+            stdout,
+            mut stderr,
+        } = launched;
+        // This fits in the pipe, so the child need not wait for the threads.
+        write_frame(&mut stdin, &encode(&Request::Load(library.into()))).ok();
         let (requests, outgoing) = mpsc::channel::<Vec<u8>>();
         let (incoming, replies) = mpsc::sync_channel(BACKLOG);
         let mut process = Self {
@@ -73,8 +73,8 @@ impl Process {
         Ok(process)
     }
 
-    pub fn kill(&mut self) {
-        self.child.kill().ok();
+    pub fn kill(&self) {
+        self.child.kill();
     }
 
     /// A dead child is noticed by the next receive.
@@ -110,14 +110,10 @@ impl Process {
         crate::stop_if_interrupted();
         // A dying process closes its pipes just before it has a status.
         let deadline = Instant::now() + Duration::from_secs(1);
-        while matches!(self.child.try_wait(), Ok(None)) && Instant::now() < deadline {
+        while !self.child.has_ended() && Instant::now() < deadline {
             thread::sleep(Duration::from_millis(1));
         }
-        self.kill();
-        let status = self
-            .child
-            .wait()
-            .map_or_else(|e| e.to_string(), |status| status.to_string());
+        let status = self.child.end();
         let stderr = self
             .stderr
             .take()
@@ -141,32 +137,9 @@ impl Process {
     }
 }
 
-/// glibc grows a thread's own heap a page at a time. Huge pages speed up LLVM's large tables, but
-/// cost a small input more than they save.
-pub(crate) fn tune_heap(command: &mut Command, input_bytes: usize) {
-    const SETTING: &str = "GLIBC_TUNABLES";
-    if std::env::var_os(SETTING).is_none() {
-        let huge_pages = u8::from(input_bytes > 1 << 20);
-        let tunables = [
-            "arena_max=1",
-            "top_pad=4194304",
-            &format!("hugetlb={huge_pages}"),
-        ];
-        let tunables = tunables.map(|each| format!("glibc.malloc.{each}"));
-        command.env(SETTING, tunables.join(":"));
-    }
-}
-
 pub(crate) fn garbled() -> Cause {
     Cause::Crashed {
         status: "its answer was garbled".to_owned(),
         stderr: String::new(),
-    }
-}
-
-impl Drop for Process {
-    fn drop(&mut self) {
-        self.kill();
-        self.child.wait().ok();
     }
 }

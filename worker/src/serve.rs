@@ -25,6 +25,7 @@ pub fn serve() -> ! {
     limit(Resource::Core, 0);
     let (sender, frames) = mpsc::channel();
     let server = thread::Builder::new().stack_size(STACK).spawn(move || {
+        crate::widen_heap();
         // Exiting from here frees no module.
         let mut session = Session::default();
         let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {

@@ -11,7 +11,8 @@ use loopfacts_llvm_api::{Library, is_bitcode, producer_major};
 
 use crate::choice::Choices;
 use crate::error::{excerpt, refusal};
-use crate::process::{Budget, Process, garbled, tune_heap};
+use crate::launch::{self, LARGE_INPUT, tune_heap};
+use crate::process::{Budget, Process, garbled};
 use crate::protocol::{Failure, Reply, Request};
 use crate::{Cause, Error, Opened, Options, Version};
 
@@ -108,25 +109,26 @@ impl Worker {
     }
 
     /// Has a child load the likeliest library for an input of that size, and does not wait for it.
-    /// A failure shows again when a child is needed.
+    /// For a small one the child is a copy of this process, if that has no thread yet. A failure
+    /// shows again when a child is needed.
     pub fn prepare(&mut self, input_bytes: usize) {
         tune_heap(&mut self.command, input_bytes);
-        if !self.idle.is_empty() || self.loading.is_some() {
-            return;
-        }
-        // The child starts up while the libraries are searched for.
-        if let Ok(process) = Process::spawn(&mut self.command)
-            && let Some(library) = (self.only.as_ref().map(|[only]| only))
-                .or_else(|| Choices::installed().for_reading().next())
+        let only = self.only.as_ref().map(|[only]| only);
+        if let Some(Library { path, .. }) =
+            only.or_else(|| Choices::installed().for_reading().next())
         {
-            process.send(&Request::Load(library.path.clone().into()));
-            self.loading = Some((process, library.path.clone()));
+            let forked = (input_bytes <= LARGE_INPUT).then(launch::fork);
+            let launched = forked
+                .filter(Result::is_ok)
+                .unwrap_or_else(|| launch::spawn(&mut self.command));
+            let process = launched.and_then(|launched| Process::new(launched, path));
+            self.loading = process.ok().map(|process| (process, path.clone()));
         }
     }
 
     /// Has the children start to end, which takes them milliseconds. Dropping waits for that.
-    pub fn dismiss(&mut self) {
-        self.idle.iter_mut().for_each(|child| child.process.kill());
+    pub fn dismiss(&self) {
+        self.idle.iter().for_each(|child| child.process.kill());
     }
 
     /// Loads `library` in a child, to learn whether it works and what version it is.
@@ -195,11 +197,7 @@ impl Worker {
         if !is_bitcode(input) && input.contains(&0) {
             return Err(Cause::NotIr);
         }
-        match options.for_rewrite {
-            // The library depends on the input's compiler.
-            true => tune_heap(&mut self.command, input.len()),
-            false => self.prepare(input.len()),
-        }
+        tune_heap(&mut self.command, input.len());
         let only = self.only.clone();
         let choices = only
             .as_ref()
@@ -307,11 +305,9 @@ impl Worker {
         }
         let mut process = match (self.loading.take()).filter(|(_, path)| *path == library.path) {
             Some((process, _)) => process,
-            None => {
-                let process = Process::spawn(&mut self.command).map_err(Cause::Spawn)?;
-                process.send(&Request::Load(library.path.clone().into()));
-                process
-            }
+            None => launch::spawn(&mut self.command)
+                .and_then(|launched| Process::new(launched, &library.path))
+                .map_err(Cause::Spawn)?,
         };
         match process.receive(self.limits.budget(0))? {
             Reply::Loaded(version) => Ok(Child {
