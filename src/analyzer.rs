@@ -1,6 +1,7 @@
 //! The entry point of the library: options, the rules, and the threads and workers that run them.
 
 use crate::batches::Batches;
+use crate::corpus::index::evaluator;
 use crate::error::{Error, suggestion};
 use crate::fact_files::folder;
 use crate::input::{self, Input, Purpose};
@@ -21,11 +22,10 @@ const WORKER_ARGUMENT: &str = "--loopfacts-worker";
 /// Call this first in `main`. libLLVM runs in child processes, which are copies of the running
 /// program; in such a child this does its work and exits, and elsewhere it returns at once.
 pub fn serve_if_worker() {
-    if std::env::args_os()
-        .nth(1)
-        .is_some_and(|first| first == WORKER_ARGUMENT)
-    {
-        loopfacts_worker::serve();
+    match std::env::args_os().nth(1) {
+        Some(first) if first == WORKER_ARGUMENT => loopfacts_worker::serve(),
+        Some(first) if first == evaluator::ARGUMENT => evaluator::serve(),
+        _ => {}
     }
 }
 
@@ -45,7 +45,7 @@ pub struct Analyzer {
     pub(crate) progress: ProgressBar,
     /// No later call will need its workers.
     pub(crate) is_for_one_report: bool,
-    worker_program: PathBuf,
+    pub(crate) worker_program: PathBuf,
     idle_workers: Mutex<Vec<Worker>>,
 }
 

@@ -30,6 +30,7 @@ mod lsp;
 mod names;
 mod opened;
 mod options;
+mod output;
 mod query;
 pub mod report;
 mod rewrite;

@@ -1,6 +1,6 @@
 //! A module of either IR whose facts have been delivered, and which can still be rewritten.
 
-use crate::input::is_named_spirv;
+use crate::input::{is_named_llvm, is_named_spirv};
 use crate::{Error, Options};
 use loopfacts_extractors::spirv;
 use loopfacts_facts::plan::Plan;
@@ -46,7 +46,7 @@ impl Opened<'_> {
             Self::Llvm(_) if is_named_spirv(output) => {
                 misnamed("the output is LLVM IR; name it .ll or .bc")
             }
-            Self::Spirv(_) if output.extension().is_some_and(|e| e == "ll" || e == "bc") => {
+            Self::Spirv(_) if is_named_llvm(output) => {
                 misnamed("the output is SPIR-V; name it .spv")
             }
             Self::Llvm(opened) => (opened
@@ -56,8 +56,7 @@ impl Opened<'_> {
             Self::Spirv(module) => {
                 let bytes = loopfacts_rewriters::spirv::rewrite(&module, &plans, options.as_is)
                     .map_err(|cause| Error::file(input, format!("cannot rewrite it: {cause}")))?;
-                loopfacts_worker::write_atomically(output, &bytes)
-                    .map_err(|cause| Error::file(output, format!("cannot write it: {cause}")))?;
+                crate::output::write(output, &bytes)?;
                 let unused = options
                     .instrument
                     .then(|| "a shader gets no run-time checks to count".into());

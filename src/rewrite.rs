@@ -67,7 +67,14 @@ struct Planned {
 impl Analyzer {
     /// Rewrites the loops of `input` and writes the module to `output`. LLVM IR is written as text
     /// if that ends in `.ll`, and else as bitcode. On failure `output` is left as it was.
+    /// It must not be the input, a source or a read-only file.
     pub fn rewrite(&self, input: &Path, output: &Path) -> Result<Rewritten, Error> {
+        crate::output::check(output, crate::output::Kind::Module, &[input])?;
+        self.rewrite_own(input, output)
+    }
+
+    /// The same for an `output` that loopfacts has made, which may be the input.
+    pub(crate) fn rewrite_own(&self, input: &Path, output: &Path) -> Result<Rewritten, Error> {
         let functions = RefCell::new(Vec::new());
         let each = |facts| functions.borrow_mut().push(facts);
         self.open(

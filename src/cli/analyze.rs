@@ -40,7 +40,7 @@ enum Format {
 pub(super) fn head_start() -> Option<Worker> {
     let mut words = std::env::args_os().skip(1).map(PathBuf::from);
     words.next().filter(|command| command == "analyze")?;
-    let is_ir = |word: &PathBuf| word.extension().is_some_and(|it| it == "ll" || it == "bc");
+    let is_ir = |word: &PathBuf| crate::input::is_named_llvm(word);
     crate::analyzer::prepared_worker(words.find(is_ir)?.metadata().ok()?.len() as usize)
 }
 
@@ -68,6 +68,15 @@ pub(super) fn run(
     };
     let report = analyzer.report(&arguments.inputs, detail);
     analyzer.progress.finish_and_clear();
+    let has_failed = report.modules.is_empty() && !report.errors.is_empty();
+    if has_failed
+        && arguments
+            .output
+            .as_deref()
+            .is_some_and(crate::output::would_replace)
+    {
+        return Ok(console::failures(&report.errors));
+    }
     let written = console::emit(arguments.output.as_deref(), content, |out| match form {
         Format::Text => format::text(out, &report, arguments.full),
         Format::Json => format::json(out, &report),

@@ -9,8 +9,13 @@ use std::process::ExitCode;
 pub(super) struct Arguments {
     #[command(flatten)]
     choice: super::choice::Choice,
-    /// `build`, `run`, `test` or `bench`, and cargo's arguments for it
-    #[arg(required = true, trailing_var_arg = true, value_name = "ARGS")]
+    /// Cargo's arguments, with `build`, `run`, `test`, `bench` or an alias of one
+    #[arg(
+        required = true,
+        trailing_var_arg = true,
+        allow_hyphen_values = true,
+        value_name = "ARGS"
+    )]
     words: Vec<OsString>,
 }
 

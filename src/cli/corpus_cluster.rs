@@ -10,7 +10,7 @@ use std::time::Duration;
 
 #[derive(clap::Args)]
 pub(super) struct Joining {
-    /// Run as a cluster of the processes in this file, one HOST:PORT a line. Nothing authenticates them
+    /// Run as a cluster of the processes in this file, one HOST:PORT a line. All must be able to read the store
     #[arg(long, value_name = "FILE", requires = "process")]
     hosts: Option<PathBuf>,
     /// Which of those this is, from 0
@@ -23,6 +23,10 @@ pub(super) struct Joining {
 }
 
 impl Joining {
+    pub fn hosts(&self) -> Option<&Path> {
+        self.hosts.as_deref()
+    }
+
     /// Whether this is a process of a cluster other than the first.
     pub fn is_follower(&self) -> bool {
         self.process.is_some_and(|process| process > 0)
@@ -31,6 +35,7 @@ impl Joining {
     /// Runs `work` alone, or in the cluster, whose other processes then learn of its failure.
     pub fn run<T>(
         &self,
+        key: impl FnOnce() -> Result<Vec<u8>, Error>,
         work: impl FnOnce(Option<&mut Cluster>) -> Result<T, Error>,
     ) -> Result<T, Error> {
         let (Some(hosts), Some(process)) = (&self.hosts, self.process) else {
@@ -45,7 +50,7 @@ impl Joining {
             )));
         }
         let mut cluster =
-            Cluster::join(&addresses, process, self.wait, stop).map_err(Error::System)?;
+            Cluster::join(&addresses, process, &key()?, self.wait, stop).map_err(Error::System)?;
         let outcome = work(Some(&mut cluster));
         match &outcome {
             Ok(_) => cluster.leave(),

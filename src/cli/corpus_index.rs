@@ -99,7 +99,8 @@ pub(super) fn run(arguments: Arguments, mut options: Options) -> Result<ExitCode
         prune: arguments.prune,
         notify: &notify,
     };
-    let outcome = arguments.joining.run(|cluster| indexing.run(cluster));
+    let key = || crate::corpus::key_to_write(&arguments.store);
+    let outcome = arguments.joining.run(key, |cluster| indexing.run(cluster));
     progress.finish_and_clear();
     let outcome = outcome?;
     if arguments.joining.is_follower() {

@@ -24,7 +24,9 @@ pub(super) struct Arguments {
 
 pub(super) fn run(arguments: Arguments, options: Options) -> Result<ExitCode, Error> {
     let (analyzer, asking) = (super::analyzer(options)?, &arguments.asking);
-    let answer = arguments.joining.run(|cluster| {
+    let hosts = Vec::from_iter(arguments.joining.hosts().map(PathBuf::from));
+    let key = || crate::corpus::key_to_read(&arguments.store);
+    let answer = arguments.joining.run(key, |cluster| {
         let store = Store::open(&arguments.store)?;
         store.check_options(&analyzer)?;
         let catalogue = store.catalogue();
@@ -32,7 +34,7 @@ pub(super) fn run(arguments: Arguments, options: Options) -> Result<ExitCode, Er
             analyzer: &analyzer,
             store: &store,
             catalogue: &catalogue,
-            query: &asking.query(&catalogue, &[])?,
+            query: &asking.query(&catalogue, &hosts)?,
             limits: asking.limits.limits(),
             input_folder: &asking.fact_dir,
             distinct: arguments.distinct,

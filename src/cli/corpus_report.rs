@@ -18,6 +18,9 @@ pub(super) struct Arguments {
 
 pub(super) fn run(Arguments { store, output }: Arguments) -> Result<ExitCode, Error> {
     console::refuse_page_on_terminal(output.as_deref())?;
+    if let Some(file) = &output {
+        crate::output::check(file, crate::output::Kind::Report, &[&store])?;
+    }
     let name = store.canonicalize().unwrap_or_default();
     let title = name.file_name().unwrap_or_default().to_string_lossy();
     let opened = Store::open(&store)?;

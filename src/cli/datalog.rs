@@ -1,8 +1,8 @@
 //! `loopfacts datalog`
 
 use super::console::{self, Content};
-use crate::Error;
 use crate::fact_files::delimited::{Layout, read_inputs, read_text};
+use crate::{Error, output};
 use loopfacts_datalog::{Database, DirectiveKind, Program};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -50,6 +50,11 @@ pub(super) fn run(arguments: Arguments) -> Result<ExitCode, Error> {
                 .then(|| Layout::of(relation, directive, &arguments.output_dir));
             outputs.push((index, layout.transpose()?));
         }
+    }
+    let mut inputs = output::read_by(&program, &arguments.fact_dir);
+    inputs.push(arguments.program.clone());
+    for file in outputs.iter().filter_map(|(_, it)| it.as_ref()?.file()) {
+        output::check(file, output::Kind::Rows, &inputs)?;
     }
     if outputs.is_empty() {
         console::warning(format!(

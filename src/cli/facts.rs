@@ -20,6 +20,7 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(arguments: Arguments, mut options: Options) -> Result<ExitCode, Error> {
+    folder::check_output(&arguments.output_dir)?;
     options.compiler_flags = arguments.flags;
     let analyzer = super::analyzer(options)?;
     let facts = analyzer.load(&arguments.inputs);

@@ -29,7 +29,7 @@ mod why;
 
 use crate::options::setting;
 use crate::wrappers::{self, cc::Language};
-use crate::{Analyzer, Error, Options};
+use crate::{Analyzer, Error, Options, output};
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
 use loopfacts_worker::Worker;
 use std::num::NonZeroU16;
@@ -120,22 +120,7 @@ fn analyzer(options: Options) -> Result<Analyzer, Error> {
 
 /// A report must not take the place of what it is about.
 fn refuse_to_replace_input(output: &Path, inputs: &[PathBuf]) -> Result<(), Error> {
-    let target = output.canonicalize().ok().filter(|target| target.is_file());
-    let is_input = |target: PathBuf| {
-        let holds = |input: &PathBuf| {
-            input.canonicalize().is_ok_and(|it| {
-                it == target || target.starts_with(it) && crate::input::is_input(&target)
-            })
-        };
-        inputs.iter().any(holds)
-    };
-    match target.is_some_and(is_input) {
-        true => Err(Error::Usage(format!(
-            "{}: the output would replace an input",
-            output.display()
-        ))),
-        false => Ok(()),
-    }
+    output::check(output, output::Kind::Report, inputs)
 }
 
 /// The format that was asked for, or else the one that the output file is named after.

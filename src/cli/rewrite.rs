@@ -1,7 +1,6 @@
 //! `loopfacts rewrite`
 
 use super::console::{self, Content};
-use crate::input::Language;
 use crate::{Analyzer, Error, Options, Rewritten, format};
 use loopfacts_worker::Temporary;
 use std::ffi::OsString;
@@ -59,9 +58,5 @@ fn to_standard_output(analyzer: &Analyzer, input: &Path) -> Result<Rewritten, Er
 }
 
 pub(super) fn refuse_to_replace_source(output: &Path) -> Result<(), Error> {
-    if Language::of(output).is_some() {
-        let problem = "the output is IR and would replace a source; name it .ll, .bc or .spv";
-        return Err(Error::Usage(format!("{}: {problem}", output.display())));
-    }
-    Ok(())
+    crate::output::check(output, crate::output::Kind::Module, &[] as &[&Path])
 }

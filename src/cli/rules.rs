@@ -1,7 +1,7 @@
 //! `loopfacts rules`
 
 use super::console;
-use crate::{Analyzer, Error, Options};
+use crate::{Analyzer, Error, Options, output};
 use std::fs;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -19,14 +19,17 @@ pub(super) fn run(Arguments { folder }: Arguments, options: Options) -> Result<E
             "`rules` writes the built-in rules; leave out --rules".into(),
         ));
     }
-    if fs::read_dir(&folder).is_ok_and(|mut entries| entries.next().is_some()) {
-        return Err(Error::file(&folder, "the folder is not empty"));
+    if !output::holds_only(&folder, &[]) {
+        return Err(Error::file(
+            &folder,
+            "the folder is not empty; name a new one",
+        ));
     }
     for source in Analyzer::new(options)?.rules.sources() {
         let path = folder.join(&*source.name);
         fs::create_dir_all(path.parent().unwrap_or(&folder))
-            .and_then(|()| loopfacts_worker::write_atomically(&path, source.text.as_bytes()))
-            .map_err(|error| Error::file(&path, format!("cannot write it: {error}")))?;
+            .map_err(|error| output::unwritable(&path, error))?;
+        output::write(&path, source.text.as_bytes())?;
     }
     console::note(|out| {
         writeln!(

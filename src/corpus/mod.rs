@@ -11,7 +11,7 @@ mod store;
 mod summary;
 
 pub(crate) use loops::{StoredFunction, StoredLoop, StoredModule, StoredReason, StoredVerdict};
-pub(crate) use store::{Mending, Store};
+pub(crate) use store::{Mending, Store, is_part_of_store, key_to_read, key_to_write};
 
 use crate::Error;
 use loopfacts_datalog::Cluster;

@@ -2,19 +2,20 @@
 
 use super::delimited::{Layout, parse};
 use super::validate::validate;
-use crate::Error;
+use crate::{Error, output};
 use loopfacts_datalog::{Cell, Program, Symbols};
 use loopfacts_facts::{Column, FactsBuilder, FunctionFacts, Relation, SCHEMA, Thing};
 use rustc_hash::FxHashSet;
 use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::sync::Arc;
-use std::{fs, io, path::Path};
+use std::{fs, path::Path};
 
 /// Rises when a relation is added, goes away or changes its meaning.
 const FORMAT_VERSION: Cell = 1;
 const VERSION: &str = "format_version";
 const MODULE: &str = "function_module";
+const SCHEMA_FILE: &str = "schema.dl";
 const FOLDER_SCHEMA: &str = "
 // The folder
 
@@ -78,25 +79,27 @@ fn unescape(field: &str) -> String {
     }
 }
 
-/// The version is written last, so a folder that was left half written is refused as an input.
+/// Whether `write` has been at work here. A user's own folder may share some of its files' names.
+fn is_own(folder: &Path) -> bool {
+    let version = fs::metadata(file(folder, VERSION));
+    version.is_ok_and(|version| version.len() == 0 || file(folder, MODULE).is_file())
+}
+
+/// Fails if writing would replace files that are not those of an earlier fact folder.
+pub(crate) fn check_output(folder: &Path) -> Result<(), Error> {
+    let relations = Relation::ALL.iter().map(|relation| relation.name());
+    let files = (relations.chain([VERSION, MODULE])).map(|name| file(folder, name));
+    let files = Vec::from_iter([folder.join(SCHEMA_FILE)].into_iter().chain(files));
+    output::check_unnamed(&files, is_own(folder), "a fact folder")
+}
+
+/// The version is empty until the end, so a folder that was left half written is refused as an input.
 pub(crate) fn write(folder: &Path, functions: &[Defined]) -> Result<(), Error> {
-    let failed =
-        |path: &Path, error: io::Error| Error::file(path, format!("cannot write it: {error}"));
-    let save = |path: &Path, text: &str| {
-        loopfacts_worker::write_atomically(path, text.as_bytes())
-            .map_err(|error| failed(path, error))
-    };
-    let (schema, version) = (folder.join("schema.dl"), file(folder, VERSION));
-    if schema.exists() && !is_fact_folder(folder) {
-        return Err(Error::file(
-            &schema,
-            "it would be replaced, and this is not a fact folder",
-        ));
-    }
-    fs::create_dir_all(folder).map_err(|error| failed(folder, error))?;
-    if version.exists() {
-        fs::remove_file(&version).map_err(|error| failed(&version, error))?;
-    }
+    let save = |path: &Path, text: &str| output::write(path, text.as_bytes());
+    let (schema, version) = (folder.join(SCHEMA_FILE), file(folder, VERSION));
+    check_output(folder)?;
+    fs::create_dir_all(folder).map_err(|error| output::unwritable(folder, error))?;
+    save(&version, "")?;
     for &relation in Relation::ALL {
         save(&file(folder, relation.name()), &rows(relation, functions))?;
     }
@@ -132,7 +135,7 @@ fn rows(relation: Relation, functions: &[Defined]) -> String {
 
 /// The functions of a folder, in the order of their ids.
 pub(crate) fn read(folder: &Path) -> Result<Vec<Defined>, Error> {
-    let schema = Program::parse("schema.dl", &format!("{SCHEMA}{FOLDER_SCHEMA}"));
+    let schema = Program::parse(SCHEMA_FILE, &format!("{SCHEMA}{FOLDER_SCHEMA}"));
     let schema = schema.expect("the build checks the schema");
     let mut symbols = Symbols::default();
     let mut each_row = |name: &str, each: &mut RowReader| {

@@ -1,11 +1,13 @@
 //! Runs clang, rustc or glslang on a source file.
 
-use super::Purpose;
+use super::{Purpose, rust, shader, suffix};
 use loopfacts_worker::{Temporary, stop_if_interrupted};
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Command, Output, Stdio};
 use std::{env, fs};
+use tempfile::TempDir;
 
 /// How much of a compiler's complaint is passed on.
 const MESSAGE_LINES: usize = 20;
@@ -20,9 +22,9 @@ pub(crate) enum Language {
 
 impl Language {
     pub fn of(path: &Path) -> Option<Self> {
-        match path.extension()?.to_str()? {
-            "c" => Some(Self::C),
-            "cc" | "cpp" | "cxx" | "C" => Some(Self::Cpp),
+        match &*suffix(path) {
+            "c" if path.extension()? == "c" => Some(Self::C),
+            "c" | "cc" | "cp" | "cpp" | "cxx" | "c++" => Some(Self::Cpp),
             "rs" => Some(Self::Rust),
             "vert" | "tesc" | "tese" | "geom" | "frag" | "comp" | "mesh" | "task" | "rgen"
             | "rint" | "rahit" | "rchit" | "rmiss" | "rcall" => Some(Self::Glsl),
@@ -30,6 +32,10 @@ impl Language {
             "glsl" => Self::of(path.file_stem()?.as_ref()).filter(|&inner| inner == Self::Glsl),
             _ => None,
         }
+    }
+
+    pub fn uses_clang(self) -> bool {
+        matches!(self, Self::C | Self::Cpp)
     }
 
     /// The program that its variable names, or else the first usual one on the `PATH`.
@@ -44,7 +50,7 @@ impl Language {
         }
         let versions = loopfacts_worker::SUPPORTED
             .rev()
-            .filter(|_| matches!(self, Self::C | Self::Cpp));
+            .filter(|_| self.uses_clang());
         let mut names = (versions.map(|major| format!("{name}-{major}"))).chain([name.to_owned()]);
         let folders = env::var_os("PATH").unwrap_or_default();
         let find = |name: String| {
@@ -64,47 +70,83 @@ impl Language {
         flags: &[OsString],
         folder: Option<&Path>,
     ) -> Result<Vec<u8>, String> {
-        let compiler = self.compiler()?;
-        let scratch =
-            Temporary::folder().map_err(|e| format!("cannot make a temporary folder: {e}"))?;
-        let output = scratch.path().join("module.bc");
-        let mut command = Command::new(&compiler);
-        command.env("TMPDIR", scratch.path());
-        if let Some(folder) = folder {
-            command.current_dir(folder);
-        }
+        let scratch = scratch()?;
         match self {
-            Self::C | Self::Cpp => command.args(clang_flags(purpose)),
-            Self::Rust => command.args(rustc_flags(path, flags)),
-            Self::Glsl => command.args(["-V", "-g", "--quiet"]),
-        };
-        // A compiler would take `-x.c` for a flag, and `@x.c` for a file of flags.
-        let source = match path.as_os_str().as_encoded_bytes() {
-            [b'-' | b'@', ..] => Path::new(".").join(path),
-            _ => path.to_owned(),
-        };
-        command.args(flags).arg(source).arg("-o").arg(&output);
-        let name = compiler.file_name().unwrap_or_default().display();
-        let done = (command.stdin(Stdio::null()).output())
-            .map_err(|e| format!("cannot run {}: {e}", compiler.display()))?;
-        stop_if_interrupted();
-        if !done.status.success() {
-            // glslang complains on standard output.
-            let printed = [done.stderr, done.stdout].concat();
-            let message = String::from_utf8_lossy(&printed);
-            if self == Self::Rust && lacks(flags, "--edition") && message.contains("2024") {
-                let flags = [flags, &["--edition=2024".into()]].concat();
-                return self.compile(path, purpose, &flags, folder);
+            Self::Rust => rust::compile(path, flags, scratch.path()),
+            Self::Glsl => shader::compile(path, flags, scratch.path()),
+            Self::C | Self::Cpp => {
+                refuse_response_file(path, folder)?;
+                let mut own = clang_flags(purpose);
+                // clang knows only some suffixes in upper case.
+                let is_lower = path.extension() == Some(suffix(path).as_ref());
+                own.extend((self == Self::Cpp && !is_lower).then_some("-xc++"));
+                let all = own.into_iter().map(OsString::from).chain(flags.to_vec());
+                run(self, path, &Vec::from_iter(all), folder, scratch.path())
             }
-            let lines: Vec<&str> = message.trim_end().lines().take(MESSAGE_LINES).collect();
-            return Err(format!(
-                "{name} cannot compile it ({})\n{}",
-                done.status,
-                lines.join("\n")
-            ));
         }
-        fs::read(output).map_err(|_| format!("{name} wrote no module; check the flags after `--`"))
     }
+}
+
+pub(super) fn scratch() -> Result<Temporary<TempDir>, String> {
+    Temporary::folder().map_err(|error| format!("cannot make a temporary folder: {error}"))
+}
+
+pub(super) fn output_of(command: &mut Command) -> Result<Output, String> {
+    let done = command.stdin(Stdio::null()).output();
+    stop_if_interrupted();
+    done.map_err(|error| format!("cannot run {}: {error}", command.get_program().display()))
+}
+
+/// clang hands its front end the bare name of the source, where `@x.c` means the flags in `x.c`.
+fn refuse_response_file(path: &Path, folder: Option<&Path>) -> Result<(), String> {
+    let name = path.file_name().unwrap_or_default().as_bytes();
+    let rest = name.strip_prefix(b"@").map(OsStr::from_bytes);
+    match rest.filter(|rest| folder.unwrap_or(".".as_ref()).join(rest).exists()) {
+        Some(rest) => Err(format!(
+            "its name would have clang read flags from {}; rename it",
+            rest.display()
+        )),
+        None => Ok(()),
+    }
+}
+
+/// Runs the compiler once, in `folder`.
+pub(super) fn run(
+    language: Language,
+    path: &Path,
+    flags: &[OsString],
+    folder: Option<&Path>,
+    scratch: &Path,
+) -> Result<Vec<u8>, String> {
+    let mut compiler = language.compiler()?;
+    // A relative path must not come to mean a program in `folder`.
+    if folder.is_some() && compiler.components().count() > 1 {
+        compiler = std::path::absolute(&compiler).unwrap_or(compiler);
+    }
+    let (mut command, output) = (Command::new(&compiler), scratch.join("module.bc"));
+    command.env("TMPDIR", scratch);
+    if let Some(folder) = folder {
+        command.current_dir(folder);
+    }
+    // A compiler would take `-x.c` for a flag, and `@x.c` for a file of flags.
+    let source = match path.as_os_str().as_bytes() {
+        [b'-' | b'@', ..] => Path::new(".").join(path),
+        _ => path.to_owned(),
+    };
+    let done = output_of(command.args(flags).arg(source).arg("-o").arg(&output))?;
+    let name = compiler.file_name().unwrap_or_default().display();
+    if !done.status.success() {
+        // glslang complains on standard output.
+        let printed = [done.stderr, done.stdout].concat();
+        let message = String::from_utf8_lossy(&printed);
+        let lines: Vec<&str> = message.trim_end().lines().take(MESSAGE_LINES).collect();
+        return Err(format!(
+            "{name} cannot compile it ({})\n{}",
+            done.status,
+            lines.join("\n")
+        ));
+    }
+    fs::read(output).map_err(|_| format!("{name} wrote no module; check the flags after `--`"))
 }
 
 fn clang_flags(purpose: Purpose) -> Vec<&'static str> {
@@ -120,47 +162,6 @@ fn clang_flags(purpose: Purpose) -> Vec<&'static str> {
             "-mllvm=-enable-pre=false",
             "-mllvm=-indvars-widen-indvars=false",
         ]),
-    }
-    flags
-}
-
-fn lacks(flags: &[OsString], flag: &str) -> bool {
-    !flags
-        .iter()
-        .any(|each| each.to_string_lossy().starts_with(flag))
-}
-
-fn rustc_flags(path: &Path, given: &[OsString]) -> Vec<String> {
-    let lacks = |flag| lacks(given, flag);
-    let mut flags = [
-        "--emit=llvm-bc",
-        "-Copt-level=3",
-        "-Clinker-plugin-lto",
-        "-Ccodegen-units=1",
-        "-Cdebuginfo=2",
-        "-Awarnings",
-    ]
-    .map(String::from)
-    .to_vec();
-    // rustc refuses these flags twice.
-    if lacks("--edition") {
-        flags.push("--edition=2021".into());
-    }
-    if lacks("--crate-type") {
-        let text = fs::read_to_string(path).unwrap_or_default();
-        let has_main =
-            (text.lines()).any(|line| line.trim_start_matches("pub ").starts_with("fn main("));
-        // A library would otherwise leave its small functions for its users to compile.
-        let kind: &[&str] = match has_main {
-            true => &["--crate-type=bin"],
-            false => &["--crate-type=lib", "-Clink-dead-code"],
-        };
-        flags.extend(kind.iter().map(|&flag| flag.to_owned()));
-    }
-    if lacks("--crate-name") {
-        let stem = path.file_stem().unwrap_or_default().to_string_lossy();
-        let name = stem.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
-        flags.push(format!("--crate-name={name}"));
     }
     flags
 }

@@ -3,6 +3,8 @@
 mod compile;
 mod database;
 mod package;
+mod rust;
+mod shader;
 mod tracking;
 
 pub(crate) use database::NAME as DATABASE;
@@ -35,6 +37,8 @@ pub(crate) struct Input {
 #[derive(Clone, Debug)]
 enum Origin {
     File,
+    /// A Rust file in the folder of a package, which may be one of its examples.
+    InPackage(PathBuf),
     Database(database::Entry),
     Package(package::Crate),
     /// Another input, with more flags for its compiler.
@@ -45,6 +49,26 @@ impl Input {
     pub fn file(path: impl Into<PathBuf>) -> Self {
         let (path, origin) = (path.into(), Origin::File);
         Self { path, origin }
+    }
+
+    /// A file that was found at or under `given`. Cargo runs build scripts, so only a package that
+    /// the user has pointed into counts, and none that a walk comes upon.
+    fn found(path: &Path, given: &Path) -> Self {
+        let is_rust = Language::of(path) == Some(Language::Rust);
+        let manifest = is_rust.then(|| manifest_above(&real_path(given))).flatten();
+        let (path, origin) = (
+            path.into(),
+            manifest.map_or(Origin::File, Origin::InPackage),
+        );
+        Self { path, origin }
+    }
+
+    /// `None` if it is not compiled.
+    pub fn language(&self) -> Option<Language> {
+        match &self.origin {
+            Origin::Database(entry) => Some(entry.language),
+            _ => Language::of(&self.path),
+        }
     }
 }
 
@@ -80,14 +104,16 @@ pub(crate) fn files(inputs: &[impl AsRef<Path>]) -> (Vec<Input>, Vec<Error>) {
             continue;
         }
         if !input.is_dir() || is_fact_folder(input) {
-            files.push(Input::file(input));
+            files.push(Input::found(input, input));
             continue;
         }
         let before = (files.len(), errors.len());
         let walk = WalkDir::new(input).sort_by_file_name().into_iter();
         for entry in walk.filter_entry(|entry| entry.depth() == 0 || !is_hidden(entry)) {
             match entry {
-                Ok(entry) if is_input(entry.path()) => files.push(Input::file(entry.path())),
+                Ok(entry) if is_input(entry.path()) => {
+                    files.push(Input::found(entry.path(), input))
+                }
                 Ok(_) => {}
                 Err(error) => {
                     let path = error.path().unwrap_or(input).to_owned();
@@ -110,14 +136,42 @@ fn is_hidden(entry: &DirEntry) -> bool {
     entry.file_name().as_encoded_bytes().starts_with(b".")
 }
 
+/// The extension in lower case, or nothing.
+pub(crate) fn suffix(path: &Path) -> String {
+    let extension = path.extension().unwrap_or_default();
+    extension.to_string_lossy().to_ascii_lowercase()
+}
+
 pub(crate) fn is_named_spirv(path: &Path) -> bool {
-    path.extension().is_some_and(|e| e == "spv")
+    suffix(path) == "spv"
+}
+
+pub(crate) fn is_named_llvm(path: &Path) -> bool {
+    matches!(&*suffix(path), "ll" | "bc")
+}
+
+pub(crate) fn is_named_module(path: &Path) -> bool {
+    is_named_llvm(path) || is_named_spirv(path)
+}
+
+/// Text that starts with a byte-order mark, as UTF-8 with none. Other bytes stay as they are.
+fn without_mark(bytes: Vec<u8>) -> Vec<u8> {
+    match encoding_rs::Encoding::for_bom(&bytes) {
+        Some((encoding, mark)) if encoding == encoding_rs::UTF_8 => bytes[mark..].to_vec(),
+        Some((encoding, _)) => encoding.decode(&bytes).0.into_owned().into(),
+        None => bytes,
+    }
+}
+
+/// A module as a file holds it, in the form that its reader takes.
+pub(crate) fn readable_module(bytes: Vec<u8>) -> Vec<u8> {
+    shader::with_unicode_text(without_mark(bytes))
 }
 
 pub(crate) fn is_input(path: &Path) -> bool {
-    let is_ir = path.extension().is_some_and(|e| e == "ll" || e == "bc") || is_named_spirv(path);
     // A dangling link stays in, to be reported. A pipe would never end.
-    (is_ir || Language::of(path).is_some()) && fs::metadata(path).map_or(true, |m| m.is_file())
+    (is_named_module(path) || Language::of(path).is_some())
+        && fs::metadata(path).map_or(true, |m| m.is_file())
 }
 
 /// The file's IR: its contents, or what its compiler makes of it.
@@ -125,6 +179,14 @@ pub(crate) fn read(input: &Input, purpose: Purpose, flags: &[OsString]) -> Resul
     let path = &input.path;
     let compiled = match &input.origin {
         Origin::File => return read_file(path, purpose, flags),
+        Origin::InPackage(manifest) => {
+            return read_file(path, purpose, flags).or_else(|error| {
+                // Flags are meant for rustc, and cargo would not know them.
+                let example = flags.is_empty().then(|| package::example(manifest, path));
+                let compiled = example.flatten().ok_or(error)?.compile(&[]);
+                compiled.map_err(|cause| Error::file(path, cause))
+            });
+        }
         Origin::WithFlags(inner, more) => return read(inner, purpose, &[flags, more].concat()),
         Origin::Database(entry) => entry.compile(path, purpose, flags),
         Origin::Package(each) => each.compile(flags),
@@ -146,14 +208,18 @@ fn read_file(path: &Path, purpose: Purpose, flags: &[OsString]) -> Result<Vec<u8
         }
         Some(language) => (language.compile(path, purpose, flags, None))
             .map_err(|cause| Error::file(path, cause + &package_hint(language, path))),
-        None => fs::read(path).map_err(unreadable),
+        None => fs::read(path).map(readable_module).map_err(unreadable),
     }
+}
+
+fn manifest_above(path: &Path) -> Option<PathBuf> {
+    let mut manifests = path.ancestors().skip(1).map(|folder| folder.join(MANIFEST));
+    manifests.find(|manifest| manifest.is_file())
 }
 
 /// A Rust file is compiled as a crate of its own, which a module of a package is not.
 fn package_hint(language: Language, path: &Path) -> String {
-    let mut manifests = path.ancestors().skip(1).map(|folder| folder.join(MANIFEST));
-    match manifests.find(|manifest| language == Language::Rust && manifest.is_file()) {
+    match manifest_above(path).filter(|_| language == Language::Rust) {
         Some(manifest) => format!("\nif it is part of a package, give {}", manifest.display()),
         None => String::new(),
     }

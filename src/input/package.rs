@@ -1,15 +1,16 @@
 //! Has cargo compile a package's library and programs to bitcode, in a target folder of our own.
 
-use super::{Input, Origin};
-use loopfacts_worker::{Temporary, stop_if_interrupted};
+use super::compile::{output_of, scratch};
+use super::{Input, Origin, real_path, rust};
 use serde::Deserialize;
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 pub(crate) const NAME: &str = "Cargo.toml";
 
+const LIBRARY: &str = "--lib";
 /// How much of cargo's complaint is passed on.
 const MESSAGE_LINES: usize = 20;
 
@@ -37,7 +38,7 @@ struct Target {
     required_features: Vec<String>,
 }
 
-/// A library or a program.
+/// A library, a program or an example.
 #[derive(Clone, Debug)]
 pub(crate) struct Crate {
     manifest: PathBuf,
@@ -45,43 +46,52 @@ pub(crate) struct Crate {
     selection: Vec<String>,
 }
 
+impl Metadata {
+    fn of(manifest: &Path) -> Result<Self, String> {
+        let manifest =
+            fs::canonicalize(manifest).map_err(|error| format!("cannot read it: {error}"))?;
+        let listed = run(cargo("metadata", &manifest).args(["--no-deps", "--format-version=1"]))?;
+        serde_json::from_slice(&listed)
+            .map_err(|error| format!("cannot read cargo's metadata: {error}"))
+    }
+
+    fn target_folder(&self) -> PathBuf {
+        self.target_directory.join("loopfacts/analyze")
+    }
+
+    /// Each run compiles the package under a new hash, and the old files would pile up.
+    fn clean(&self, package: &Package) {
+        let mut clean = cargo("clean", &package.manifest_path);
+        let clean = in_folder(&mut clean, &self.target_folder());
+        // It fails where nothing has been built or fetched yet.
+        run(clean.args(["--frozen", "--package", &package.name])).ok();
+    }
+
+    fn crate_of(&self, package: &Package, target: &Target, selection: String) -> Crate {
+        let features = (target.required_features.iter()).map(|each| format!("--features={each}"));
+        Crate {
+            manifest: package.manifest_path.clone(),
+            target_folder: self.target_folder(),
+            selection: [selection].into_iter().chain(features).collect(),
+        }
+    }
+}
+
 /// The crates that `cargo build` would build there, without their dependencies.
 pub(super) fn inputs(manifest: &Path) -> Result<Vec<Input>, String> {
-    let manifest =
-        fs::canonicalize(manifest).map_err(|error| format!("cannot read it: {error}"))?;
-    let listed = run(cargo("metadata", &manifest).args(["--no-deps", "--format-version=1"]))?;
-    let metadata: Metadata = serde_json::from_slice(&listed)
-        .map_err(|error| format!("cannot read cargo's metadata: {error}"))?;
-    let target_folder = metadata.target_directory.join("loopfacts/analyze");
-    let mut inputs = Vec::new();
-    for package in metadata.packages {
-        if !metadata.workspace_default_members.contains(&package.id) {
-            continue;
-        }
-        // Each run compiles the package under a new hash, and the old files would pile up.
-        let mut clean = cargo("clean", &package.manifest_path);
-        run(in_folder(&mut clean, &target_folder).args(["--package", &package.name]))?;
-        for target in package.targets {
-            let mut selection = match target.kind.first().map(String::as_str) {
-                Some("bin") => vec![format!("--bin={}", target.name)],
-                Some("lib" | "rlib" | "dylib" | "cdylib" | "staticlib") => vec!["--lib".into()],
+    let (metadata, mut inputs) = (Metadata::of(manifest)?, Vec::new());
+    let is_built = |package: &&Package| metadata.workspace_default_members.contains(&package.id);
+    for package in metadata.packages.iter().filter(is_built) {
+        metadata.clean(package);
+        for target in &package.targets {
+            let selection = match target.kind.first().map(String::as_str) {
+                Some("bin") => format!("--bin={}", target.name),
+                Some("lib" | "rlib" | "dylib" | "cdylib" | "staticlib") => LIBRARY.into(),
                 _ => continue,
             };
-            selection.extend(
-                target
-                    .required_features
-                    .iter()
-                    .map(|each| format!("--features={each}")),
-            );
-            let (manifest, target_folder) = (package.manifest_path.clone(), target_folder.clone());
-            let origin = Origin::Package(Crate {
-                manifest,
-                target_folder,
-                selection,
-            });
             inputs.push(Input {
-                path: target.src_path,
-                origin,
+                path: target.src_path.clone(),
+                origin: Origin::Package(metadata.crate_of(package, target, selection)),
             });
         }
     }
@@ -91,11 +101,22 @@ pub(super) fn inputs(manifest: &Path) -> Result<Vec<Input>, String> {
     Ok(inputs)
 }
 
+/// The example whose source is `path`, if cargo knows of one.
+pub(super) fn example(manifest: &Path, path: &Path) -> Option<Crate> {
+    let (metadata, path) = (Metadata::of(manifest).ok()?, real_path(path));
+    let is_it =
+        |target: &&Target| target.kind == ["example"] && real_path(&target.src_path) == path;
+    metadata.packages.iter().find_map(|package| {
+        let target = package.targets.iter().find(is_it)?;
+        metadata.clean(package);
+        Some(metadata.crate_of(package, target, format!("--example={}", target.name)))
+    })
+}
+
 impl Crate {
     /// `flags` are cargo's, such as `--features`.
     pub(super) fn compile(&self, flags: &[OsString]) -> Result<Vec<u8>, String> {
-        let scratch =
-            Temporary::folder().map_err(|e| format!("cannot make a temporary folder: {e}"))?;
+        let scratch = scratch()?;
         let output = scratch.path().join("module.bc");
         let mut command = cargo("rustc", &self.manifest);
         in_folder(&mut command, &self.target_folder)
@@ -110,6 +131,7 @@ impl Crate {
         ]);
         // `true` stands in for the linker, as only the bitcode is wanted.
         command.args(["-Clinker=true", "-Cstrip=none", "-Awarnings"]);
+        command.args((self.selection[0] == LIBRARY).then_some(rust::EVERY_FUNCTION));
         run(command.arg(format!("--emit=llvm-bc={}", output.display())))?;
         fs::read(output).map_err(|_| "cargo wrote no bitcode; check the flags after `--`".into())
     }
@@ -132,9 +154,7 @@ fn in_folder<'c>(command: &'c mut Command, folder: &Path) -> &'c mut Command {
 }
 
 fn run(command: &mut Command) -> Result<Vec<u8>, String> {
-    let done =
-        (command.stdin(Stdio::null()).output()).map_err(|e| format!("cannot run cargo: {e}"))?;
-    stop_if_interrupted();
+    let done = output_of(command)?;
     if done.status.success() {
         return Ok(done.stdout);
     }

@@ -1,9 +1,11 @@
 //! What an input is made from, so that it can be read again when any of that changes.
 
 use super::{Input, Language, Origin};
+use encoding_rs::mem::{decode_latin1, encode_latin1_lossy};
 use rustc_hash::FxBuildHasher;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::hash::BuildHasher;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 use std::{fs, path};
@@ -42,7 +44,7 @@ impl Input {
     /// allows it, the second file of each pair in `unsaved` is read in place of the first.
     pub fn tracked(&self, list: &Path, unsaved: &[(PathBuf, PathBuf)]) -> Input {
         let mut flags: Vec<OsString> = Vec::new();
-        match (&self.origin, Language::of(&self.path)) {
+        match (&self.origin, self.language()) {
             (Origin::Package(_), _) => {}
             (_, Some(Language::C | Language::Cpp)) => {
                 flags.extend(["-MMD".into(), "-MF".into(), list.into()]);
@@ -60,9 +62,10 @@ impl Input {
                     ]);
                 }
             }
-            (_, Some(Language::Rust)) => {
-                flags.push(format!("--emit=dep-info={}", list.display()).into())
-            }
+            (_, Some(Language::Rust)) => flags.push(OsString::from_iter([
+                "--emit=dep-info=".as_ref(),
+                list.as_os_str(),
+            ])),
             _ => {
                 let own = unsaved
                     .iter()
@@ -82,7 +85,7 @@ impl Input {
             Origin::Database(entry) => entry.folder(),
             _ => Path::new(""),
         };
-        let mut files = prerequisites(&fs::read_to_string(list).unwrap_or_default());
+        let mut files = prerequisites(&fs::read(list).unwrap_or_default());
         let walked = match self.origin {
             Origin::Package(_) => self.path.parent(),
             _ => Some(&*self.path).filter(|path| path.is_dir()),
@@ -100,8 +103,9 @@ impl Input {
 }
 
 /// The files after the colon of a make rule.
-fn prerequisites(rules: &str) -> Vec<PathBuf> {
-    let rules = rules
+fn prerequisites(rules: &[u8]) -> Vec<PathBuf> {
+    // A path is any bytes, so here each byte is one character.
+    let rules = decode_latin1(rules)
         .replace("\\\n", " ")
         .replace("\\ ", "\0")
         .replace("\\#", "#")
@@ -112,7 +116,7 @@ fn prerequisites(rules: &str) -> Vec<PathBuf> {
         .and_then(|rule| rule.split_once(": "))
         .unwrap_or_default();
     files
-        .split_whitespace()
-        .map(|file| file.replace('\0', " ").into())
+        .split_ascii_whitespace()
+        .map(|file| OsStr::from_bytes(&encode_latin1_lossy(&file.replace('\0', " "))).into())
         .collect()
 }

@@ -2,7 +2,9 @@
 
 use crate::format::printable_lines;
 use loopfacts_worker::{Temporary, stop_if_interrupted};
+use std::ffi::{OsStr, OsString};
 use std::io::{self, Write};
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, ExitStatus, Output, Stdio};
@@ -34,6 +36,46 @@ pub fn scratch() -> Result<Temporary<tempfile::TempDir>, Error> {
 fn not_started(command: &Command, cause: io::Error) -> Error {
     let program = command.get_program().display().to_string();
     Error::Start { program, cause }
+}
+
+/// Linux allows a command at least 128 KiB, which its environment shares.
+const LONGEST_COMMAND: usize = 64 << 10;
+
+/// How a program reads `@FILE`. Both kinds take one argument a line.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Quoting {
+    /// That of clang, GCC and linkers.
+    Gnu,
+    /// That of rustc.
+    None,
+}
+
+/// The same command, with its arguments in a response file in `scratch` if they are long.
+pub fn fitted(command: Command, quoting: Quoting, scratch: &Path) -> Result<Command, Error> {
+    let length = |word: &OsStr| word.len() + 1 + size_of::<usize>();
+    if command.get_args().map(length).sum::<usize>() <= LONGEST_COMMAND {
+        return Ok(command);
+    }
+    let (mut short, mut text) = (Command::new(command.get_program()), Vec::new());
+    let mut words = command.get_args().peekable();
+    // These say what kind of program it is to be, before it reads any file.
+    short.args(words.next_if(|word| word.as_bytes().starts_with(b"-cc1")));
+    if let Some(flag) = words.next_if(|word| *word == "-flavor") {
+        short.arg(flag).args(words.next());
+    }
+    for word in words {
+        let quote = (quoting == Quoting::Gnu).then_some(b'"');
+        text.extend(quote);
+        for &byte in word.as_bytes() {
+            text.extend((quote.is_some() && b"\"\\".contains(&byte)).then_some(b'\\'));
+            text.push(byte);
+        }
+        text.extend(quote.into_iter().chain(*b"\n"));
+    }
+    let file = scratch.join("arguments");
+    std::fs::write(&file, text).map_err(at(&file))?;
+    short.arg(OsString::from_iter(["@".as_ref(), file.as_os_str()]));
+    Ok(short)
 }
 
 /// Becomes the command, so that signals and the exit status are its own.

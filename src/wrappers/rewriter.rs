@@ -15,7 +15,7 @@ impl Rewriter {
 
     pub fn rewrite(&self, bitcode: &Path) -> Result<Loops, Error> {
         // Even a fault of our own must not stop the user's build.
-        let rewritten = crate::error::catching(|| self.0.rewrite(bitcode, bitcode))
+        let rewritten = crate::error::catching(|| self.0.rewrite_own(bitcode, bitcode))
             .map_err(|text| Error::Rewrite(format!("a bug in loopfacts: {text}")))??;
         for warning in &rewritten.warnings {
             super::process::say(format_args!("warning: {warning}"));

@@ -106,6 +106,21 @@ fn a_module_past_a_limit_is_recorded_and_tried_again_under_another() {
 }
 
 #[test]
+fn the_time_limit_stops_a_rule_that_would_never_end() {
+    let folder = corpus(1);
+    folder.ok("loopfacts rules mine");
+    let endless = "
+.decl tick(loop: Loop, n: number)
+.output tick
+tick(loop, 0) :- loop_depth(loop, _).
+tick(loop, n + 1) :- tick(loop, n).
+";
+    folder.write("mine/main.dl", folder.read("mine/main.dl") + endless);
+    let run = Running::start(&folder, &format!("{INDEX} --rules mine --module-timeout 2")).wait();
+    assert_fails(&run, &["m0.ll: it passed its time limit"]);
+}
+
+#[test]
 fn rows_that_were_made_in_another_way_never_mix() {
     let folder = corpus(1);
     folder.ok(INDEX);

@@ -2,7 +2,7 @@ use crate::harness::{Folder, Run};
 use crate::queries::QUERIES;
 use crate::support::*;
 use std::fs;
-use std::io::Write;
+use std::io::{Read, Write};
 use std::net::{SocketAddr, TcpListener, TcpStream};
 
 /// Writes `hosts` with loopback ports that are free.
@@ -124,21 +124,11 @@ fn a_peer_that_fails_or_differs_stops_all() {
     let query = "query --store s --named blockers";
     for (ours, theirs, cause) in [
         (query, "query --store s --named restrict", "the same query"),
-        (
-            query,
-            "query --store nowhere --named blockers",
-            "there is no store here",
-        ),
         (query, "index in --store s", "the same"),
         (
             "index in --store s",
             "index in plain.ll --store s",
             "the same input files",
-        ),
-        (
-            "index in --store s",
-            "index in --store other",
-            "the same store",
         ),
     ] {
         hosts(&folder, 2);
@@ -146,6 +136,41 @@ fn a_peer_that_fails_or_differs_stops_all() {
             assert_fails(&process.wait(), &[cause]);
         }
     }
+}
+
+#[test]
+fn only_a_process_that_can_read_the_store_joins() {
+    let folder = corpus(1);
+    for store in ["s", "other"] {
+        folder.ok(&format!("loopfacts corpus index in --store {store}"));
+    }
+    let query = |store: &str| format!("query --named blockers --store {store}");
+    let addresses = hosts(&folder, 2);
+    let first = start(&folder, 0, &query("s --wait 0"));
+    until(|| TcpStream::connect(addresses[0]).is_ok());
+    for (store, cause) in [
+        ("nowhere", "no store here"),
+        ("other --wait 1", "the same store"),
+    ] {
+        assert_fails(&start(&folder, 1, &query(store)).wait(), &[cause]);
+    }
+    // It claims to be process 1 of 9, with a signature that it made up.
+    let mut forger = TcpStream::connect(addresses[0]).unwrap();
+    let forged = [&b"lfclstr2\x01\0\0\0\x09\0\0\0"[..], &[0; 48]].concat();
+    forger.write_all(&forged).unwrap();
+    let mut heard = Vec::new();
+    forger.read_to_end(&mut heard).unwrap();
+    assert_eq!(heard.len(), 32, "it gets a greeting and no signature");
+    assert_eq!(start(&folder, 1, &query("s")).wait().code, 0);
+    let answer = first.wait().out;
+    assert_eq!(
+        answer,
+        folder.ok(&format!("loopfacts corpus {}", query("s")))
+    );
+
+    fs::remove_file(folder.path("s/cluster.key")).unwrap();
+    assert_eq!(run_all(&folder, 2, &query("s")), answer);
+    assert!(!folder.path("s/cluster.key").exists());
 }
 
 #[test]

@@ -55,7 +55,7 @@ fn a_commit_whose_files_were_not_moved_yet_is_read_and_then_finished() {
     // `functions` is the second table.
     let functions = folder.path("s/functions").join(file.file_name().unwrap());
     fs::rename(functions, staged.join("1")).unwrap();
-    folder.write("s/staging/abandoned/0", "half a file");
+    folder.write("s/staging/0123456789abcdef/0", "half a file");
     let query = "loopfacts corpus query --store s --distinct --format csv -e 'r(n) :- n = count : natural_loop(_, _).'";
     assert_eq!(folder.ok(query), "n\n2\n");
     assert!(folder.ok(INDEX).contains("0 modules analysed"));

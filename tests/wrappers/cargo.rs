@@ -136,3 +136,53 @@ fn errors_are_cargos() {
     assert_eq!(done.says("cannot find value `missing`").code, Some(101));
     assert_eq!(project.attempt("loopfacts cargo publish").code, Some(2));
 }
+
+#[test]
+fn flags_aliases_and_configuration_mean_what_they_do_to_cargo() {
+    let project = project("");
+    let manifest = String::from_utf8(project.read("Cargo.toml")).unwrap();
+    project.write(
+        "Cargo.toml",
+        &manifest.replacen('\n', "\ndefault-run = 'app'\n", 1),
+    );
+    project.write("src/bin/broken.rs", "fn main() { missing }");
+    project.write("note", "#!/bin/sh\necho >> \"$0.log\"\nexec \"$@\"");
+    let configuration = "alias.fast = ['run', '--release']\nbuild.rustc-wrapper = './note'";
+    project.write(".cargo/config.toml", configuration);
+    let flags = "--offline --config 'build.target-dir=\"out\"'";
+    let done = project.run(&format!(
+        "chmod +x note; {CARGO} {flags} fast -qp app -- -w"
+    ));
+    assert_eq!(
+        done.says("covered 3 of 3").stdout,
+        "[32, 32, 32] false Some(\"-w\")\n"
+    );
+    assert!(
+        project.path("out/loopfacts/release/app").exists() && project.path("note.log").exists()
+    );
+    assert!(!project.path("out/release").exists());
+    for words in [
+        "--version",
+        "--bogus build",
+        "build --bogus",
+        "build --manifest-path",
+    ] {
+        let [plain, wrapped] = ["cargo", CARGO].map(|it| project.attempt(&format!("{it} {words}")));
+        assert_eq!(
+            (wrapped.code, wrapped.stdout),
+            (plain.code, plain.stdout),
+            "{words}"
+        );
+    }
+}
+
+#[test]
+fn a_link_line_may_be_too_long_for_one_command() {
+    let project = project("");
+    let script = r#"fn main() {
+        for _ in 0..7000 { println!("cargo::rustc-link-arg-bins=-Wl,-L{}", "a/".repeat(500)); }
+    }"#;
+    project.write("build.rs", script);
+    let done = project.run(&format!("{CARGO} run --release"));
+    done.says("covered 3 of 3").says("in_program");
+}

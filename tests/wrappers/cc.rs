@@ -231,3 +231,46 @@ fn a_misspelt_option_is_bad_usage() {
         assert_eq!(done.code, Some(2), "{done:?}");
     }
 }
+
+#[test]
+fn the_second_half_keeps_the_options_of_the_language() {
+    let project = project();
+    let others = "double fused(double a, double b, double c) {\n\
+        #pragma clang fp contract(off)\nreturn a * b + c; }\n\
+        int bump(int *x) { return __atomic_fetch_add(x, 1, 5); }";
+    project.write("others.h", others);
+    for (flags, instruction, is_there) in [
+        (
+            "--target=x86_64-linux -mfma -ffp-contract=fast",
+            "vfmadd",
+            true,
+        ),
+        ("--target=x86_64-linux -mfma -ffast-math", "vfmadd", true),
+        ("--target=x86_64-linux -mfma", "vfmadd", false),
+        (
+            "--target=armv7-linux-gnueabihf -mthread-model single",
+            "ldrex",
+            false,
+        ),
+    ] {
+        let common = "-O2 -g -pedantic -Werror -DSTEP=2 -include others.h -MD -S fill.c";
+        let line = format!("LOOPFACTS_FORCE=1 loopfacts cc {flags} {common}");
+        project.run(&line).says(REWRITTEN);
+        let text = |name| String::from_utf8(project.read(name)).unwrap();
+        assert_eq!(text("fill.s").contains(instruction), is_there, "{flags}");
+        assert!(text("fill.d").contains("fill.h"));
+    }
+}
+
+#[test]
+fn a_link_line_may_be_too_long_for_one_command() {
+    let project = project();
+    let padding = format!("-Wl,-L{}\n", "a/".repeat(500)).repeat(7000);
+    project.write("long", &padding);
+    project
+        .run(&format!(
+            "{FORCED} loopfacts cc -O2 -DSTEP=2 fill.c main.c @long -o 'a \"b'"
+        ))
+        .says(REWRITTEN);
+    assert_both_copies_run(&project, "'./a \"b'");
+}

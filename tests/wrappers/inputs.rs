@@ -86,3 +86,87 @@ fn a_package_gives_its_library_and_program_every_time() {
         );
     }
 }
+
+const COUNTED: &str = "void g(int); void f(void) { for (int i = 0; i < N; i++) g(i); }";
+
+fn database(project: &Project, entries: &[(&str, &str)]) {
+    let entry = |(file, command): &(&str, &str)| json!({"directory": ".", "file": file, "command": format!("{command} -c {file}")});
+    let entries = Value::from_iter(entries.iter().map(entry));
+    project.write("compile_commands.json", &entries.to_string());
+}
+
+#[test]
+fn a_database_loads_runs_and_writes_nothing() {
+    let project = Project::new(&[
+        ("f.c", COUNTED),
+        ("@g.c", COUNTED),
+        ("g.c", "g.c -dependency-file written -MT x"),
+        ("flags", "-DN=800\r\n@more"),
+        ("more", "-MD -MF f.d -fplugin=absent.so"),
+        ("circle", "@circle"),
+        ("a.cfg", "-fplugin=absent.so"),
+    ]);
+    let command = "./absent-cc @flags --save-temps --config ./a.cfg -fpass-plugin=absent.so \
+        -Xclang -load -Xclang absent.so -Wp,-MD,f.d -I@more -fstack-usage -ftime-trace=t.json";
+    database(
+        &project,
+        &[
+            ("f.c", command),
+            ("./@g.c", "cc -DN=1"),
+            ("g.c", "cc @circle"),
+        ],
+    );
+    let before = project.run("ls").stdout;
+    let done = project.attempt("loopfacts analyze --format json .");
+    done.says("would have clang read flags")
+        .says("response file @circle");
+    assert_eq!(trip_counts(&done), [("f.c".into(), vec![json!("800")])]);
+    assert_eq!(project.run("ls").stdout, before);
+}
+
+#[test]
+fn a_database_gives_all_that_clang_compiles_whatever_its_flags() {
+    let gcc = "gcc -DN=800 -pg -mrecord-mcount -mindirect-branch=thunk-extern -mtune=intel \
+        -fsanitize=bounds-strict -std=c++17 -g0 -ffile-prefix-map=/=/elsewhere/";
+    let entries = [
+        ("a.c", gcc),
+        ("b.CPP", "c++ -DN=800"),
+        ("c.m", "cc -DN=800"),
+        ("d.inc", "cc -DN=800 -x c"),
+        ("e.S", "cc"),
+        ("f.f90", "gfortran"),
+    ];
+    let project = Project::new(&entries.map(|(name, _)| (name, COUNTED)));
+    database(&project, &entries);
+    let expected = ["a.c", "b.CPP", "c.m", "d.inc"].map(|name| (name.into(), vec![json!("800")]));
+    let done = project.run("loopfacts analyze --format json .");
+    assert_eq!(trip_counts(&done), expected);
+    let text = project.run("loopfacts analyze .").stdout;
+    assert!(
+        text.contains("a.c:1:") && !text.contains("elsewhere"),
+        "{text}"
+    );
+}
+
+#[test]
+fn a_package_gives_its_small_functions_and_its_examples() {
+    let library = "pub fn steps(mut n: u32) -> u32 {\n\
+        let mut k = 0; while n > 1 { n = if n & 1 == 0 { n >> 1 } else { 3 * n + 1 }; k += 1; } k }";
+    let example = "fn main() { for i in 0..700 { std::hint::black_box(demo::steps(i)); } }";
+    let project = Project::new(&[
+        (
+            "Cargo.toml",
+            "[package]\nname = 'demo'\nedition = '2021'\n[workspace]",
+        ),
+        ("src/lib.rs", library),
+        ("examples/uses.rs", example),
+    ]);
+    let analyze =
+        |input| trip_counts(&project.run(&format!("loopfacts analyze --format json {input}")));
+    assert_eq!(analyze("."), [("lib.rs".into(), vec![Value::Null])]);
+    let examples = analyze("examples");
+    assert!(
+        examples[0].0 == "uses.rs" && !examples[0].1.is_empty(),
+        "{examples:?}"
+    );
+}

@@ -40,7 +40,7 @@ impl Opened<'_> {
     pub fn rewrite(self, plans: Vec<Plan>, output: &Path) -> Result<Vec<String>, Error> {
         let as_text = output
             .extension()
-            .is_some_and(|extension| extension == "ll");
+            .is_some_and(|extension| extension.eq_ignore_ascii_case("ll"));
         let path = self.path.clone();
         let (bytes, warnings) = self
             .rewrite_to_bytes(plans, as_text)

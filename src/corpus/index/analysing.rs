@@ -1,7 +1,8 @@
 //! From a module to its rows, or to the cause of its failure.
 
 use super::dotted;
-use super::pool::{LARGE, Run, Task};
+use super::evaluator::{Evaluator, Stop};
+use super::pool::{Children, LARGE, Run, Task};
 use crate::corpus::store::{Analysed, Failure, Label, Module, ModuleId, Packed};
 use crate::corpus::summary;
 use crate::names::Sources;
@@ -68,7 +69,8 @@ fn plain(cause: impl ToString) -> Failure {
 }
 
 impl Run<'_> {
-    pub(super) fn read_module(&self, module: Unread, worker: &mut Worker) {
+    pub(super) fn read_module(&self, module: Unread, children: &mut Children) {
+        let Children { worker, evaluator } = children;
         let job = Arc::new(Job {
             id: module.id,
             label: module.label.clone(),
@@ -90,7 +92,7 @@ impl Run<'_> {
                 let next = batch(filling.before + filling.functions.len() as u32);
                 let full = Task::Batch(std::mem::replace(&mut filling, next));
                 if let Some(Task::Batch(own)) = self.offer(full) {
-                    self.analyse(own);
+                    self.analyse(own, evaluator);
                 }
                 facts = 0;
             }
@@ -107,7 +109,7 @@ impl Run<'_> {
         }
         drop(gathered);
         drop(job);
-        self.analyse(filling);
+        self.analyse(filling, evaluator);
     }
 
     fn extract(
@@ -170,21 +172,24 @@ impl Run<'_> {
             before,
             functions,
         }: Batch,
+        evaluator: &mut Evaluator,
     ) {
         let allowance = self.indexing.allowance;
         let is_wanted = job.gathered.lock().unwrap().failure.is_none() && !self.has_failed();
         if is_wanted && !functions.is_empty() {
-            let rows = || {
-                self.layout
-                    .batch((job.id, before), &functions, &job.sources)
+            let (place, deadline) = ((job.id, before), job.began + allowance.time);
+            let outcome = match self.indexing.analyzer.options.profile {
+                // Its counters are in this process.
+                Some(_) => (self.layout.guarded_batch(place, &functions, &job.sources))
+                    .map_err(Stop::Failed),
+                None => evaluator.batch(place, &functions, deadline),
             };
-            let outcome = guarded(|| rows().map_err(plain));
+            let late = || Some(self.failure(Cause::TimeLimit(allowance.time)));
             let mut gathered = job.gathered.lock().unwrap();
             let failure = match outcome {
-                Err(failure) => Some(failure),
-                Ok(_) if job.began.elapsed() > allowance.time => {
-                    Some(self.failure(Cause::TimeLimit(allowance.time)))
-                }
+                Err(Stop::Failed(cause)) => Some(plain(cause)),
+                Err(Stop::Late) => late(),
+                Ok(_) if Instant::now() > deadline => late(),
                 Ok(tables) => {
                     gathered.held_bytes += tables.iter().map(Packed::bytes).sum::<usize>() as u64;
                     gathered.batches.push((before, tables));

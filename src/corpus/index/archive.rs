@@ -1,5 +1,6 @@
 //! The modules in an `ar`, tar or zip archive, one in memory at a time. Nothing is unpacked to disk.
 
+use crate::input::{is_named_module, readable_module, suffix};
 use loopfacts_worker::is_bitcode;
 use object::read::{ReadCache, archive::ArchiveFile};
 use object::{Object, ObjectSection};
@@ -23,11 +24,11 @@ type Each<'a> = dyn FnMut(String, Vec<u8>) + 'a;
 
 impl Kind {
     pub fn of(path: &Path) -> Option<Self> {
-        match path.extension()?.to_str()? {
+        match &*suffix(path) {
             "a" | "rlib" => Some(Self::Ar),
             "tar" => Some(Self::Tar),
             "tgz" => Some(Self::GzippedTar),
-            "gz" if Path::new(path.file_stem()?).extension()? == "tar" => Some(Self::GzippedTar),
+            "gz" if suffix(path.file_stem()?.as_ref()) == "tar" => Some(Self::GzippedTar),
             "zip" => Some(Self::Zip),
             _ => None,
         }
@@ -92,14 +93,13 @@ fn zip(file: File, each: &mut Each) -> io::Result<()> {
 fn member(name: String, size: u64, stream: impl Read, each: &mut Each) -> io::Result<()> {
     let (mut stream, mut bytes) = (stream.take(LARGEST_MEMBER), Vec::new());
     stream.by_ref().take(4).read_to_end(&mut bytes)?;
-    let is_named = |ends: &[&str]| ends.iter().any(|end| name.ends_with(end));
     // macOS packs a file's attributes as `._NAME`.
     let is_hidden = name
         .rsplit('/')
         .next()
         .is_some_and(|last| last.starts_with("._"));
-    let is_module = is_bitcode(&bytes) || is_named(&[".bc", ".ll", ".spv"]);
-    if is_hidden || !(is_module || is_named(&[".o"])) {
+    let is_module = is_bitcode(&bytes) || is_named_module(name.as_ref());
+    if is_hidden || !(is_module || suffix(name.as_ref()) == "o") {
         return Ok(());
     }
     if size > LARGEST_MEMBER {
@@ -110,7 +110,7 @@ fn member(name: String, size: u64, stream: impl Read, each: &mut Each) -> io::Re
         return Err(io::Error::other(format!("it ends within {name}")));
     }
     let module = if is_module {
-        Some(bytes)
+        Some(readable_module(bytes))
     } else {
         embedded_bitcode(&bytes)
     };

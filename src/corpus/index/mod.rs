@@ -2,10 +2,11 @@
 //!
 //! `walk` lists the files, and those that have changed go to the `pool` of threads. There `reading`
 //! gets the modules of a file, `analysing` splits each into batches of functions, `rows` turns those
-//! into rows, and `pending` gathers whole modules into commits.
+//! into rows in an `evaluator` process, and `pending` gathers whole modules into commits.
 
 mod analysing;
 mod archive;
+pub(crate) mod evaluator;
 mod identity;
 mod pending;
 mod pool;
@@ -74,17 +75,21 @@ impl Allowance {
 }
 
 impl Recipe {
-    pub(super) fn of(analyzer: &Analyzer, llvm_version: String) -> Self {
+    fn rule_hash(analyzer: &Analyzer) -> String {
         let texts = analyzer.rules.sources().iter().map(|source| &*source.text);
         let mut hashes = Vec::from_iter(texts.map(|text| hash(text.as_bytes()).to_le_bytes()));
         hashes.sort_unstable();
+        format!("{:016x}", hash(hashes.as_flattened()))
+    }
+
+    pub(super) fn of(analyzer: &Analyzer, llvm_version: String) -> Self {
         let stage = match analyzer.options.as_is {
             true => "as-is",
             false => "normalised",
         };
         Self {
             loopfacts_version: env!("CARGO_PKG_VERSION").into(),
-            rule_hash: format!("{:016x}", hash(hashes.as_flattened())),
+            rule_hash: Self::rule_hash(analyzer),
             llvm_version,
             stage: stage.into(),
             settings: analyzer.options.settings.clone(),

@@ -4,6 +4,7 @@
 
 use super::Indexing;
 use super::analysing::{Batch, Unread};
+use super::evaluator::Evaluator;
 use super::pending::Pending;
 use super::rows::Layout;
 use super::walk::Found;
@@ -17,7 +18,7 @@ use std::thread;
 
 /// A file of more bytes has work for several threads, and takes much memory to parse.
 pub(super) const LARGE: u64 = 2 << 20;
-const STACK: usize = 64 << 20;
+pub(super) const STACK: usize = 64 << 20;
 
 pub(super) struct Run<'a> {
     pub indexing: &'a Indexing<'a>,
@@ -30,6 +31,12 @@ pub(super) struct Run<'a> {
     threads: usize,
     queue: Mutex<Queue<'a>>,
     wake: Condvar,
+}
+
+/// The processes that work for one thread.
+pub(super) struct Children<'a> {
+    pub worker: Worker,
+    pub evaluator: Evaluator<'a>,
 }
 
 pub(super) enum Task {
@@ -113,12 +120,16 @@ impl<'a> Run<'a> {
     }
 
     fn work(&self) {
-        let mut worker = self.new_worker();
+        let mut children = None;
         while let Some((work, _busy)) = self.take() {
+            let children = children.get_or_insert_with(|| Children {
+                worker: self.new_worker(),
+                evaluator: Evaluator::new(self.indexing.analyzer),
+            });
             match work {
-                Work::Shared(Task::Batch(batch)) => self.analyse(batch),
-                Work::Shared(Task::Member(module)) => self.read_module(module, &mut worker),
-                Work::Large(file) | Work::Small(file) => self.read_file(file, &mut worker),
+                Work::Shared(Task::Batch(batch)) => self.analyse(batch, &mut children.evaluator),
+                Work::Shared(Task::Member(module)) => self.read_module(module, children),
+                Work::Large(file) | Work::Small(file) => self.read_file(file, children),
             }
         }
     }

@@ -1,15 +1,15 @@
 //! From a file to its modules.
 
 use super::analysing::Unread;
-use super::pool::{Run, Task};
+use super::pool::{Children, Run, Task};
 use super::walk::Found;
 use super::{archive, stamp};
 use crate::Error;
 use crate::corpus::hash;
 use crate::corpus::store::{File, Member, ModuleId};
-use crate::input::{self, Language, Purpose};
+use crate::input::{self, Input, Purpose};
 use loopfacts_extractors::spirv;
-use loopfacts_worker::{Temporary, Worker};
+use loopfacts_worker::Temporary;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::SystemTime;
@@ -23,8 +23,12 @@ fn cause_of(error: Error) -> String {
 }
 
 /// Whether the fault lies with this machine, and not with what the file holds.
-fn is_unreadable(path: &Path) -> bool {
-    if Language::of(path).is_some_and(|language| language.compiler().is_err()) {
+fn is_unreadable(input: &Input) -> bool {
+    let path = &input.path;
+    if input
+        .language()
+        .is_some_and(|language| language.compiler().is_err())
+    {
         return true;
     }
     let read = || io::copy(&mut fs::File::open(path)?, &mut io::sink());
@@ -33,7 +37,7 @@ fn is_unreadable(path: &Path) -> bool {
 }
 
 impl Run<'_> {
-    pub(super) fn read_file(&self, found: &Found, worker: &mut Worker) {
+    pub(super) fn read_file(&self, found: &Found, children: &mut Children) {
         let (path, began) = (&found.input.path, SystemTime::now());
         let analyzer = self.indexing.analyzer;
         let mut file = File {
@@ -51,7 +55,7 @@ impl Run<'_> {
                 let step = (bytes.len() as u64).min(found.size - counted);
                 let module = self.claim(&mut file, Some(name), bytes);
                 if let Some(Task::Member(own)) = module.and_then(|m| self.offer(Task::Member(m))) {
-                    self.read_module(own, worker);
+                    self.read_module(own, children);
                 }
                 counted += step;
                 analyzer.progress.inc(step);
@@ -76,13 +80,13 @@ impl Run<'_> {
         };
         match file.error {
             // Nothing says that it has changed, so what was stored of it stays.
-            Some(cause) if has_rows() && is_unreadable(path) => {
+            Some(cause) if has_rows() && is_unreadable(&found.input) => {
                 self.errors.lock().unwrap().push(Error::file(path, cause));
             }
             _ => self.check(self.pending.add_file(&found.key, file)),
         }
         if let Some(module) = unread {
-            self.read_module(module, worker);
+            self.read_module(module, children);
         }
         analyzer.progress.inc(found.size - counted);
     }
@@ -91,7 +95,7 @@ impl Run<'_> {
     fn contents(&self, found: &Found, headers: &mut Vec<Arc<str>>) -> Result<Vec<u8>, String> {
         let flags = &self.indexing.analyzer.options.compiler_flags;
         let read = |input| input::read(input, Purpose::Analyze, flags).map_err(cause_of);
-        if found.is_crate || Language::of(&found.input.path).is_none() {
+        if found.is_crate || found.input.language().is_none() {
             return read(&found.input);
         }
         let refused = |error: io::Error| format!("cannot make a temporary file: {error}");

@@ -125,8 +125,19 @@ impl<'a> Layout<'a> {
         Ok(tables)
     }
 
+    /// As [`Self::batch`]. A panic is a bug, and still costs only one module.
+    pub fn guarded_batch(
+        &self,
+        place: (ModuleId, u32),
+        functions: &[FunctionFacts],
+        sources: &Sources,
+    ) -> Result<Vec<Packed>, String> {
+        crate::error::catching(|| self.batch(place, functions, sources))
+            .map_err(|text| format!("loopfacts crashed on it: {text}"))?
+    }
+
     /// The rows for consecutive functions of a module, of which `before` came earlier.
-    pub fn batch(
+    fn batch(
         &self,
         (module, before): (ModuleId, u32),
         functions: &[FunctionFacts],

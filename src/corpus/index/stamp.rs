@@ -2,7 +2,6 @@
 
 use super::walk::Found;
 use crate::corpus::hash;
-use crate::input::Language;
 use std::ffi::OsString;
 use std::fs;
 use std::os::unix::fs::MetadataExt;
@@ -24,7 +23,7 @@ pub(super) fn as_of(
 ) -> Option<u64> {
     let path = &found.input.path;
     let (mut bytes, mut compiler) = (Vec::new(), None);
-    if let Some(language) = Language::of(path) {
+    if let Some(language) = found.input.language() {
         compiler = language.compiler().ok();
         bytes.extend(format!("{:?} {flags:?} {compiler:?}", found.input).bytes());
     }

@@ -19,6 +19,8 @@ use std::{fs, process, time::SystemTime};
 /// The part with the rows that belong to no module. It has a file in every table, so that a glob
 /// always finds one.
 pub(super) const CONSTANTS: &str = "constants";
+/// In the staging folder, a file that is about to replace another.
+pub(super) const NEXT: &str = "next";
 
 /// A part whose files are written, and their folder, which Ctrl-C removes.
 pub(super) type Staged = (Part, Temporary<PathBuf>);
@@ -108,7 +110,7 @@ impl Store {
 
     /// Replaces a file whole, and durably. The caller holds the commit lock.
     pub(super) fn replace(&self, path: &Path, bytes: &[u8]) -> Result<(), Error> {
-        let next = self.root.join(STAGING).join("next");
+        let next = self.root.join(STAGING).join(NEXT);
         let written = fs::File::create(&next)
             .and_then(|mut file| file.write_all(bytes).and_then(|()| file.sync_all()))
             .and_then(|()| fs::rename(&next, path));

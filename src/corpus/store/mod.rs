@@ -8,22 +8,27 @@
 
 mod columnar;
 mod commit;
+mod key;
 mod locks;
 mod log;
 mod manifest;
+mod names;
 mod packed;
 mod table;
 mod tidy;
 mod writer;
 
+pub(crate) use key::{key_to_read, key_to_write};
 pub(super) use log::{Entry, Failure, File, Label, Member, Module, ModuleId, Part, State};
 pub(super) use manifest::Recipe;
+pub(crate) use names::is_part_of_store;
 pub(super) use packed::Packed;
 pub(super) use table::{Column, Field, Table, Type};
 pub(crate) use writer::Mending;
 pub(super) use writer::{Analysed, Writer};
 
 use crate::Error;
+use crate::output::unwritable;
 use locks::Lock;
 use manifest::Manifest;
 use std::path::{Path, PathBuf};
@@ -160,10 +165,6 @@ fn damaged_part(path: &Path, cause: impl fmt::Display) -> Error {
 fn damaged(path: &Path, cause: impl fmt::Display) -> Error {
     let cure = "`loopfacts corpus index` with --rebuild starts it afresh";
     Error::file(path, format!("the store is damaged: {cause}; {cure}"))
-}
-
-fn unwritable(path: &Path, error: impl fmt::Display) -> Error {
-    Error::file(path, format!("cannot write it: {error}"))
 }
 
 #[cfg(test)]

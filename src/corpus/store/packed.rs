@@ -12,7 +12,7 @@ const TEXT_ABOVE: u8 = 3;
 /// This and the codes after it are small differences.
 const NEAR: u8 = 4;
 
-#[derive(Default)]
+#[derive(Default, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Packed {
     rows: usize,
     codes: Vec<u8>,

@@ -1,14 +1,14 @@
 //! The end of a run: leaves in the tables exactly the rows of the modules that some file has.
 
 use super::columnar::Encoder;
-use super::commit::{CONSTANTS, fresh_name, make_folder, unless_gone};
+use super::commit::{CONSTANTS, fresh_name, make_folder};
 use super::writer::{exclude_readers, owner};
 use super::{Column, Entry, Field, Label, Module, ModuleId, Part, STAGING, Store, Type, Writer};
-use super::{log, unwritable};
+use super::{log, names, unwritable};
 use crate::Error;
+use crate::output::remove_own;
 use loopfacts_worker::uninterrupted;
 use rustc_hash::FxHashMap;
-use std::fs;
 use std::path::{Path, PathBuf};
 
 /// The table of input files. It is one file, made from the log.
@@ -48,20 +48,11 @@ impl Writer<'_> {
             uninterrupted(|| store.write_entry(&whole, store.manifest.log.end))?;
         }
         let current = log::path(&store.root, store.manifest.log.start);
-        empty(&store.root.join(log::FOLDER), Some(&current))?;
-        empty(&store.root.join(STAGING), None)?;
+        let is_old = |name: &Path| names::is_log_entry(name) && !current.ends_with(name);
+        remove_own(&store.root.join(log::FOLDER), is_old)?;
+        remove_own(&store.root.join(STAGING), names::is_staged)?;
         Ok(store)
     }
-}
-
-fn empty(folder: &Path, spared: Option<&Path>) -> Result<(), Error> {
-    let entries = fs::read_dir(folder).map_err(|error| unwritable(folder, error))?;
-    let paths = entries.flatten().map(|entry| entry.path());
-    for path in paths.filter(|path| Some(&**path) != spared) {
-        let removed = fs::remove_file(&path).or_else(|_| fs::remove_dir_all(&path));
-        unless_gone(&path, removed)?;
-    }
-    Ok(())
 }
 
 impl Store {

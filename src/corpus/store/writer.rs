@@ -5,10 +5,12 @@ use super::commit::{CONSTANTS, Staged, fresh_name, make_folder, unless_gone};
 use super::locks::{self, Lock};
 use super::manifest::{self, Manifest};
 use super::{Entry, Field, Module, Packed, Recipe, STAGING, Store, Table};
-use super::{check_size, log, unreadable_part, unwritable};
+use super::{check_size, key, log, names, unreadable_part, unwritable};
 use crate::Error;
+use crate::output::{holds_only, remove_own};
+use std::collections::BTreeSet;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{RwLock, RwLockReadGuard};
 
 /// What to do about a store that cannot be added to as it is.
@@ -60,6 +62,7 @@ impl<'a> Writer<'a> {
             Some(manifest) => store.resume(manifest, tables)?,
             None => store.begin(tables)?,
         }
+        key::provide(root)?;
         store.check_parts(mending == Mending::Repair, notify)?;
         if !store.state.parts.iter().any(|part| part.name == CONSTANTS) {
             let (part, _folder) =
@@ -110,11 +113,9 @@ pub(super) fn exclude_readers(root: &Path, notify: &dyn Fn(&str)) -> Result<Lock
 }
 
 /// Makes sure that the folder is a store or is empty, since a store removes files.
-fn claim_folder(root: &Path) -> Result<(), Error> {
+pub(super) fn claim_folder(root: &Path) -> Result<(), Error> {
     fs::create_dir_all(root).map_err(|error| unwritable(root, error))?;
-    let is_empty = fs::read_dir(root).is_ok_and(|mut entries| {
-        entries.all(|entry| entry.is_ok_and(|entry| entry.file_name() == locks::FOLDER))
-    });
+    let is_empty = holds_only(root, &[locks::FOLDER]);
     let folder = root.join(locks::FOLDER);
     if !is_empty
         && !folder.join(locks::WRITERS).is_file()
@@ -139,10 +140,23 @@ impl Store {
         // From here on the store is empty, whatever is left of its files.
         self.replace(&self.root.join(manifest::NAME), &self.manifest.to_bytes())?;
         let folders = (tables.iter()).filter_map(|table| table.folder.split('/').next());
-        for folder in folders.chain([log::FOLDER, super::tidy::FILES]) {
-            let path = self.root.join(folder);
-            unless_gone(&path, fs::remove_dir_all(&path))?;
+        for folder in BTreeSet::from_iter(folders.chain([super::tidy::FILES])) {
+            let folder = self.root.join(folder);
+            // Other rules may have had other relations, each with a folder.
+            let is_table = |path: &Path| {
+                folder
+                    .join(path)
+                    .join(CONSTANTS.to_owned() + ".parquet")
+                    .exists()
+            };
+            let entries = fs::read_dir(&folder).into_iter().flatten().flatten();
+            let inner = entries.map(|entry| PathBuf::from(entry.file_name()));
+            let inner = Vec::from_iter(inner.filter(|name| is_table(name)));
+            remove_own(&folder, |path| {
+                names::is_table_file(path) || inner.iter().any(|name| name == path)
+            })?;
         }
+        remove_own(&self.root.join(log::FOLDER), names::is_log_entry)?;
         make_folder(&self.root.join(log::FOLDER))?;
         let tables = tables.to_vec();
         self.append(Entry {

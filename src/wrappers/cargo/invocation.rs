@@ -5,7 +5,30 @@ use std::path::PathBuf;
 use std::process::Command;
 
 /// Options whose passes or side files do not survive a compilation in two halves.
-const ONE_PASS_ONLY: &[&str] = &["instrument-coverage", "profile-generate", "profile-use"];
+const ONE_PASS_ONLY: &[&str] = &[
+    "instrument-coverage",
+    "profile-generate",
+    "profile-use",
+    "split-debuginfo",
+    "passes",
+    "no-prepopulate-passes",
+    "remark",
+    "save-temps",
+];
+/// Unstable options that leave no trace in bitcode, or whose passes would run twice.
+const UNSTABLE_ONE_PASS_ONLY: &[&str] = &[
+    "-Zsanitizer",
+    "-Zdebuginfo-compression",
+    "-Zemit-stack-sizes",
+    "-Zfunction-sections",
+    "-Zllvm-plugins",
+    "-Zprofile-sample-use",
+    "-Ztls-model",
+    "-Ztrap-unreachable",
+    "-Zuse-ctors-section",
+];
+/// With these, thread-local variables are emulated, which only rustc's code generator knows.
+const EMULATED_TLS: &[&str] = &["-android", "-ohos"];
 
 pub struct Invocation {
     pub rustc: OsString,
@@ -80,7 +103,7 @@ impl Invocation {
         self.codegen_values(option).last()
     }
 
-    fn is_on(&self, option: &str) -> bool {
+    pub fn is_on(&self, option: &str) -> bool {
         (self.codegen(option)).is_some_and(|value| !["no", "n", "off", "false"].contains(&value))
     }
 
@@ -135,21 +158,30 @@ impl Invocation {
         let is_rlib = self.has_type("lib") || self.has_type("rlib");
         let keeps_bitcode = self.codegen("embed-bitcode").is_none() || self.is_on("embed-bitcode");
         let target = self.value("--target");
-        let flag = (ONE_PASS_ONLY.iter().chain(&["split-debuginfo"])).find(|flag| self.is_on(flag));
+        let flag = ONE_PASS_ONLY.iter().find(|flag| self.is_on(flag));
+        let is_foreign = |target: &&str| {
+            !target.contains("-linux-") || EMULATED_TLS.iter().any(|each| target.contains(each))
+        };
+        let unstable = (UNSTABLE_ONE_PASS_ONLY.iter())
+            .find(|flag| (self.words.iter()).any(|word| word.replace('_', "-").starts_with(*flag)));
+        let mut emitted = self.values("--emit").flat_map(|kinds| kinds.split(','));
+        let code = emitted.find(|kind| {
+            ["asm", "obj", "llvm-"]
+                .iter()
+                .any(|it| kind.starts_with(it))
+        });
         if self.level() == "0" {
             Some("not optimised (built without --release, or only for a build script)".into())
         } else if is_rlib && keeps_bitcode {
             Some("left to link-time optimisation, and analysed with each program".into())
         } else if self.is_on("linker-plugin-lto") {
             Some("compiled with -Clinker-plugin-lto".into())
-        } else if let Some(target) = target.filter(|target| !target.contains("-linux-")) {
+        } else if let Some(target) = target.filter(is_foreign) {
             Some(format!("compiled for {target}"))
-        } else if self
-            .words
-            .iter()
-            .any(|word| word.starts_with("-Zsanitizer"))
-        {
-            Some("compiled with -Zsanitizer".into())
+        } else if let Some(flag) = unstable {
+            Some(format!("compiled with {flag}"))
+        } else if let Some(kind) = code {
+            Some(format!("compiled with --emit={kind}"))
         } else {
             flag.map(|flag| format!("compiled with -C{flag}"))
         }

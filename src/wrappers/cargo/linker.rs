@@ -11,7 +11,7 @@ use super::LINKER_PREFIX;
 use super::invocation::Invocation;
 use super::objects::{Backend, is_bitcode};
 use crate::wrappers::coverage::Outcome;
-use crate::wrappers::process::{self, Error, at};
+use crate::wrappers::process::{self, Error, Quoting, at};
 
 const REQUEST: &str = "LOOPFACTS_LINK_REQUEST";
 
@@ -46,10 +46,7 @@ pub fn link(arguments: &[OsString]) -> Result<ExitCode, Error> {
     let request = std::env::var(REQUEST).ok();
     let request: Request = (request.and_then(|text| serde_json::from_str(&text).ok()))
         .ok_or_else(|| Error::Usage("only `loopfacts cargo` runs this linker".into()))?;
-    let mut words = Vec::new();
-    for argument in arguments {
-        words.extend(expand(argument)?);
-    }
+    let words = expand(arguments)?;
     let is_own = |path: &PathBuf| path.to_string_lossy().ends_with(".rcgu.o") && is_bitcode(path);
     let objects: Vec<PathBuf> = words.iter().map(PathBuf::from).filter(is_own).collect();
     // A crate of several types is linked more than once, from the same files.
@@ -65,13 +62,18 @@ pub fn link(arguments: &[OsString]) -> Result<ExitCode, Error> {
         word.trim_start_matches("-Wl,").starts_with("-plugin-opt=")
     };
     let kept = words.iter().filter(|word| !is_for_plugin(word));
-    process::replace_with(Command::new(request.linker).args(kept))
+    let mut linker = Command::new(request.linker);
+    linker.args(kept);
+    let scratch = request.answer.with_file_name("");
+    process::replace_with(&mut process::fitted(linker, Quoting::Gnu, &scratch)?)
 }
 
-/// rustc's response files have one argument a line, with spaces and backslashes escaped.
-fn expand(argument: &OsString) -> Result<Vec<OsString>, Error> {
-    let Some(path) = argument.to_str().and_then(|word| word.strip_prefix('@')) else {
-        return Ok(vec![argument.clone()]);
+/// rustc puts a long command in a response file: one argument a line, with spaces and backslashes
+/// escaped. A response file among other arguments is the user's, and is left for the linker.
+fn expand(arguments: &[OsString]) -> Result<Vec<OsString>, Error> {
+    let only = arguments.first().filter(|_| arguments.len() == 1);
+    let Some(path) = only.and_then(|word| word.to_str()?.strip_prefix('@')) else {
+        return Ok(arguments.to_vec());
     };
     let text = fs::read_to_string(path).map_err(at(Path::new(path)))?;
     let unescape = |line: &str| line.replace("\\ ", " ").replace("\\\\", "\\").into();

@@ -3,12 +3,14 @@
 mod arguments;
 mod invocation;
 mod linker;
+mod metadata;
 mod objects;
 mod summary;
 mod unit;
 
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::io::{self, Write};
+use std::path::Path;
 use std::process::{Command, ExitCode, Stdio};
 use std::{env, fs};
 
@@ -18,6 +20,7 @@ use super::rewriter::Rewriter;
 use crate::Options;
 use arguments::Arguments;
 pub use linker::link;
+use metadata::Metadata;
 pub use unit::rustc;
 
 pub const RUSTC_NAME: &str = "loopfacts-rustc";
@@ -27,32 +30,42 @@ const STAMP: &str = "LOOPFACTS_STAMP";
 
 /// Builds, says what was covered, and only then runs whatever the subcommand runs.
 pub fn run(options: &Options, words: &[OsString]) -> Result<ExitCode, Error> {
-    let arguments = Arguments::parse(words)?;
+    // Cargo will say what is wrong with a configuration that does not load.
+    let configuration = cargo_config2::Config::load().ok();
+    let alias = |name: &str| Some(configuration.as_ref()?.alias.get(name)?.list.clone());
+    let arguments = Arguments::parse(words, alias)?;
+    if arguments.subcommand.is_empty() {
+        return process::replace_with(Command::new("cargo").args(&arguments.leading));
+    }
     if arguments.has("--help") || arguments.has("-h") {
         return process::replace_with(cargo(&arguments, arguments.subcommand).arg("--help"));
     }
     // A misspelt setting is better refused once than warned of for every crate.
     Rewriter::new(options)?;
     let (stamp, environment) = (options::stamp(options)?, options::to_environment(options)?);
-    let Some(folder) = target_folder(&arguments)? else {
-        return Ok(ExitCode::from(101));
+    let metadata = match Metadata::of(&arguments)? {
+        Ok(metadata) => metadata,
+        Err(code) => return Ok(code),
     };
+    // Inside the plain build's folder, so that `cargo clean` removes it.
+    let plain = (arguments.target_folder.as_ref()).unwrap_or(&metadata.target_directory);
+    let folder = std::path::absolute(plain.join("loopfacts")).map_err(at(plain))?;
+    let configured = configuration.and_then(|it| it.build.rustc_wrapper);
+    let inner = env::var_os("RUSTC_WRAPPER").or(configured.map(Into::into));
+    let inner = inner.filter(|inner| !Path::new(inner).ends_with(RUSTC_NAME));
     fs::create_dir_all(&folder).map_err(at(&folder))?;
     let wrapper = folder.join(RUSTC_NAME);
     link_to_self(&wrapper)?;
     let wrapped = |subcommand| {
         let mut command = cargo(&arguments, subcommand);
-        let inner = env::var_os("RUSTC_WRAPPER");
-        if let Some(inner) = inner.filter(|inner| !Path::new(inner).ends_with(RUSTC_NAME)) {
-            command.env(unit::INNER_WRAPPER, inner);
-        }
+        command.envs(inner.iter().map(|inner| (unit::INNER_WRAPPER, inner)));
         command
             .envs(environment.clone())
             .env(STAMP, &stamp)
             .env("RUSTC_WRAPPER", &wrapper);
-        command
-            .env("CARGO_TARGET_DIR", &folder)
-            .env("CARGO_BUILD_BUILD_DIR", &folder);
+        // Only the flag outranks a folder that `--config` gives.
+        command.arg("--target-dir").arg(&folder);
+        command.env("CARGO_BUILD_BUILD_DIR", &folder);
         command
     };
 
@@ -72,14 +85,25 @@ pub fn run(options: &Options, words: &[OsString]) -> Result<ExitCode, Error> {
     } else {
         build.args(arguments.options(|name| !["--message-format", "--no-run"].contains(&name)));
         build.args(is_test.then_some("--no-run"));
+        build.args((metadata.program_to_run(&arguments)).map(|name| format!("--bin={name}")));
     }
     build
         .arg("--message-format=json-render-diagnostics")
         .stderr(Stdio::inherit());
     let built = process::capture(&mut build)?;
-    let wants_messages = arguments.has("--message-format");
+    let (wants_messages, printed) = (
+        arguments.has("--message-format"),
+        String::from_utf8_lossy(&built.stdout),
+    );
+    // Macros, and build scripts under `-vv`, print among cargo's messages.
+    for line in printed
+        .lines()
+        .filter(|line| !line.starts_with("{\"reason\":"))
+    {
+        writeln!(io::stdout(), "{line}").ok();
+    }
     if built.status.success() {
-        summary::print(&String::from_utf8_lossy(&built.stdout), &folder);
+        summary::print(&printed, &folder);
     }
     let is_done = arguments.subcommand == "build" && arguments.operands.is_empty();
     if !wants_messages && (is_done || !built.status.success()) {
@@ -95,28 +119,8 @@ pub fn run(options: &Options, words: &[OsString]) -> Result<ExitCode, Error> {
 
 fn cargo(arguments: &Arguments, subcommand: &str) -> Command {
     let mut command = Command::new("cargo");
-    command.args(&arguments.toolchain).arg(subcommand);
+    command.args(&arguments.leading).arg(subcommand);
     command
-}
-
-/// A folder inside the plain build's, so that `cargo clean` removes it. `None` if cargo finds no
-/// package, and has said so.
-fn target_folder(arguments: &Arguments) -> Result<Option<PathBuf>, Error> {
-    if let Some(folder) = &arguments.target_folder {
-        return std::path::absolute(folder.join("loopfacts"))
-            .map(Some)
-            .map_err(at(folder));
-    }
-    let mut command = cargo(arguments, "metadata");
-    command
-        .args(["--no-deps", "--format-version=1"])
-        .stderr(Stdio::inherit());
-    command.args(arguments.options(|name| ["--manifest-path", "--config", "-Z"].contains(&name)));
-    let output = process::capture(&mut command)?;
-    let metadata: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap_or_default();
-    Ok(metadata["target_directory"]
-        .as_str()
-        .map(|folder| Path::new(folder).join("loopfacts")))
 }
 
 /// Replaces the link in one step, as another build may be using it.

@@ -37,6 +37,18 @@ impl Backend {
             "--mllvm=-trap-unreachable".to_owned(),
             "--mllvm=-generate-arange-section".to_owned(),
         ];
+        // lld would vectorise at levels where rustc does not, and when it was told not to.
+        if invocation.is_on("no-vectorize-loops") || matches!(level, "1" | "z") {
+            flags.push("--mllvm=-vectorize-loops=false".into());
+        }
+        if invocation.is_on("no-vectorize-slp") || level != "3" {
+            flags.push("--mllvm=-vectorize-slp=false".into());
+        }
+        // Functions name their processor, but assembly at the top level has only this.
+        let processor = invocation
+            .codegen("target-cpu")
+            .filter(|&name| name != "native");
+        flags.extend(processor.map(|name| format!("--plugin-opt=mcpu={name}")));
         let passed_on = invocation
             .codegen_values("llvm-args")
             .flat_map(str::split_whitespace);

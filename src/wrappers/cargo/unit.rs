@@ -9,7 +9,7 @@ use super::invocation::Invocation;
 use super::objects::Backend;
 use super::{STAMP, linker, summary};
 use crate::wrappers::coverage::Outcome;
-use crate::wrappers::process::{self, Error, at};
+use crate::wrappers::process::{self, Error, Quoting, at};
 
 /// The user's own `RUSTC_WRAPPER`, which still gets every plain compilation.
 pub const INNER_WRAPPER: &str = "LOOPFACTS_INNER_RUSTC_WRAPPER";
@@ -48,7 +48,7 @@ pub fn rustc(arguments: &[OsString]) -> Result<ExitCode, Error> {
 /// because cargo starts on a crate's users as soon as they announce its metadata.
 fn rewrite(unit: &Invocation) -> Result<(Outcome, Option<Output>), Error> {
     let scratch = process::scratch()?;
-    let mut command = unit.to_bitcode();
+    let mut command = process::fitted(unit.to_bitcode(), Quoting::None, scratch.path())?;
     let answer = linker::intercept(&mut command, unit, scratch.path())?;
     let output = process::capture(&mut command)?;
     let mut outcome = summary::read(&answer);

@@ -23,6 +23,18 @@ const ONE_PASS_ONLY: &[&str] = &[
     "-serialize-diagnostic-file",
     "-fmodule-output",
     "-disable-llvm-passes",
+    "-fpseudo-probe-for-profiling",
+];
+/// Options of the language that the code generator reads. clang ignores them if its input is IR.
+const LANGUAGE_OPTIONS: &[&str] = &["-ffp-contract=fast", "-exception-model", "-mthread-model"];
+/// Flags with a value that would add code to an empty source, or list it as all that was read.
+const READS_OR_LISTS: &[&str] = &[
+    "-include",
+    "-include-pch",
+    "-imacros",
+    "-dependency-file",
+    "-dependency-dot",
+    "-header-include-file",
 ];
 const CODE_ACTIONS: &[&str] = &["-emit-obj", "-S", "-emit-llvm", "-emit-llvm-bc"];
 const LANGUAGES: &[&str] = &["c", "c++", "cpp-output", "c++-cpp-output"];
@@ -141,8 +153,24 @@ impl Job {
     /// The second half: with IR as its input, clang ignores the preprocessor's flags.
     pub fn finish(&self, bitcode: &Path) -> Command {
         let mut command = Command::new(&self.0[0]);
-        command.args(self.flags_and_input().0);
-        command.args(["-x", "ir"]).arg(bitcode);
+        let (flags, input) = self.flags_and_input();
+        let is_read = |flag: &OsString| {
+            (LANGUAGE_OPTIONS.iter()).any(|each| flag.as_bytes().starts_with(each.as_bytes()))
+        };
+        if !flags.iter().any(is_read) {
+            command.args(flags).args(["-x", "ir"]).arg(bitcode);
+            return command;
+        }
+        // An empty source keeps the language's options, and the module is linked into it.
+        let mut flags = flags.iter();
+        while let Some(flag) = flags.next() {
+            match is_among(flag, READS_OR_LISTS) {
+                true => _ = flags.next(),
+                false => _ = command.arg(flag),
+            }
+        }
+        command.args(["-Wno-empty-translation-unit", "-mlink-bitcode-file"]);
+        command.arg(bitcode).args(&input[..2]).arg("/dev/null");
         command
     }
 }

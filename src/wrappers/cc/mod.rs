@@ -11,7 +11,7 @@ use std::process::{Command, ExitCode, ExitStatus, Output};
 
 use super::coverage::Outcome;
 use super::options;
-use super::process::{self, Error};
+use super::process::{self, Error, Quoting};
 use super::rewriter::Rewriter;
 use crate::{Options, input};
 use jobs::{Job, Listing};
@@ -56,7 +56,7 @@ pub fn run(language: Language, given: Options, arguments: &[OsString]) -> Result
         .any(|each| matches!(each, Attempt::Rewritten { .. }))
     {
         stderr().write_all(&listing.warnings).ok();
-        run_jobs(&listing.jobs, &attempts)?
+        run_jobs(&listing.jobs, &attempts, scratch.path())?
     } else {
         process::status(&mut plain)?
     };
@@ -133,13 +133,15 @@ fn attempt_all(
         let rewriter = rewriter
             .as_ref()
             .map_err(|error| Error::Usage(error.to_string()))?;
-        Ok(attempt(job, rewriter, scratch.join(format!("{index}.bc"))))
+        let bitcode = scratch.join(format!("{index}.bc"));
+        let front_end = process::fitted(job.to_bitcode(&bitcode), Quoting::Gnu, scratch)?;
+        Ok(attempt(job, front_end, rewriter, bitcode))
     });
     attempts.collect()
 }
 
-fn attempt(job: &Job, rewriter: &Rewriter, bitcode: PathBuf) -> Attempt {
-    let front_end = match process::checked(&mut job.to_bitcode(&bitcode)) {
+fn attempt(job: &Job, mut front_end: Command, rewriter: &Rewriter, bitcode: PathBuf) -> Attempt {
+    let front_end = match process::checked(&mut front_end) {
         Ok(front_end) => front_end,
         Err(error) => return Attempt::NoBitcode(error),
     };
@@ -156,7 +158,8 @@ fn attempt(job: &Job, rewriter: &Rewriter, bitcode: PathBuf) -> Attempt {
 }
 
 /// As the driver does, compiles every source even after one has failed, but links only if none has.
-fn run_jobs(jobs: &[Job], attempts: &[Attempt]) -> Result<ExitStatus, Error> {
+fn run_jobs(jobs: &[Job], attempts: &[Attempt], scratch: &Path) -> Result<ExitStatus, Error> {
+    let fitted = |command| process::fitted(command, Quoting::Gnu, scratch);
     let mut first_failure = None;
     for (job, attempt) in jobs.iter().zip(attempts) {
         if let Attempt::Rewritten {
@@ -165,7 +168,7 @@ fn run_jobs(jobs: &[Job], attempts: &[Attempt]) -> Result<ExitStatus, Error> {
             outcome,
         } = attempt
         {
-            match process::checked(&mut job.finish(bitcode)) {
+            match process::checked(&mut fitted(job.finish(bitcode))?) {
                 Ok(back_end) => {
                     process::replay(front_end);
                     process::replay(&back_end);
@@ -176,7 +179,7 @@ fn run_jobs(jobs: &[Job], attempts: &[Attempt]) -> Result<ExitStatus, Error> {
             }
         }
         if first_failure.is_none() || job.source().is_some() {
-            let status = process::status(&mut job.command())?;
+            let status = process::status(&mut fitted(job.command())?)?;
             first_failure = first_failure.or((!status.success()).then_some(status));
         }
     }
@@ -203,10 +206,7 @@ fn is_probe(source: &Path) -> bool {
 
 fn report_other_compiler(compiler: &OsStr, arguments: &[OsString]) {
     let is_source = |path: &&Path| {
-        matches!(
-            input::Language::of(path),
-            Some(input::Language::C | input::Language::Cpp)
-        ) && !is_probe(path)
+        input::Language::of(path).is_some_and(input::Language::uses_clang) && !is_probe(path)
     };
     for source in arguments.iter().map(Path::new).filter(is_source) {
         let reason = format!("{} is not clang", compiler.display());

@@ -3,6 +3,7 @@
 //! timely's own start-up waits for ever and its transport panics when a peer goes. So `meeting`
 //! makes the connections, and `link` watches them underneath timely.
 
+mod handshake;
 mod link;
 mod meeting;
 
@@ -21,7 +22,7 @@ use timely::{WorkerConfig, communication::Hooks, worker::Worker};
 
 /// This process's place in a cluster. All must make the same calls in the same order.
 ///
-/// The transport has no authentication and no encryption.
+/// Peers prove that they have the key when they meet. What they send afterwards is not encrypted.
 pub struct Cluster {
     /// `None` once it has left.
     running: Option<(Worker, CommsGuard)>,
@@ -31,19 +32,20 @@ pub struct Cluster {
 }
 
 impl Cluster {
-    /// Listens at `addresses[index]` alone, until it has met the others or `wait` is over.
+    /// Listens at `addresses[index]` alone, until it has met the others who have `key`, or `wait` is over.
     ///
     /// If a peer later dies, fails or falls silent, `on_loss` gets a message on some thread, and
     /// must end the process: timely cannot carry on without a worker.
     pub fn join(
         addresses: &[SocketAddr],
         index: usize,
+        key: &[u8],
         wait: Duration,
         on_loss: fn(&str) -> !,
     ) -> Result<Self, String> {
         let watch = Arc::new(Watch::new(on_loss));
         let mut links: Vec<Option<Link>> = addresses.iter().map(|_| None).collect();
-        let met = meeting::meet(addresses, index, wait, &mut |peer, stream| {
+        let met = meeting::meet(addresses, index, key, wait, &mut |peer, stream| {
             links[peer] = Some(Link::new(stream, name(addresses, peer), &watch)?);
             Ok(())
         });
