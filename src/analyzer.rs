@@ -103,7 +103,7 @@ impl Analyzer {
 
     pub(crate) fn report(&self, inputs: &[impl AsRef<Path>], detail: Detail) -> Report {
         let (files, mut errors) = input::files(inputs);
-        let sources = Sources::default();
+        let sources = Sources::of_inputs(files.iter().map(|file| &*file.path));
         let batches = Batches::new(self, &detail.relations(), |analysis, functions| {
             Ok(report::functions(analysis, functions, &sources))
         });
@@ -134,7 +134,7 @@ impl Analyzer {
                      mut warnings,
                  }| {
                     let functions = results.take(index, &path)?;
-                    warnings.extend(functions.iter().filter_map(report::Function::skip_warning));
+                    warnings.extend(report::warnings(&functions));
                     Ok(Module {
                         path,
                         ir,

@@ -127,6 +127,29 @@ pub(crate) fn parse_number(kind: Kind, text: &str) -> Option<Cell> {
     }
 }
 
+/// The number that `text` starts with, as Soufflé's `to_number` and its like read it.
+pub(crate) fn parse_leading_number(kind: Kind, text: &str) -> Option<Cell> {
+    let text = text.trim_start();
+    let unsigned = text.strip_prefix(['-', '+']).unwrap_or(text);
+    let after_digits =
+        |text, radix| str::trim_start_matches(text, move |c: char| c.is_digit(radix));
+    let rest = match (kind, unsigned.split_at_checked(2)) {
+        (Kind::Float, _) if unsigned.starts_with(char::is_alphabetic) => "",
+        (Kind::Float, _) => {
+            let rest = after_digits(unsigned, 10);
+            let rest = (rest.strip_prefix('.')).map_or(rest, |rest| after_digits(rest, 10));
+            let exponent = (rest.strip_prefix(['e', 'E']))
+                .map(|rest| rest.strip_prefix(['-', '+']).unwrap_or(rest))
+                .filter(|digits| digits.starts_with(|c: char| c.is_ascii_digit()));
+            exponent.map_or(rest, |digits| after_digits(digits, 10))
+        }
+        (_, Some(("0x", digits))) => after_digits(digits, 16),
+        (_, Some(("0b", digits))) => after_digits(digits, 2),
+        _ => after_digits(unsigned, 10),
+    };
+    parse_number(kind, &text[..text.len() - rest.len()])
+}
+
 /// Converts between numeric kinds, as a C cast does.
 pub(crate) fn convert(from: Kind, to: Kind, cell: Cell) -> Cell {
     match (from, to) {

@@ -33,10 +33,19 @@ impl Functors for NoFunctors {
 
 pub(crate) type Cells = SmallVec<[Cell; 4]>;
 
+/// What `match` makes of a pattern.
+pub(crate) fn whole_match(pattern: &str) -> Result<Regex, regex_lite::Error> {
+    // Alone first, or `a)(b` would pass.
+    Regex::new(pattern)?;
+    Regex::new(&format!("^(?:{pattern})$"))
+}
+
 pub struct Context {
     pub(crate) symbols: RefCell<Symbols>,
     /// The total length of the strings that rules have built.
     pub(crate) built_bytes: std::cell::Cell<u64>,
+    /// A concatenation that would take `built_bytes` past this is counted, but not made.
+    pub(crate) most_built_bytes: u64,
     functors: Rc<dyn Functors>,
     /// By declared functor, its number in `functors`.
     numbers: Vec<Option<usize>>,
@@ -50,24 +59,39 @@ impl Context {
         symbols: &mut Symbols,
         functors: Rc<dyn Functors>,
     ) -> Result<Self, RunError> {
-        let numbers = program
-            .functors
-            .iter()
-            .map(|functor| match functors.find(&functor.name) {
-                None if functor.is_used => Err(RunError::MissingFunctor {
-                    name: functor.name.clone(),
-                    declared: functor.location.clone(),
-                }),
-                number => Ok(number),
-            });
-        let numbers = numbers.collect::<Result<_, _>>()?;
+        let numbers = Self::link(program, &*functors)?;
         Ok(Self {
-            symbols: RefCell::new(std::mem::take(symbols)),
             functors,
             numbers,
-            built_bytes: 0.into(),
-            patterns: RefCell::default(),
+            ..Self::without_functors(std::mem::take(symbols))
         })
+    }
+
+    /// For a program that [links](Self::link) with [`NoFunctors`].
+    pub(crate) fn without_functors(symbols: Symbols) -> Self {
+        Self {
+            symbols: RefCell::new(symbols),
+            functors: Rc::new(NoFunctors),
+            numbers: Vec::new(),
+            built_bytes: 0.into(),
+            most_built_bytes: u64::MAX,
+            patterns: RefCell::default(),
+        }
+    }
+
+    /// By declared functor, its number in `functors`.
+    pub(crate) fn link(
+        program: &Program,
+        functors: &dyn Functors,
+    ) -> Result<Vec<Option<usize>>, RunError> {
+        let numbers = (program.functors.iter()).map(|functor| match functors.find(&functor.name) {
+            None if functor.is_used => Err(RunError::MissingFunctor {
+                name: functor.name.clone(),
+                declared: functor.location.clone(),
+            }),
+            number => Ok(number),
+        });
+        numbers.collect()
     }
 
     pub(crate) fn evaluate(&self, expr: &Expr, variables: &[Cell]) -> Option<Cell> {
@@ -98,7 +122,7 @@ impl Context {
         let first = operands[0];
         let symbols = self.symbols.borrow();
         let convert = |to| match kind {
-            Kind::Symbol => builtin::parse_number(to, symbols.text(first)?),
+            Kind::Symbol => builtin::parse_leading_number(to, symbols.text(first)?),
             _ => Some(builtin::convert(kind, to, first)),
         };
         let order = |left: &Cell, right: &Cell| symbols.compare(kind, *left, *right);
@@ -106,26 +130,32 @@ impl Context {
             Builtin::Min => return operands.iter().copied().min_by(order),
             Builtin::Max => return operands.iter().copied().max_by(order),
             Builtin::Ordinal => return Some(first),
-            Builtin::Length => return Some(symbols.text(first)?.chars().count() as Cell),
+            Builtin::Length => return Some(symbols.text(first)?.len() as Cell),
             Builtin::ToNumber => return convert(Kind::Number),
             Builtin::ToUnsigned => return convert(Kind::Unsigned),
             Builtin::ToFloat => return convert(Kind::Float),
             Builtin::ToString if kind == Kind::Float => format!("{:.6}", builtin::float(first)),
             Builtin::ToString => symbols.format(kind, first),
-            Builtin::Concatenate | Builtin::Add if kind == Kind::Symbol => operands
-                .iter()
-                .map(|&cell| symbols.text(cell))
-                .collect::<Option<String>>()?,
+            Builtin::Concatenate | Builtin::Add if kind == Kind::Symbol => {
+                let parts = operands.iter().map(|&cell| symbols.text(cell));
+                let length: usize = parts.clone().flatten().map(str::len).sum();
+                let built = self.built_bytes.get().saturating_add(length as u64);
+                if built > self.most_built_bytes {
+                    self.built_bytes.set(built);
+                    return None;
+                }
+                parts.collect::<Option<String>>()?
+            }
             Builtin::Substring => {
                 // As in Soufflé, a negative start is past the end and a negative length has no end.
                 let [start, length] =
                     [1, 2].map(|at| usize::try_from(operands[at]).unwrap_or(usize::MAX));
-                symbols
+                let rest = symbols
                     .text(first)?
-                    .chars()
-                    .skip(start)
-                    .take(length)
-                    .collect()
+                    .as_bytes()
+                    .get(start..)
+                    .unwrap_or_default();
+                String::from_utf8_lossy(&rest[..length.min(rest.len())]).into_owned()
             }
             _ => return builtin::arithmetic(operator, kind, first, operands[operands.len() - 1]),
         };
@@ -140,7 +170,7 @@ impl Context {
         let contains = || Some(symbols.text(right)?.contains(symbols.text(left)?));
         // A pattern that is not a regular expression passes neither `match` nor `!match`.
         let matches = || {
-            let compile = || Regex::new(&format!("^(?:{})$", symbols.text(left)?)).ok();
+            let compile = || whole_match(symbols.text(left)?).ok();
             let mut patterns = self.patterns.borrow_mut();
             Some(
                 patterns

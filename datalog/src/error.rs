@@ -165,6 +165,10 @@ pub enum RunError {
     },
     RowLimit(u64),
     TimeLimit(Duration),
+    /// In bytes.
+    MemoryLimit(u64),
+    /// Why no thread could be started.
+    NoThread(String),
     /// In a cluster, this text has the same hash as another.
     SymbolClash(String),
 }
@@ -183,6 +187,12 @@ impl fmt::Display for RunError {
                 "a cluster cannot tell {text:?} from another text with its hash; use one process"
             ),
             Self::RowLimit(rows) => write!(f, "the rules were stopped at the limit of {rows} rows"),
+            Self::MemoryLimit(bytes) => write!(
+                f,
+                "the rules were stopped at the memory limit of {} MiB",
+                bytes >> 20
+            ),
+            Self::NoThread(cause) => write!(f, "cannot start a thread for the rules: {cause}"),
             Self::TimeLimit(time) => {
                 write!(f, "the rules were stopped at the time limit of {time:?}")
             }

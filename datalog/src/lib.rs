@@ -25,7 +25,9 @@ mod syntax;
 pub use context::{Functors, NoFunctors};
 pub use database::{Cell, Database, Table};
 #[cfg(feature = "dataflow")]
-pub use dataflow::{Cluster, Division, Limits, RowChange, Spread, Standing, evaluate};
+pub use dataflow::{
+    Cluster, Division, Limits, RowChange, Spread, Standing, evaluate, evaluate_on_thread,
+};
 pub use error::{Diagnostic, Error, RunError};
 pub use program::{Column, Directive, DirectiveKind, Functor, Kind, Program, Relation, Rule};
 pub use source::{Location, Source};

@@ -1,6 +1,6 @@
 //! Runs that cannot finish say why.
 
-use loopfacts_datalog::{Database, Limits, NoFunctors, Program, RunError, evaluate};
+use loopfacts_datalog::{Database, Limits, NoFunctors, Program, RunError, Standing, evaluate};
 use std::{rc::Rc, time::Duration};
 
 fn run(text: &str, limits: Limits) -> Result<usize, RunError> {
@@ -20,11 +20,11 @@ fn run(text: &str, limits: Limits) -> Result<usize, RunError> {
 fn endless_rules_meet_the_limits() {
     let rows = Limits {
         rows: Some(1000),
-        time: None,
+        ..Limits::default()
     };
     let time = Limits {
-        rows: None,
         time: Some(Duration::from_millis(20)),
+        ..Limits::default()
     };
     for text in ["n(0). n(x + 1) :- n(x).", "n(range(0, 9000000000000))."] {
         assert_eq!(run(text, rows), Err(RunError::RowLimit(1000)));
@@ -41,7 +41,7 @@ fn endless_rules_meet_the_limits() {
 fn unwanted_strata_do_not_run() {
     let limits = Limits {
         rows: Some(1000),
-        time: None,
+        ..Limits::default()
     };
     assert_eq!(
         run(
@@ -67,4 +67,24 @@ fn a_missing_functor_is_named() {
         run(".functor f(x: number): number\nn(1).", Limits::default()),
         Ok(1)
     );
+}
+
+#[test]
+fn a_standing_program_stops_inside_a_join_and_stays_stopped() {
+    let text = ".decl n(x: number) .input n .decl r(x: number) r(x) :- n(x), n(y), x + y < 0.";
+    let time = Duration::from_millis(300);
+    let limits = Limits {
+        time: Some(time),
+        ..Limits::default()
+    };
+    let mut standing = Standing::new(&Program::parse("t.dl", text).unwrap(), &[1], limits).unwrap();
+    (0..200_000).for_each(|number| standing.change(0, &[number], true));
+    assert_eq!(standing.settle(), Err(RunError::TimeLimit(time)));
+    assert_eq!(standing.settle(), Err(RunError::TimeLimit(time)));
+}
+
+#[test]
+fn the_limit_on_conditions_is_for_each_rule() {
+    let rules = "n(1) :- n(0), n(0).\n".repeat(1000);
+    assert_eq!(run(&format!("n(0). {rules}"), Limits::default()), Ok(2));
 }

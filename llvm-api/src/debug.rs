@@ -1,8 +1,11 @@
 //! Source positions, and the records that say where variables are.
 
+use std::ffi::OsStr;
 use std::iter::successors;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
 
-use crate::ffi::{Opt, Ref, counted};
+use crate::ffi::{Opt, Ref, counted_bytes};
 use crate::library::{api, uses_debug_intrinsics};
 use crate::module::handle;
 use crate::{Function, Instruction, Ir, Metadata, Node, Value};
@@ -37,16 +40,13 @@ impl<'m> Location<'m> {
     }
 }
 
-impl Scope<'_> {
+impl<'m> Scope<'m> {
     /// The compiler's working directory, and the file's name as the compiler was given it.
-    pub fn file(self) -> Option<(String, String)> {
-        unsafe {
-            let file = (api().LLVMDIScopeGetFile)(self.raw)?;
-            Some((
-                counted(|length| (api().LLVMDIFileGetDirectory)(file, length)),
-                counted(|length| (api().LLVMDIFileGetFilename)(file, length)),
-            ))
-        }
+    pub fn file(self) -> Option<(&'m Path, &'m Path)> {
+        let file = unsafe { (api().LLVMDIScopeGetFile)(self.raw) }?;
+        let [folder, name] = [api().LLVMDIFileGetDirectory, api().LLVMDIFileGetFilename]
+            .map(|get| OsStr::from_bytes(unsafe { counted_bytes(|length| get(file, length)) }));
+        Some((folder.as_ref(), name.as_ref()))
     }
 }
 
@@ -99,6 +99,14 @@ impl<'m> DebugValue<'m> {
 }
 
 impl<'m> Ir<'m> {
+    /// The checksum of the scope's file, in hexadecimal.
+    pub fn file_checksum(&self, scope: Scope<'m>) -> Option<String> {
+        // The C API has no getter. A file's operands are its name, its folder and this.
+        let file = unsafe { (api().LLVMDIScopeGetFile)(scope.raw) }?;
+        let file = Node::new(unsafe { (api().LLVMMetadataAsValue)(self.context, file) });
+        file.operands().get(2)?.as_text().map(String::from)
+    }
+
     /// The records just before `instruction`, in order. See [`Self::reads_debug_records`].
     pub fn debug_values(&self, instruction: Instruction<'m>) -> Vec<DebugValue<'m>> {
         if uses_debug_intrinsics() {

@@ -48,14 +48,20 @@ pub(crate) unsafe fn symbol<T: Copy>(library: &libloading::Library, name: &str) 
 pub(crate) unsafe fn counted<N: Default + TryInto<usize>>(
     get: impl FnOnce(*mut N) -> Text,
 ) -> String {
+    String::from_utf8_lossy(unsafe { counted_bytes(get) }).into_owned()
+}
+
+/// The bytes that `get` returns along with their length. They must outlive `'a`.
+pub(crate) unsafe fn counted_bytes<'a, N: Default + TryInto<usize>>(
+    get: impl FnOnce(*mut N) -> Text,
+) -> &'a [u8] {
     let mut length = N::default();
     let start = get(&mut length);
     match length.try_into() {
-        Ok(length) if length > 0 && !start.is_null() => {
-            let bytes = unsafe { std::slice::from_raw_parts(start.cast(), length) };
-            String::from_utf8_lossy(bytes).into_owned()
-        }
-        _ => String::new(),
+        Ok(length) if length > 0 && !start.is_null() => unsafe {
+            std::slice::from_raw_parts(start.cast(), length)
+        },
+        _ => &[],
     }
 }
 

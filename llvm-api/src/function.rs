@@ -21,6 +21,16 @@ impl<'m> Function<'m> {
         Value::new(self.raw)
     }
 
+    /// Whether its linkage hides it from other modules.
+    pub fn is_internal(self) -> bool {
+        const INTERNAL: i32 = 8;
+        const PRIVATE: i32 = 9;
+        matches!(
+            unsafe { (api().LLVMGetLinkage)(self.raw) },
+            INTERNAL | PRIVATE
+        )
+    }
+
     /// An intrinsic's name without `llvm.` and type suffixes.
     pub fn intrinsic_name(self) -> Option<String> {
         let id = Some(unsafe { (api().LLVMGetIntrinsicID)(self.raw) }).filter(|&id| id != 0)?;

@@ -82,6 +82,7 @@ def load(
     jobs: int | None = None,
     max_rows: int | None = None,
     timeout: int | None = None,
+    max_memory: int | None = None,
     keep_going: bool = False,
 ) -> Facts:
     """Read any inputs that `loopfacts analyze` takes, and derive their verdicts.
@@ -89,7 +90,7 @@ def load(
     The options are those of the command line; `flags` go to the compiler of sources. An input that fails raises
     `Error`, or with `keep_going` gives a warning.
     """
-    given = {"rules": rules, "jobs": jobs, "max-rows": max_rows, "timeout": timeout}
+    given = {"rules": rules, "jobs": jobs, "max-rows": max_rows, "timeout": timeout, "max-memory": max_memory}
     sources = [f"--input={os.fspath(each)}" for each in inputs]
     child = Child([*sources, *serve_arguments(as_is, settings, given, flags)])
     errors = child.greeting["errors"]

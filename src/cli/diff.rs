@@ -55,23 +55,28 @@ struct SavedModule {
 
 /// A comparison with part of one side missing would mislead, so any failure is the result.
 fn outlines(analyzer: &Analyzer, path: &Path) -> Result<Vec<Outline>, Error> {
-    if path.extension().is_none_or(|extension| extension != "json")
+    if path
+        .extension()
+        .is_none_or(|extension| !extension.eq_ignore_ascii_case("json"))
         || crate::input::project_file(path).is_some()
     {
-        let report = analyzer.report(&[path], Detail::Verdicts);
+        let report = analyzer.report(&[path], Detail::Full);
         for module in &report.modules {
             console::warnings(&module.path, &module.warnings);
         }
-        let functions = report.modules.iter().flat_map(|module| &module.functions);
+        let functions = report.modules.iter().flat_map(|module| {
+            (module.functions.iter()).map(|each| Outline::of(each).in_module(&module.path))
+        });
         return report
             .errors
             .first()
             .cloned()
-            .map_or_else(|| Ok(functions.map(Outline::of).collect()), Err);
+            .map_or_else(|| Ok(functions.collect()), Err);
     }
     let bytes =
         fs::read(path).map_err(|error| Error::file(path, format!("cannot read it: {error}")))?;
-    match serde_json::from_slice(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes)) {
+    // A byte-order mark picks the encoding: PowerShell's `>` writes UTF-16.
+    match serde_json::from_str(&encoding_rs::UTF_8.decode(&bytes).0) {
         Ok(Saved { errors, .. }) if !errors.is_empty() => Err(Error::file(
             path,
             "it is the report of a run in which some input failed",
@@ -85,7 +90,13 @@ fn outlines(analyzer: &Analyzer, path: &Path) -> Result<Vec<Outline>, Error> {
                 console::warnings(&module.path, &module.warnings);
             }
             Ok((modules.into_iter())
-                .flat_map(|module| module.functions)
+                .flat_map(
+                    |SavedModule {
+                         path, functions, ..
+                     }| {
+                        functions.into_iter().map(move |each| each.in_module(&path))
+                    },
+                )
                 .collect())
         }
         Ok(Saved { schema, .. }) => Err(Error::file(

@@ -11,6 +11,9 @@ pub(super) struct Limiting {
     /// Stop after this long; 0 for no limit
     #[arg(long, value_name = "SECONDS", default_value_t = Limits::SECONDS)]
     timeout: u64,
+    /// Stop when the rules have taken this much memory; 0 for no limit
+    #[arg(long, value_name = "MIB", default_value_t = Limits::MEBIBYTES)]
+    max_memory: u64,
 }
 
 impl Limiting {
@@ -18,6 +21,7 @@ impl Limiting {
         Limits {
             rows: (self.max_rows > 0).then_some(self.max_rows),
             time: (self.timeout > 0).then(|| Duration::from_secs(self.timeout)),
+            memory: (self.max_memory > 0).then(|| self.max_memory.saturating_mul(1 << 20)),
         }
     }
 }

@@ -15,6 +15,8 @@ pub(super) struct Arguments {
 
 pub(super) fn run(arguments: Arguments, mut options: Options) -> Result<ExitCode, Error> {
     options.compiler_flags = arguments.flags;
-    crate::lsp::serve(&Analyzer::new(options)?)?;
-    Ok(ExitCode::SUCCESS)
+    Ok(match crate::lsp::serve(&Analyzer::new(options)?)? {
+        true => ExitCode::SUCCESS,
+        false => ExitCode::from(super::FAILED),
+    })
 }

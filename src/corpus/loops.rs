@@ -90,6 +90,7 @@ impl Row<'_> {
             line: self.number("source_line") as u32,
             column: self.number("source_column") as u32,
             path: Path::new(self.field("source_path").text()).into(),
+            checksum: self.field("source_checksum").optional_text().map(Arc::from),
             span: None,
         })
     }

@@ -25,6 +25,7 @@ pub(super) fn tables() -> Vec<Table> {
         number("source_line"),
         number("source_column"),
         text("source_path"),
+        text("source_checksum"),
     ]
     .map(optional);
     let table = |folder: &str, meaning: &str, columns: &[&[Column]]| Table {
@@ -99,14 +100,15 @@ pub(super) fn tables() -> Vec<Table> {
     ]
 }
 
-fn place<'a>(location: Option<&'a Location>, path: &'a Option<String>) -> [Field<'a>; 4] {
-    location.map_or([Field::Null; 4], |at| {
+fn place<'a>(location: Option<&'a Location>, path: &'a Option<String>) -> [Field<'a>; 5] {
+    location.map_or([Field::Null; 5], |at| {
         let (line, column) = (i64::from(at.line), i64::from(at.column));
         [
             (*at.file).into(),
             line.into(),
             column.into(),
             path.as_deref().into(),
+            at.checksum.as_deref().into(),
         ]
     })
 }

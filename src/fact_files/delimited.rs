@@ -2,11 +2,13 @@
 
 use crate::Error;
 use crate::format::counted;
-use loopfacts_datalog::{Cell, Column, Directive, DirectiveKind, Relation, Symbols, Table};
+use loopfacts_datalog::{Cell, Column, Directive, DirectiveKind, Kind, Relation, Symbols, Table};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 const NULLARY_ROW: &str = "()";
+const UNCLEAR_ROW: &str =
+    "it could be no row or an empty symbol; remove it, or write \"\" and read with rfc4180=true";
 
 pub(crate) struct Layout {
     /// `None` for standard input or output.
@@ -99,14 +101,25 @@ impl Layout {
             (self.fit(fields, columns.len()).and_then(&mut each))
                 .map_err(|cause| Error::file(path, format!("line {line}: {cause}")))
         };
+        let holds_only_text =
+            !columns.is_empty() && columns.iter().all(|column| column.kind == Kind::Symbol);
+        let is_blank = |fields: &[&str]| fields.iter().all(|field| field.trim_ascii().is_empty());
+        let could_be_row = |fields: &[&str]| holds_only_text && fields.len() == columns.len();
         if !self.is_quoted {
-            let mut fields = Vec::new();
-            for (number, line) in (1..)
-                .zip(text.lines())
-                .filter(|(_, line)| !line.trim_ascii().is_empty())
-            {
+            let (mut fields, mut unclear) = (Vec::new(), None);
+            for (number, line) in (1..).zip(text.lines()) {
                 fields.clear();
                 fields.extend(line.split(&*self.delimiter));
+                if is_blank(&fields) && !could_be_row(&fields) {
+                    continue;
+                }
+                if fields.iter().all(|field| field.is_empty()) {
+                    unclear = unclear.or((columns.len() == 1).then_some(number));
+                    continue;
+                }
+                if let Some(line) = unclear {
+                    return Err(Error::file(path, format!("line {line}: {UNCLEAR_ROW}")));
+                }
                 row(number, &fields)?;
             }
             return Ok(());
@@ -116,17 +129,20 @@ impl Layout {
             .has_headers(false)
             .flexible(true)
             .delimiter(self.delimiter.as_bytes()[0]);
-        for record in reader.from_reader(text.as_bytes()).records() {
-            let record = record.map_err(|error| Error::file(path, error))?;
-            let is_blank = record.iter().all(|field| field.trim_ascii().is_empty());
-            // One empty field was quoted, or the reader would have skipped its line.
-            if is_blank && (record.len() > 1 || !record[0].is_empty()) {
-                continue;
+        let (mut reader, mut record) = (
+            reader.from_reader(text.as_bytes()),
+            csv::StringRecord::new(),
+        );
+        while (reader.read_record(&mut record)).map_err(|error| Error::file(path, error))? {
+            let (fields, position) = (Vec::from_iter(&record), record.position());
+            let start = position.map_or(0, csv::Position::byte) as usize;
+            let has_quotes =
+                text.as_bytes()[start..reader.position().byte() as usize].contains(&b'"');
+            // A spreadsheet saves an empty row as bare delimiters.
+            let is_meant = has_quotes || fields.iter().any(|field| !field.is_empty());
+            if !is_blank(&fields) || (could_be_row(&fields) && is_meant) {
+                row(position.map_or(0, csv::Position::line), &fields)?;
             }
-            row(
-                record.position().map_or(0, csv::Position::line),
-                &Vec::from_iter(&record),
-            )?;
         }
         Ok(())
     }
@@ -164,15 +180,42 @@ impl Layout {
             .into_iter()
             .chain(sorted(columns, table, symbols).into_iter().map(fields));
         if !self.is_quoted {
-            return records
-                .try_for_each(|record| writeln!(out, "{}", record.join(&self.delimiter)));
+            return records.try_for_each(|record| writeln!(out, "{}", self.plain_line(&record)?));
         }
-        let mut writer = csv::WriterBuilder::new()
-            .flexible(true)
-            .delimiter(self.delimiter.as_bytes()[0])
-            .from_writer(out);
+        let mut style = csv::WriterBuilder::new();
+        style.flexible(true).delimiter(self.delimiter.as_bytes()[0]);
+        // Bare delimiters would be read as an empty row, and not as one of empty symbols.
+        let is_empty = |row: &[Cell]| {
+            let mut fields = columns.iter().zip(row);
+            fields.all(|(column, &cell)| {
+                column.kind == Kind::Symbol && symbols.text(cell) == Some("")
+            })
+        };
+        if columns.len() > 1 && table.rows().any(is_empty) {
+            style.quote_style(csv::QuoteStyle::Always);
+        }
+        let mut writer = style.from_writer(out);
         records.try_for_each(|record| writer.write_record(record))?;
         writer.flush()
+    }
+
+    /// Fails unless the line would be read back as one row with these fields.
+    fn plain_line(&self, fields: &[String]) -> io::Result<String> {
+        let line = fields.join(&self.delimiter);
+        // Programs for Soufflé end a text with a line feed to space their output.
+        let content = line.trim_end_matches('\n');
+        let fault = if content.contains(['\n', '\r']) {
+            "holds a line break".into()
+        } else if !line.split(&*self.delimiter).eq(fields) {
+            format!("holds the delimiter {:?}", self.delimiter)
+        } else if content.split(&*self.delimiter).all(str::is_empty) {
+            "is empty".into()
+        } else {
+            return Ok(line);
+        };
+        Err(io::Error::other(format!(
+            "the row {fields:?} {fault}; give its `.output` the parameter rfc4180=true"
+        )))
     }
 }
 

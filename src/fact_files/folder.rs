@@ -12,7 +12,8 @@ use std::sync::Arc;
 use std::{fs, path::Path};
 
 /// Rises when a relation is added, goes away or changes its meaning.
-const FORMAT_VERSION: Cell = 1;
+const FORMAT_VERSION: Cell = 2;
+const NEW_IN_VERSION_2: [Relation; 2] = [Relation::SourceChecksum, Relation::SourcePathBytes];
 const VERSION: &str = "format_version";
 const MODULE: &str = "function_module";
 const SCHEMA_FILE: &str = "schema.dl";
@@ -161,7 +162,8 @@ pub(crate) fn read(folder: &Path) -> Result<Vec<Defined>, Error> {
 
     let mut functions: BTreeMap<u32, (Arc<str>, FactsBuilder)> = BTreeMap::new();
     let own_name: Arc<str> = folder.to_string_lossy().into();
-    for &relation in Relation::ALL {
+    let is_stored = |relation: &&Relation| versions[0] >= 2 || !NEW_IN_VERSION_2.contains(relation);
+    for &relation in Relation::ALL.iter().filter(is_stored) {
         each_row(relation.name(), &mut |row, symbols| {
             let key = Thing::split(row[0]).0;
             if relation == Relation::Function {
@@ -192,9 +194,9 @@ pub(crate) fn read(folder: &Path) -> Result<Vec<Defined>, Error> {
 
 fn check_version(versions: &[Cell]) -> Result<(), String> {
     match *versions {
-        [FORMAT_VERSION] => Ok(()),
+        [1..=FORMAT_VERSION] => Ok(()),
         [newer] if newer > FORMAT_VERSION => Err(format!(
-            "the folder has format version {newer}, and this loopfacts reads version {FORMAT_VERSION}; use a newer loopfacts"
+            "the folder has format version {newer}, and this loopfacts reads up to version {FORMAT_VERSION}; use a newer loopfacts"
         )),
         _ => Err(format!(
             "it must hold one row, the format version {FORMAT_VERSION}"

@@ -2,25 +2,35 @@
 
 use super::entries::{Instance, ranked};
 use super::sentences;
-use crate::names::{Sources, Text};
+use crate::names::Sources;
 use crate::report::{Location, Reason, Report};
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
+
+/// Stands for the current folder, which code-scanning services take to be the repository's root.
+const ROOT: &str = "%SRCROOT%";
 
 #[derive(Default)]
 struct Run {
     rules: BTreeMap<String, Value>,
     results: Vec<Value>,
+    places: Places,
+}
+
+#[derive(Default)]
+struct Places {
     sources: Sources,
+    root: Option<PathBuf>,
 }
 
 pub(crate) fn sarif(out: &mut dyn Write, report: &Report) -> io::Result<()> {
     let mut run = Run::default();
+    run.places.root = std::env::current_dir().ok();
     for entry in ranked(report) {
         run.add(entry.0[0]);
     }
@@ -41,6 +51,10 @@ pub(crate) fn sarif(out: &mut dyn Write, report: &Report) -> io::Result<()> {
         "runs": [{"tool": {"driver": driver}, "invocations": [invocation], "columnKind": "unicodeCodePoints"}],
     });
     log["runs"][0]["results"] = run.results.into();
+    if let Some(root) = &run.places.root {
+        // A base must end with a slash.
+        log["runs"][0]["originalUriBaseIds"][ROOT]["uri"] = uri(&root.join("")).into();
+    }
     super::json(out, &log)
 }
 
@@ -70,7 +84,7 @@ impl Run {
             "ruleId": id,
             "level": "warning",
             "message": message(&format!("{rewrite} pays: {}", sentences::plan(instance.facts, rewrite))),
-            "locations": [location(&self.sources, instance, instance.facts.location.as_ref())],
+            "locations": [self.places.location(instance, instance.facts.location.as_ref())],
             "properties": {"analysis": rewrite, "likelyGain": instance.facts.likely_gain},
         }));
     }
@@ -93,13 +107,13 @@ impl Run {
                 (&reason.other_location, "the other end"),
             ];
             let related = related.into_iter().filter_map(|(at, what)| {
-                Some(json!({"physicalLocation": physical(&self.sources, at.as_ref()?), "message": {"text": what}}))
+                Some(json!({"physicalLocation": self.places.physical(at.as_ref()?), "message": {"text": what}}))
             });
             self.results.push(json!({
                 "ruleId": reason.code,
                 "level": "note",
                 "message": message(&format!("{analysis}: {}", reason.message)),
-                "locations": [location(&self.sources, instance, reason.location.as_ref())],
+                "locations": [self.places.location(instance, reason.location.as_ref())],
                 "relatedLocations": Vec::from_iter(related),
                 "properties": {"analysis": analysis},
             }));
@@ -112,25 +126,39 @@ fn message(text: &str) -> Value {
     json!({"text": text.replace("](", "] (").replace('{', "{{").replace('}', "}}")})
 }
 
-fn location(sources: &Sources, instance: Instance, at: Option<&Location>) -> Value {
-    let in_module = || json!({"artifactLocation": {"uri": uri(&instance.module.path)}});
-    let function = instance.function;
-    json!({
-        "physicalLocation": at.map_or_else(in_module, |at| physical(sources, at)),
-        "logicalLocations": [{"kind": "function", "fullyQualifiedName": function.demangled, "decoratedName": function.name}],
-    })
-}
+impl Places {
+    fn location(&self, instance: Instance, at: Option<&Location>) -> Value {
+        let in_module = || json!({"artifactLocation": self.artifact(&instance.module.path)});
+        let function = instance.function;
+        json!({
+            "physicalLocation": at.map_or_else(in_module, |at| self.physical(at)),
+            "logicalLocations": [{"kind": "function", "fullyQualifiedName": function.demangled, "decoratedName": function.name}],
+        })
+    }
 
-fn physical(sources: &Sources, at: &Location) -> Value {
-    let in_characters = sources.text(&at.path).and_then(|text| {
-        let line = text.line(at.line)?;
-        let offset = Text::offset(line, at.column, at.file.ends_with(".rs"))?;
-        Some(line[..offset].chars().count() as u32 + 1)
-    });
-    json!({
-        "artifactLocation": {"uri": uri(Path::new(&*at.file))},
-        "region": {"startLine": at.line, "startColumn": in_characters.unwrap_or(at.column.max(1))},
-    })
+    fn physical(&self, at: &Location) -> Value {
+        let in_characters = self.sources.text(at).and_then(|text| {
+            let before = text.line(at.line)?[..text.offset(at)?].chars().count();
+            Some(before as u32 + 1)
+        });
+        json!({
+            "artifactLocation": self.artifact(&at.path),
+            "region": {"startLine": at.line, "startColumn": in_characters.unwrap_or(at.column.max(1))},
+        })
+    }
+
+    /// A URI takes `..` by its letters, and the file system through links, so folders are resolved here.
+    fn artifact(&self, path: &Path) -> Value {
+        let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+        let resolved = (path.parent().and_then(|folder| folder.canonicalize().ok()))
+            .zip(path.file_name())
+            .map(|(folder, name)| folder.join(name));
+        let path = resolved.unwrap_or(path);
+        match (self.root.as_ref()).and_then(|root| path.strip_prefix(root).ok()) {
+            Some(inside) => json!({"uri": uri(inside), "uriBaseId": ROOT}),
+            None => json!({"uri": uri(&path)}),
+        }
+    }
 }
 
 fn uri(path: &Path) -> String {

@@ -1,7 +1,7 @@
 //! Quotes source lines.
 
 use super::{MARGIN, NOTABLE, printable};
-use crate::names::{Sources, Text};
+use crate::names::Sources;
 use crate::report::Location;
 use std::io::{self, Write};
 use unicode_width::UnicodeWidthStr;
@@ -18,11 +18,11 @@ pub(super) fn quote(
     margin: usize,
     label: Option<&str>,
 ) -> io::Result<bool> {
-    let text = sources.text(&at.path);
+    let text = sources.text(at);
     let Some(line) = text.as_ref().and_then(|text| text.line(at.line)) else {
         return Ok(false);
     };
-    let point = Text::offset(line, at.column, at.file.ends_with(".rs")).unwrap_or(0);
+    let point = text.as_ref().and_then(|text| text.offset(at)).unwrap_or(0);
     let (start, end) = at.span.map_or((point, point), |(start, end)| {
         (start as usize, end as usize)
     });

@@ -359,6 +359,7 @@ impl<'a> Writer<'a> {
                 self.note(STRONG, &format!("  {}", access.mode), &access.relation)?;
             }
         }
-        Ok(())
+        self.note(STRONG, "schedule", &scop.schedule)?;
+        self.note(STRONG, "context", &scop.context)
     }
 }

@@ -29,7 +29,10 @@ pub(super) struct Document<'a> {
 
 /// Bytes of a line, which counts from 0, as the protocol has them: in UTF-16 units.
 pub(super) fn range(text: &str, line: usize, bytes: Range<usize>) -> Value {
-    let content = text.lines().nth(line).unwrap_or_default();
+    range_in_line(text.lines().nth(line).unwrap_or_default(), line, bytes)
+}
+
+pub(super) fn range_in_line(content: &str, line: usize, bytes: Range<usize>) -> Value {
     let position = |byte| json!({"line": line, "character": content[..content.floor_char_boundary(byte)].encode_utf16().count()});
     json!({"start": position(bytes.start), "end": position(bytes.end)})
 }

@@ -1,13 +1,13 @@
 //! Places each loop of a report in an open file.
 
-use super::document::{INFORMATION, diagnostic, range};
+use super::document::{INFORMATION, diagnostic, range, range_in_line};
 use crate::format::editor;
 use crate::input::real_path;
-use crate::names::Text;
+use crate::names::{Sources, Text};
 use crate::report::{Function, Location, Loop, Mention};
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
-use std::{borrow::Cow, fs, path::Path};
+use std::path::Path;
 use url::Url;
 
 /// One source loop. Of its copies, the one with most to gain speaks for all.
@@ -135,22 +135,14 @@ fn gain(facts: &Loop, line: usize, path: &Path, text: &str) -> Option<Value> {
 }
 
 fn location(at: &Location, open: &Path, open_text: &str) -> Option<Value> {
-    let (path, text) = match is_in(at, open) {
-        true => (open.to_owned(), Cow::from(open_text)),
-        false => (
-            real_path(&at.path),
-            fs::read_to_string(Some(&at.path).filter(|path| path.is_file())?)
-                .ok()?
-                .into(),
-        ),
+    let text = match is_in(at, open) {
+        true => Text::new(open_text.into()).into(),
+        false => Sources::default().text(at)?,
     };
-    let line = (at.line as usize).checked_sub(1)?;
-    let start =
-        Text::offset(text.lines().nth(line)?, at.column, at.file.ends_with(".rs")).unwrap_or(0);
+    let start = text.offset(at).unwrap_or(0);
     let bytes = at
         .span
         .map_or(start..start, |(start, end)| start as usize..end as usize);
-    Some(
-        json!({"uri": Url::from_file_path(path).ok()?.as_str(), "range": range(&text, line, bytes)}),
-    )
+    let range = range_in_line(&text.line(at.line)?, at.line as usize - 1, bytes);
+    Some(json!({"uri": Url::from_file_path(real_path(&at.path)).ok()?.as_str(), "range": range}))
 }

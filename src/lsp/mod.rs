@@ -30,17 +30,18 @@ struct Server<'a> {
     refreshes_sent: i32,
 }
 
-pub(crate) fn serve(analyzer: &Analyzer) -> Result<(), Error> {
-    let failed = |error: lsp_server::ProtocolError| {
-        Error::System(format!("the editor broke the protocol: {error}"))
-    };
+/// Serves until the editor says `exit` or goes away. Returns whether it asked for `shutdown` first.
+pub(crate) fn serve(analyzer: &Analyzer) -> Result<bool, Error> {
     let (connection, threads) = Connection::stdio();
     let capabilities = json!({
         "textDocumentSync": {"openClose": true, "change": 1, "save": true},
         "hoverProvider": true,
         "inlayHintProvider": true,
     });
-    let client = connection.initialize(capabilities).map_err(failed)?;
+    // This fails only on `exit`, at the end of the input, or on a response to nothing.
+    let Ok((id, client)) = connection.initialize_start() else {
+        return Err(Error::System("the editor did not send `initialize`".into()));
+    };
     let mut server = Server {
         analyzer,
         connection: &connection,
@@ -50,16 +51,19 @@ pub(crate) fn serve(analyzer: &Analyzer) -> Result<(), Error> {
         refreshes_hints: client["capabilities"]["workspace"]["inlayHint"]["refreshSupport"] == true,
         refreshes_sent: 0,
     };
-    server.run().map_err(failed)?;
+    server.send(Response::new_ok(id, json!({"capabilities": capabilities})));
+    let is_shut_down = server.run();
     drop(server);
     drop(connection);
     threads
         .join()
-        .map_err(|error| Error::System(format!("lost the editor: {error}")))
+        .map_err(|error| Error::System(format!("lost the editor: {error}")))?;
+    Ok(is_shut_down)
 }
 
 impl Server<'_> {
-    fn run(&mut self) -> Result<(), lsp_server::ProtocolError> {
+    /// Returns whether it was shut down. The channel closes after `exit`.
+    fn run(&mut self) -> bool {
         loop {
             let receiver = &self.connection.receiver;
             let patience = match self
@@ -72,14 +76,32 @@ impl Server<'_> {
                 false => Duration::MAX,
             };
             match receiver.recv_timeout(patience) {
-                Ok(Message::Request(request)) if self.connection.handle_shutdown(&request)? => {
-                    return Ok(());
+                Ok(Message::Request(request)) if request.method == "shutdown" => {
+                    self.shut_down(request);
+                    return true;
                 }
                 Ok(Message::Request(request)) => self.requests.push_back(request),
                 Ok(Message::Notification(notification)) => self.take_note(notification),
                 Ok(Message::Response(_)) => {}
                 Err(error) if error.is_timeout() => self.catch_up(),
-                Err(_) => return Ok(()),
+                Err(_) => return false,
+            }
+        }
+    }
+
+    /// Answers what was asked before `shutdown`, and refuses what comes after it.
+    fn shut_down(&mut self, shutdown: Request) {
+        if !self.requests.is_empty() {
+            self.catch_up();
+        }
+        self.send(Response::new_ok(shutdown.id, ()));
+        for message in &self.connection.receiver {
+            if let Message::Request(request) = message {
+                self.send(Response::new_err(
+                    request.id,
+                    ErrorCode::InvalidRequest as i32,
+                    "the server has shut down".into(),
+                ));
             }
         }
     }

@@ -1,12 +1,16 @@
 //! What to call a function's values, blocks and loops, in the terms of its source where possible.
 
+mod distinct;
 mod expression;
 mod index;
 mod places;
 mod sources;
+mod text;
 
+pub(crate) use distinct::DistinctNames;
 pub(crate) use places::is_library;
-pub(crate) use sources::{Sources, Text};
+pub(crate) use sources::Sources;
+pub(crate) use text::Text;
 
 use crate::report::{Location, Mention};
 use expression::Wanted;
@@ -27,8 +31,8 @@ pub(crate) struct Namer<'a> {
     pub facts: &'a FunctionFacts,
     pub index: Index<'a>,
     sources: &'a Sources,
-    /// By symbol: a file's name, and where it is on disk.
-    files: RefCell<FxHashMap<Cell, File>>,
+    /// By symbol, the start of each file that a location was asked for in.
+    files: RefCell<FxHashMap<Cell, Location>>,
     mentions: RefCell<FxHashMap<Cell, Mention>>,
     /// The file that was quoted last, which is nearly always the next.
     quoted: RefCell<Option<Quoted>>,
@@ -46,11 +50,19 @@ struct Counter {
 }
 
 type Quoted = (Arc<Path>, Option<Arc<Text>>);
-type File = (Arc<str>, Arc<Path>);
 
 /// The index within its function of a thing that rules name.
 pub(crate) fn local(id: Cell) -> Cell {
     Thing::split(id).1.0.into()
+}
+
+/// Whether a function with this property can be called by name only from its own module.
+pub(crate) fn hides_function(property: &str) -> bool {
+    matches!(property, "internal" | "shader")
+}
+
+pub(crate) fn is_internal(facts: &FunctionFacts) -> bool {
+    (facts.rows(Relation::FunctionProperty)).any(|row| hides_function(facts.symbol(row[1])))
 }
 
 /// A Rust or C++ symbol as it is written in source, without hash or parameters.
@@ -84,11 +96,11 @@ impl<'a> Namer<'a> {
         }
     }
 
-    fn text(&self, path: &Arc<Path>) -> Option<Arc<Text>> {
+    fn text(&self, at: &Location) -> Option<Arc<Text>> {
         let mut quoted = self.quoted.borrow_mut();
-        quoted.take_if(|(last, _)| !Arc::ptr_eq(last, path));
+        quoted.take_if(|(last, _)| !Arc::ptr_eq(last, &at.path));
         (quoted
-            .get_or_insert_with(|| (path.clone(), self.sources.text(path)))
+            .get_or_insert_with(|| (at.path.clone(), self.sources.text(at)))
             .1)
             .clone()
     }
@@ -241,22 +253,14 @@ impl<'a> Namer<'a> {
                 },
                 "",
             ),
-            ("merged value", None) if !at.file.ends_with(".rs") => {
-                (Wanted::Load { subscripts: None }, "")
-            }
+            ("merged value", None) if !at.is_in_rust() => (Wanted::Load { subscripts: None }, ""),
             ("store", None) => (Wanted::Store, ""),
             ("test", None) => (Wanted::Test, ""),
             _ => return None,
         };
-        let text = self.text(&at.path)?;
+        let text = self.text(at)?;
         let line = text.line(at.line)?;
-        let is_rust = at.file.ends_with(".rs");
-        let span = expression::find(
-            line,
-            Text::offset(line, at.column, is_rust)?,
-            wanted,
-            is_rust,
-        )?;
+        let span = expression::find(&line, text.offset(at)?, wanted, at.is_in_rust())?;
         at.span = Some((span.start as u32, span.end as u32));
         Some(expression::abridged(&line[span]) + method)
     }
@@ -282,7 +286,8 @@ impl<'a> Namer<'a> {
 
     /// The expression in a cell, written with this function's names.
     pub fn formula(&self, table: &Expressions, cell: Cell) -> String {
-        (table.get(cell)).map_or_else(|| cell.to_string(), |expr| table.display(expr, self))
+        let things = table.get(cell).map(|expr| table.mentions(expr));
+        DistinctNames::new(self, things.into_iter().flatten()).formula(table, cell)
     }
 }
 

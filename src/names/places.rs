@@ -5,7 +5,10 @@ use super::index::Position;
 use crate::report::Location;
 use loopfacts_datalog::Cell;
 use loopfacts_facts::Relation;
-use std::path::Path;
+use std::ffi::OsString;
+use std::os::unix::ffi::OsStringExt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 /// Whether the file belongs to the standard library of C, C++ or Rust.
 pub(crate) fn is_library(file: &str) -> bool {
@@ -54,20 +57,48 @@ impl<'a> Namer<'a> {
 
     fn locate(&self, at: Position) -> Location {
         let mut files = self.files.borrow_mut();
-        let (file, path) = files.entry(at.file).or_insert_with(|| {
-            let file = self.facts.symbol(at.file);
-            let folder = self
-                .index
-                .text(Relation::SourceFolder, 0, 1)
-                .unwrap_or_default();
-            (file.into(), Path::new(folder).join(file).into())
-        });
+        let start = (files.entry(at.file)).or_insert_with(|| self.start_of(at.file));
         Location {
-            file: file.clone(),
             line: at.line as u32,
             column: at.column as u32,
-            path: path.clone(),
+            ..start.clone()
+        }
+    }
+
+    fn start_of(&self, file: Cell) -> Location {
+        let name = self.facts.symbol(file);
+        let recorded = |relation| {
+            let mut rows = self.facts.rows(relation);
+            let row = rows.find(|row| self.facts.symbol(row[1]) == name)?;
+            Some(self.facts.symbol(row[2]))
+        };
+        let folder = self.index.text(Relation::SourceFolder, 0, 1);
+        let path: Arc<Path> = (recorded(Relation::SourcePathBytes).and_then(path_from_hex))
+            .unwrap_or_else(|| Path::new(folder.unwrap_or_default()).join(name))
+            .into();
+        let checksum = (recorded(Relation::SourceChecksum).map(Arc::from))
+            .or_else(|| self.sources.present_checksum(&path));
+        Location {
+            file: name.into(),
+            line: 1,
+            column: 0,
+            path,
+            checksum,
             span: None,
         }
     }
+
+    /// Of the files that locations were asked for in, those that are not as they were compiled.
+    pub fn changed_files(&self) -> Vec<Arc<str>> {
+        let files = self.files.borrow();
+        let changed =
+            (files.values()).filter(|at| self.sources.has_changed(&at.path, &at.checksum));
+        changed.map(|at| at.file.clone()).collect()
+    }
+}
+
+fn path_from_hex(digits: &str) -> Option<PathBuf> {
+    let byte = |at| u8::from_str_radix(digits.get(at..at + 2)?, 16).ok();
+    let bytes: Option<Vec<u8>> = (0..digits.len()).step_by(2).map(byte).collect();
+    Some(OsString::from_vec(bytes?).into())
 }

@@ -1,70 +1,139 @@
-//! The text of source files, each read once.
+//! Which files a report may quote, each read once.
+//!
+//! Debug information can name any file. One is quoted if it has the checksum that the compiler
+//! recorded. With none recorded, it must be a source by its suffix, in a folder that the user chose.
 
+use super::Text;
+use crate::report::Location;
 use rustc_hash::FxHashMap;
+use sha2::Digest;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
-/// Debug information can name any file, so only ordinary ones up to this size are read.
 const LARGEST_FILE: u64 = 64 << 20;
 
-#[derive(Default)]
-pub(crate) struct Sources(Mutex<FxHashMap<PathBuf, Option<Arc<Text>>>>);
+/// Of files that a compiler reads only when another includes them.
+const INCLUDED_SUFFIXES: [&str; 12] = [
+    "h", "hh", "hpp", "hxx", "h++", "inc", "inl", "ipp", "tcc", "tpp", "glsl", "hlsl",
+];
 
-pub(crate) struct Text {
-    bytes: Vec<u8>,
-    line_ends: Vec<usize>,
+#[derive(Default)]
+pub(crate) struct Sources {
+    inputs: Vec<PathBuf>,
+    /// The current folder and those of the inputs, with links resolved.
+    chosen_folders: OnceLock<Vec<PathBuf>>,
+    /// An editor's texts, which stand in for the files.
+    unsaved: FxHashMap<PathBuf, Arc<Text>>,
+    files: Mutex<FxHashMap<Version, Found>>,
+}
+
+/// A path and a checksum.
+type Version = (Arc<Path>, Option<Arc<str>>);
+
+#[derive(Clone)]
+enum Found {
+    Source(Arc<Text>),
+    Changed,
+    Nothing,
 }
 
 impl Sources {
-    /// Takes these files to have these texts, whatever is on disk.
-    pub fn with_texts<'a>(texts: impl Iterator<Item = (&'a Path, &'a str)>) -> Self {
-        let texts =
-            texts.map(|(path, text)| (path.to_owned(), Some(Arc::new(Text::new(text.into())))));
-        Self(Mutex::new(texts.collect()))
+    /// For the modules made from these files.
+    pub fn of_inputs<'a>(inputs: impl IntoIterator<Item = &'a Path>) -> Self {
+        Self {
+            inputs: inputs.into_iter().map(Path::to_owned).collect(),
+            ..Self::default()
+        }
     }
 
-    pub fn text(&self, path: &Path) -> Option<Arc<Text>> {
-        let mut files = self.0.lock().unwrap();
-        if let Some(known) = files.get(path) {
-            return known.clone();
+    /// Takes these files to have these texts, whatever is on disk.
+    pub fn with_texts<'a>(self, texts: impl Iterator<Item = (&'a Path, &'a str)>) -> Self {
+        let texts = texts.map(|(path, text)| (path.to_owned(), Arc::new(Text::new(text.into()))));
+        Self {
+            unsaved: texts.collect(),
+            ..self
         }
-        let text = Text::read(path).map(Arc::new);
-        files.insert(path.to_owned(), text.clone());
-        text
+    }
+
+    pub fn text(&self, at: &Location) -> Option<Arc<Text>> {
+        match self.find(&at.path, &at.checksum) {
+            Found::Source(text) => Some(text),
+            _ => None,
+        }
+    }
+
+    pub(super) fn has_changed(&self, path: &Arc<Path>, checksum: &Option<Arc<str>>) -> bool {
+        matches!(self.find(path, checksum), Found::Changed)
+    }
+
+    /// For a file with no recorded checksum that may be quoted, the one it has now. With that, a
+    /// report can be written by code that does not know its inputs.
+    pub(super) fn present_checksum(&self, path: &Arc<Path>) -> Option<Arc<str>> {
+        match self.find(path, &None) {
+            Found::Source(text) => Some(text.md5().clone()),
+            _ => None,
+        }
+    }
+
+    fn find(&self, path: &Arc<Path>, checksum: &Option<Arc<str>>) -> Found {
+        if let Some(text) = self.unsaved.get(&**path) {
+            return Found::Source(text.clone());
+        }
+        let mut files = self.files.lock().unwrap();
+        let entry = files.entry((path.clone(), checksum.clone()));
+        let found = entry.or_insert_with(|| match checksum {
+            Some(checksum) => match read(path) {
+                Some(bytes) if has_checksum(&bytes, checksum) => source(bytes),
+                Some(_) => Found::Changed,
+                None => Found::Nothing,
+            },
+            None => (path.canonicalize().ok())
+                .filter(|real| is_named_as_source(real) && self.is_in_chosen_folder(real))
+                .and_then(|real| read(&real))
+                .map_or(Found::Nothing, source),
+        });
+        found.clone()
+    }
+
+    fn is_in_chosen_folder(&self, real: &Path) -> bool {
+        let folders = self.chosen_folders.get_or_init(|| {
+            let inputs = self.inputs.iter().flat_map(|input| input.canonicalize());
+            let folders = inputs.filter_map(|input| input.parent().map(Path::to_owned));
+            folders.chain(Path::new(".").canonicalize()).collect()
+        });
+        folders.iter().any(|folder| real.starts_with(folder))
     }
 }
 
-impl Text {
-    fn read(path: &Path) -> Option<Self> {
-        let metadata = fs::metadata(path).ok()?;
-        (metadata.is_file() && (1..=LARGEST_FILE).contains(&metadata.len())).then_some(())?;
-        fs::read(path).ok().map(Self::new)
-    }
+fn source(bytes: Vec<u8>) -> Found {
+    Found::Source(Arc::new(Text::new(bytes)))
+}
 
-    fn new(bytes: Vec<u8>) -> Self {
-        let line_ends = memchr::memchr_iter(b'\n', &bytes)
-            .chain([bytes.len()])
-            .collect();
-        Self { bytes, line_ends }
-    }
+fn is_named_as_source(path: &Path) -> bool {
+    let suffix = path.extension().unwrap_or_default();
+    crate::input::Language::of(path).is_some()
+        || (INCLUDED_SUFFIXES.iter()).any(|each| suffix.eq_ignore_ascii_case(each))
+}
 
-    /// The line with that number, from 1, if there is one and it is UTF-8.
-    pub fn line(&self, number: u32) -> Option<&str> {
-        let index = (number as usize).checked_sub(1)?;
-        let end = *self.line_ends.get(index)?;
-        let start = index
-            .checked_sub(1)
-            .map_or(0, |before| self.line_ends[before] + 1);
-        Some(str::from_utf8(&self.bytes[start..end]).ok()?.trim_end())
-    }
+/// A pipe or device might never end.
+fn read(path: &Path) -> Option<Vec<u8>> {
+    let metadata = fs::metadata(path).ok()?;
+    (metadata.is_file() && (1..=LARGEST_FILE).contains(&metadata.len())).then_some(())?;
+    fs::read(path).ok()
+}
 
-    /// The byte of `line` at a column. rustc counts characters, and clang counts bytes.
-    pub fn offset(line: &str, column: u32, is_rust: bool) -> Option<usize> {
-        let index = (column as usize).checked_sub(1)?;
-        match is_rust {
-            true => line.char_indices().nth(index).map(|(offset, _)| offset),
-            false => (index < line.len() && line.is_char_boundary(index)).then_some(index),
-        }
-    }
+pub(super) fn hex_digest<D: Digest>(bytes: &[u8]) -> String {
+    let digest = D::digest(bytes);
+    digest.iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+/// The length of a checksum tells its algorithm.
+fn has_checksum(bytes: &[u8], checksum: &str) -> bool {
+    let digest = match checksum.len() {
+        32 => hex_digest::<md5::Md5>(bytes),
+        40 => hex_digest::<sha1::Sha1>(bytes),
+        _ => hex_digest::<sha2::Sha256>(bytes),
+    };
+    digest.eq_ignore_ascii_case(checksum)
 }

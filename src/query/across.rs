@@ -1,7 +1,7 @@
 //! The relations of `queries/schema.dl` that link functions by name, or name loops.
 
 use crate::fact_files::folder::Defined;
-use crate::names::{Namer, Sources, demangle};
+use crate::names::{Namer, Sources, demangle, is_internal};
 use loopfacts_datalog::{Cell, Symbols, Table};
 use loopfacts_facts::{Relation, Thing};
 use rustc_hash::FxHashMap;
@@ -40,30 +40,42 @@ pub(super) fn rows(
 }
 
 /// The functions that a call may reach, by name. `M` tells modules apart.
-pub(crate) struct Callees<M>(FxHashMap<Box<str>, Vec<(usize, M)>>);
+pub(crate) struct Callees<M>(FxHashMap<Box<str>, Vec<Callee<M>>>);
+
+struct Callee<M> {
+    key: usize,
+    module: M,
+    is_internal: bool,
+}
 
 impl<M: PartialEq> Callees<M> {
     pub fn new() -> Self {
         Self(FxHashMap::default())
     }
 
-    pub fn add(&mut self, name: &str, key: usize, module: M) {
-        self.0.entry(name.into()).or_default().push((key, module));
+    pub fn add(&mut self, name: &str, key: usize, module: M, is_internal: bool) {
+        self.0.entry(name.into()).or_default().push(Callee {
+            key,
+            module,
+            is_internal,
+        });
     }
 
-    /// The key of the function with this name in the caller's module, or else those of all others.
+    /// The key of the function with this name in the caller's module, or else those of all that
+    /// other modules export.
     pub fn keys(&self, name: &str, caller: &M) -> impl Iterator<Item = usize> {
         let candidates = self.0.get(name).map_or(&[][..], Vec::as_slice);
-        let own = candidates.iter().find(|(_, module)| module == caller);
-        (own.map_or(candidates, std::slice::from_ref).iter()).map(|(key, _)| *key)
+        let own = candidates.iter().find(|each| each.module == *caller);
+        let exported = (candidates.iter()).filter(move |each| own.is_none() && !each.is_internal);
+        own.into_iter().chain(exported).map(|each| each.key)
     }
 }
 
 /// Gives `each` the caller's key, the call's index and the callee's key.
 fn each_call(functions: &[&Defined], mut each: impl FnMut(usize, Cell, usize)) {
     let mut callees = Callees::new();
-    for (key, function) in functions.iter().enumerate() {
-        callees.add(function.facts.name(), key, &function.module);
+    for (key, Defined { module, facts }) in functions.iter().enumerate() {
+        callees.add(facts.name(), key, module, is_internal(facts));
     }
     for (caller, Defined { module, facts }) in functions.iter().enumerate() {
         for row in facts.rows(Relation::CalleeName) {

@@ -28,13 +28,11 @@ use crate::input::{self, Input};
 use crate::names::{Sources, demangle};
 use crate::report::skip_warning;
 use crate::{Analyzer, Error};
-use loopfacts_datalog::{
-    self as datalog, Cell, Database, Kind, NoFunctors, Program, RunError, Symbols,
-};
+use loopfacts_datalog::{self as datalog, Cell, Database, Kind, Program, RunError, Symbols};
 use rayon::prelude::*;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::{io, rc::Rc, sync::Arc, time::Duration};
+use std::{io, sync::Arc, time::Duration};
 
 /// When to stop rules that may never finish.
 #[derive(Clone, Copy, Debug)]
@@ -43,11 +41,14 @@ pub struct Limits {
     /// The most rows that a query may produce, those of intermediate joins included.
     pub rows: Option<u64>,
     pub time: Option<Duration>,
+    /// The most bytes by which the process may grow while a query runs.
+    pub memory: Option<u64>,
 }
 
 impl Limits {
     pub(crate) const ROWS: u64 = 30_000_000;
     pub(crate) const SECONDS: u64 = 30;
+    pub(crate) const MEBIBYTES: u64 = 1500;
 
     /// Runs a program that calls no functor.
     pub(crate) fn evaluate(
@@ -57,21 +58,15 @@ impl Limits {
         symbols: &mut Symbols,
         wanted: &[usize],
     ) -> Result<Database, Error> {
-        datalog::evaluate(
-            program,
-            input,
-            symbols,
-            Rc::new(NoFunctors),
-            wanted,
-            self.of_rules(),
-        )
-        .map_err(Self::advise)
+        datalog::evaluate_on_thread(program, input, symbols, wanted, self.of_rules())
+            .map_err(Self::advise)
     }
 
     pub(crate) fn of_rules(self) -> datalog::Limits {
         datalog::Limits {
             rows: self.rows,
             time: self.time,
+            memory: self.memory,
         }
     }
 
@@ -80,17 +75,19 @@ impl Limits {
         Error::Rules(match error {
             RunError::RowLimit(_) => format!("{error}; if they do finish, raise --max-rows"),
             RunError::TimeLimit(_) => format!("{error}; if they do finish, raise --timeout"),
+            RunError::MemoryLimit(_) => format!("{error}; if they do finish, raise --max-memory"),
             _ => error.to_string(),
         })
     }
 }
 
 impl Default for Limits {
-    /// 30 million rows and 30 seconds.
+    /// 30 million rows, 30 seconds and 1,500 MiB.
     fn default() -> Self {
         Self {
             rows: Some(Self::ROWS),
             time: Some(Duration::from_secs(Self::SECONDS)),
+            memory: Some(Self::MEBIBYTES << 20),
         }
     }
 }
@@ -233,6 +230,7 @@ impl<'a> Facts<'a> {
     pub(crate) fn read(&mut self, inputs: &[impl AsRef<Path>]) {
         let (analyzer, (files, errors)) = (self.analyzer, input::files(inputs));
         self.errors = errors;
+        self.sources = Sources::of_inputs(files.iter().map(|file| &*file.path));
         analyzer.progress.set_length(files.len() as u64);
         let read = |file| {
             let module = analyzer.functions(file);

@@ -6,13 +6,12 @@ use super::{Limits, Query};
 use crate::fact_files::folder::Defined;
 use crate::names::{Namer, Sources};
 use crate::{Analyzer, Error};
-use loopfacts_datalog::{self as datalog, Cell, Column, Kind, NoFunctors, Symbols, Table};
+use loopfacts_datalog::{self as datalog, Cell, Column, Kind, Symbols, Table};
 use loopfacts_facts::Thing;
 use loopfacts_rules::Analysis;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 use std::collections::BTreeMap;
-use std::rc::Rc;
 
 /// How the answer to a standing query has changed. Things go by name, such as `FUNCTION:HEADER`.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -71,7 +70,7 @@ impl Standing {
             }
         }
         let limits = limits.of_rules();
-        let dataflow = datalog::Standing::new(program, Rc::new(NoFunctors), &query.outputs, limits);
+        let dataflow = datalog::Standing::new(program, &query.outputs, limits);
         let dataflow = dataflow.map_err(|error| Error::Rules(error.to_string()))?;
         Ok(Self {
             query,

@@ -4,7 +4,7 @@ use super::scop::Scops;
 use super::structure::Structure;
 use super::verdicts::Verdicts;
 use super::{Function, Loop};
-use crate::names::{Namer, Sources, demangle};
+use crate::names::{Namer, Sources, demangle, is_internal};
 use crate::rows::relations;
 use loopfacts_datalog::Cell;
 use loopfacts_facts::{FunctionFacts, Relation, Thing};
@@ -39,6 +39,7 @@ relations! {
         perfect_nest: 1,
         perfect_depth: 2,
         likely_gain: 2,
+        overlap_count: 2,
     }
 }
 
@@ -109,7 +110,7 @@ fn assign_ids(loops: &mut [Loop], sources: &Sources) {
     let mut seen = rustc_hash::FxHashMap::<String, usize>::default();
     for each in loops {
         let written = each.location.as_ref().and_then(|at| {
-            let text = sources.text(&at.path)?;
+            let text = sources.text(at)?;
             Some(
                 text.line(at.line)?
                     .chars()
@@ -153,6 +154,9 @@ impl Tables {
                 .map(|row| self.natural_loop(subject, subject.id(row[0])))
                 .collect(),
             skipped,
+            internal: is_internal(facts),
+            // Last, when every location has been asked for.
+            changed_files: names.changed_files(),
         }
     }
 
@@ -192,6 +196,7 @@ impl Tables {
             form: structure.form(subject, id),
             induction_variables: structure.induction_variables(subject, id),
             alias_sets: structure.alias_sets(subject, id),
+            overlaps: summary.overlap_count.get([id]),
             scop: verdicts.scop(subject, id),
             version: verdicts.versioning(subject, id),
             predicate: verdicts.predication(subject, id),

@@ -11,6 +11,7 @@ pub(crate) use build::{Detail, functions, functions_at};
 
 use crate::Error;
 use serde::Serialize;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -27,7 +28,7 @@ macro_rules! records {
 }
 
 mod scop;
-pub use scop::{Access, Array, Assumption, Parameter, Scop, Statement};
+pub use scop::{Access, Array, Assumption, Parameter, Scalar, Scop, Statement};
 
 records! {
     pub struct Report {
@@ -50,6 +51,8 @@ records! {
     pub struct Function {
         pub name: String,
         pub demangled: String,
+        /// No other module can call it by name.
+        pub internal: bool,
         /// What ran before the analysis: "as-is", "simplified" or "promoted".
         pub stage: String,
         pub location: Option<Location>,
@@ -60,6 +63,9 @@ records! {
         pub irreducible: Vec<Mention>,
         pub loops: Vec<Loop>,
         pub scops: Vec<Scop>,
+        /// Its source files that are no longer as they were compiled.
+        #[serde(skip)]
+        pub(crate) changed_files: Vec<Arc<str>>,
     }
 
     pub struct Loop {
@@ -85,6 +91,9 @@ records! {
         pub form: Form,
         pub induction_variables: Vec<InductionVariable>,
         pub alias_sets: Vec<AliasSet>,
+        /// How many pairs of different pointers may reach the same memory, which one of them writes.
+        /// Null unless it is an innermost loop whose accesses were compared in pairs.
+        pub overlaps: Option<i64>,
         pub scop: ScopVerdict,
         pub version: Versioning,
         pub predicate: Predication,
@@ -233,6 +242,9 @@ pub struct Location {
     /// Where the file was when it was compiled.
     #[serde(skip)]
     pub(crate) path: Arc<Path>,
+    /// What the file must hash to for its lines to be quoted.
+    #[serde(skip)]
+    pub(crate) checksum: Option<Arc<str>>,
     /// The bytes of the line that hold the expression meant.
     #[serde(skip)]
     pub(crate) span: Option<(u32, u32)>,
@@ -257,6 +269,10 @@ impl Loop {
 }
 
 impl Location {
+    pub(crate) fn is_in_rust(&self) -> bool {
+        (self.path.extension()).is_some_and(|suffix| suffix.eq_ignore_ascii_case("rs"))
+    }
+
     /// Without the file.
     pub(crate) fn short(&self) -> String {
         match self.column {
@@ -278,6 +294,19 @@ impl std::fmt::Display for Location {
 /// The warning about a function that was not analysed.
 pub(crate) fn skip_warning(demangled: &str, reason: &str) -> String {
     format!("`{demangled}` is skipped: {reason}")
+}
+
+/// The warnings about some functions of one module.
+pub(crate) fn warnings<'a>(functions: impl IntoIterator<Item = &'a Function>) -> Vec<String> {
+    let (mut warnings, mut changed) = (Vec::new(), BTreeSet::new());
+    for function in functions {
+        warnings.extend(function.skip_warning());
+        changed.extend(&function.changed_files);
+    }
+    warnings.extend(changed.into_iter().map(|file| {
+        format!("{file} has changed since it was compiled, so its lines are not shown")
+    }));
+    warnings
 }
 
 impl Function {

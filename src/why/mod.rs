@@ -67,7 +67,8 @@ impl Analyzer {
             self.read(file, Functions::WithCycles, |facts| functions.push(facts))?;
             Ok(functions)
         };
-        let (mut functions, sources) = (Vec::new(), Sources::default());
+        let sources = Sources::of_inputs(files.iter().map(|file| &*file.path));
+        let mut functions = Vec::new();
         for module in self
             .threads
             .install(|| files.par_iter().map(read).collect::<Vec<_>>())

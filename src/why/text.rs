@@ -235,12 +235,12 @@ impl Tree<'_> {
             .as_ref()
             .filter(|at| self.quoted.insert((&at.file, at.line)))
         {
-            let text = self.sources.text(&at.path);
+            let text = self.sources.text(at);
             let line = text
                 .as_ref()
                 .and_then(|text| text.line(at.line))
-                .unwrap_or_default()
-                .trim();
+                .unwrap_or_default();
+            let line = line.trim();
             let quote = format!(
                 "{}:{} | {}",
                 at.file,

@@ -58,7 +58,7 @@ impl Tracked<'_> {
             .module
             .iter()
             .flat_map(|module| module.warnings.clone());
-        own.chain(self.shown().filter_map(report::Function::skip_warning))
+        own.chain(report::warnings(self.shown()))
     }
 }
 

@@ -107,7 +107,8 @@ impl<'a> Workspace<'a> {
     }
 
     pub(super) fn sources(&self) -> Sources {
-        Sources::with_texts(self.unsaved.iter().map(|(path, text)| (&**path, &**text)))
+        Sources::of_inputs(self.files.iter().map(|file| &*file.input.path))
+            .with_texts(self.unsaved.iter().map(|(path, text)| (&**path, &**text)))
     }
 
     /// Reads each file that changed or last failed, and gives the good ones by index.

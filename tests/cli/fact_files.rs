@@ -61,7 +61,7 @@ fn a_broken_fact_folder_is_refused_by_file_and_cause() {
     };
     let (the_loop, sum) = (first("natural_loop"), first("arithmetic"));
     for (name, text, cause) in [
-        ("format_version", "2".into(), "format version 2"),
+        ("format_version", "3".into(), "format version 3"),
         (
             "loop_parent",
             format!("{the_loop}\t{the_loop}"),

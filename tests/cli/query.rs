@@ -207,3 +207,31 @@ fn the_library_answers_many_queries_with_added_facts() {
     let counts = facts.query("r(n) :- mine(l), trip_count(l, n).").unwrap();
     assert_eq!(counts.rows, [[Value::Symbol("100".into())]]);
 }
+
+#[test]
+fn a_call_never_reaches_a_static_function_of_another_file() {
+    let folder = Folder::new();
+    let fold = "int fold(int n) { return n * n; }";
+    folder.write(
+        "in/caller.c",
+        "int fold(int); int entry(int n) { return fold(n); }",
+    );
+    folder.write("in/public.c", fold);
+    folder.write(
+        "in/private.c",
+        format!("__attribute__((noinline)) static {fold} int other(int n) {{ return fold(n); }}"),
+    );
+    for name in ["caller", "public", "private"] {
+        folder.ok(&format!(
+            "clang-22 -O1 -c -emit-llvm in/{name}.c -o {name}.bc"
+        ));
+    }
+    let modules = "caller.bc private.bc public.bc";
+    folder.ok(&format!("loopfacts corpus index {modules} --store s"));
+    let rule = "link(a, b) :- calls(f, g), function_module(f, a), function_module(g, b).";
+    for command in [&format!("query {modules}"), "corpus query --store s"] {
+        let rows = folder.ok(&format!("loopfacts {command} --format csv -e '{rule}'"));
+        let rows = rows.replace(&format!("{}", folder.path("").display()), "");
+        assert_eq!(rows, "a,b\ncaller.bc,public.bc\nprivate.bc,private.bc\n");
+    }
+}

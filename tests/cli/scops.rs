@@ -141,3 +141,90 @@ fn isl_parses_awkward_names_products_and_long_chains_of_branches() {
         .unwrap();
     assert_eq!(statement["exact"], false);
 }
+
+/// The input of `isl_flow.c`.
+fn whole_model(function: &Value) -> String {
+    let scop = &function["scops"][0];
+    let (parameters, _) = text(&scop["context"]).split_once('{').unwrap();
+    let union = |parts: Vec<&Value>| {
+        let bodies = parts.iter().map(|part| &text(part)[parameters.len()..]);
+        let bodies = Vec::from_iter(bodies.map(|body| body.trim_matches(['{', '}'])));
+        format!("{parameters}{{ {} }}", bodies.join(";"))
+    };
+    let relations = |mode| {
+        let chosen = accesses(function).filter(|(_, access)| access["mode"] == mode);
+        union(chosen.map(|(_, access)| &access["relation"]).collect())
+    };
+    let domains = items(&scop["statements"])
+        .iter()
+        .map(|each| &each["domain"]);
+    let lines = [
+        text(&scop["context"]).into(),
+        union(domains.collect()),
+        text(&scop["schedule"]).into(),
+        relations("write"),
+        relations("read"),
+    ];
+    lines.join("\n") + "\n"
+}
+
+#[test]
+fn isl_finds_the_dependences_through_scalars_and_arrays() {
+    let folder = Folder::new();
+    folder.ok("clang-22 isl_flow.c -lisl -o isl_flow");
+    folder.write(
+        "flow.c",
+        "#define KERNEL(name) void name(float *restrict a, float *restrict b, float s, long n)
+         #define EACH(i) for (long i = 0; i < n; i++)
+         KERNEL(parallel) { EACH(i) a[i] = s + b[i]; }
+         KERNEL(carried) { EACH(i) a[i] = s = s * s + b[i]; }
+         KERNEL(rows) { EACH(i) { float sum = 0; EACH(j) sum += b[j]; a[i] = sum; } }
+         KERNEL(shifted) { EACH(i) EACH(j) a[8 * i + j + 8] = a[8 * i + j] + s; }",
+    );
+    let report = folder.json("loopfacts analyze flow.c --format json");
+    for (name, expected) in [
+        ("parallel", "0 4"),
+        // The first value of `s` comes from outside.
+        ("carried", "3 5"),
+        // Each of 16 additions takes a sum, and each row passes its own to the store.
+        ("rows", "20 16"),
+        ("shifted", "12 4"),
+    ] {
+        let model = whole_model(function(&report, name));
+        folder.write("model", &model);
+        let file = std::fs::File::open(folder.path("model")).unwrap();
+        let run = finished(folder.command("./isl_flow").stdin(file));
+        assert_eq!(run.out.trim(), expected, "{name}\n{model}{}", run.err);
+    }
+    let context = text(&function(&report, "parallel")["scops"][0]["context"]);
+    assert!(
+        context.contains("n <= 9223372036854775807 and 0 <= n - 1"),
+        "{context}"
+    );
+}
+
+#[test]
+fn a_loop_that_a_scop_assumes_away_is_judged_by_itself() {
+    let folder = Folder::new();
+    folder.write(
+        "dead.c",
+        "void note(void);
+         #define INNER for (int j = 0; j < n; j++) b[j] += i;
+         #define KERNEL(name, rare) void name(int *restrict a, int *restrict b, int n, int k) { \\
+           for (int i = 0; i < n; i++) { if (i == k) { rare } a[i] += i; } }
+         KERNEL(after, note(); INNER)
+         KERNEL(before, INNER note();)",
+    );
+    let report = folder.json("loopfacts analyze dead.c --format json");
+    for name in ["after", "before"] {
+        let [outer, inner] = items(&function(&report, name)["scops"]) else {
+            panic!("{report}")
+        };
+        assert!(outer["assumptions"].to_string().contains("never-runs"));
+        for (scop, array) in [(outer, "a"), (inner, "b")] {
+            assert_eq!(items(&scop["loops"]).len(), 1, "{name}");
+            assert_eq!(items(&scop["arrays"]).len(), 1, "{name}");
+            assert_eq!(scop["arrays"][0]["name"], array);
+        }
+    }
+}

@@ -45,11 +45,16 @@ fn a_store_of_format_1_is_read_whole() {
 }
 
 #[test]
-fn a_fact_folder_of_format_1_is_read_whole() {
+fn fact_folders_of_every_format_are_read_whole() {
+    is_read_whole("facts-1");
+    is_read_whole("facts-2");
+}
+
+fn is_read_whole(stored: &str) {
     let folder = Folder::new();
-    unpack(&folder, "facts-1");
-    folder.ok("loopfacts facts facts-1 -D again");
-    for entry in fs::read_dir(folder.path("facts-1"))
+    unpack(&folder, stored);
+    folder.ok(&format!("loopfacts facts {stored} -D again"));
+    for entry in fs::read_dir(folder.path(stored))
         .unwrap()
         .map(Result::unwrap)
     {
@@ -63,10 +68,10 @@ fn a_fact_folder_of_format_1_is_read_whole() {
                         .map(String::from),
                 )
             };
-            assert_eq!(rows("again"), rows("facts-1"), "{name}");
+            assert_eq!(rows("again"), rows(stored), "{name}");
         }
     }
-    let report = folder.json("loopfacts analyze facts-1 --format json");
+    let report = folder.json(&format!("loopfacts analyze {stored} --format json"));
     assert_eq!(
         crate::harness::function(&report, "brighten")["loops"][0]["version"]["legal"],
         true

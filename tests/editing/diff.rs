@@ -146,3 +146,86 @@ fn the_report_of_a_failed_run_is_refused() {
         "{run:?}"
     );
 }
+
+fn regressions(folder: &Folder, sides: &str) -> usize {
+    let report = folder.json(&format!("loopfacts diff {sides} --format json"));
+    let changes = items(&report["changes"]).iter();
+    changes.filter(|each| each["regression"] == true).count()
+}
+
+#[test]
+fn losing_restrict_is_a_regression_and_gaining_it_is_none() {
+    let folder = Folder::new();
+    for source in ["to[order[i]]", "order[i]"] {
+        for (side, qualifier) in [("plain", ""), ("restricted", "restrict")] {
+            let function = format!(
+                "void scale(float *{qualifier} to, const int *order, const float *by, int n) {{
+                   for (int i = 0; i < n; i++) to[i] = {source} * *by;
+                 }}"
+            );
+            folder.write(&format!("{side}.c"), function);
+            // A baseline need not have a count of overlaps.
+            let report = folder.ok(&format!("loopfacts analyze {side}.c --format json"));
+            folder.write(
+                &format!("{side}.json"),
+                report.replace("\"overlaps\"", "\"unknown\""),
+            );
+        }
+        for saved in ["c", "json"] {
+            assert_eq!(
+                regressions(&folder, &format!("plain.{saved} restricted.c")),
+                0
+            );
+            assert_eq!(
+                regressions(&folder, &format!("restricted.{saved} plain.c")),
+                1
+            );
+        }
+    }
+}
+
+#[test]
+fn static_functions_stay_with_their_files_through_a_renaming() {
+    let folder = Folder::new();
+    let file = |body: &str| {
+        format!("__attribute__((used)) static void step(int *a, int n) {{\n{body}\n}}")
+    };
+    let counted = file("for (int i = 0; i < n; i++) a[i] += i;");
+    let uncounted = file("while (*a) *a++ += n;");
+    for (side, names) in [
+        ("old", ["a", "b"]),
+        ("one", ["z", "b"]),
+        ("both", ["y", "x"]),
+    ] {
+        folder.write(&format!("{side}/{}.c", names[0]), &counted);
+        folder.write(&format!("{side}/{}.c", names[1]), &uncounted);
+    }
+    for side in ["one", "both"] {
+        let out = folder.ok(&format!("loopfacts diff old {side}"));
+        assert_eq!(out, "0 changes, 0 regressions\n", "{side}");
+    }
+    folder.write("worse/a.c", &uncounted);
+    folder.write("worse/b.c", &counted);
+    assert!(regressions(&folder, "old worse") > 0);
+}
+
+#[test]
+fn a_baseline_may_be_saved_with_any_byte_order_mark() {
+    let folder = two_versions();
+    let report = format!(
+        "\u{feff}{}",
+        folder.ok("loopfacts analyze old --format json")
+    );
+    let wide = |bytes: fn(u16) -> [u8; 2]| Vec::from_iter(report.encode_utf16().flat_map(bytes));
+    for saved in [
+        report.clone().into(),
+        wide(u16::to_le_bytes),
+        wide(u16::to_be_bytes),
+    ] {
+        folder.write("OLD.JSON", saved);
+        assert_eq!(
+            folder.ok("loopfacts diff OLD.JSON old"),
+            "0 changes, 0 regressions\n"
+        );
+    }
+}

@@ -69,3 +69,45 @@ fn neovim_gets_hints_hovers_and_diagnostics_as_it_edits() {
     );
     assert!(hints("ir")[0][1].as_str().unwrap().contains("iterations"));
 }
+
+#[test]
+fn the_exit_code_says_whether_shutdown_came_first() {
+    let folder = Folder::new();
+    let converse = |methods: &[&str]| {
+        let framed = methods.iter().zip(1..).map(|(&method, id)| {
+            let mut message = json!({"jsonrpc": "2.0", "method": method, "params": {}});
+            if !["initialized", "exit", "$/setTrace"].contains(&method) {
+                message["id"] = id.into();
+            }
+            format!(
+                "Content-Length: {}\r\n\r\n{message}",
+                message.to_string().len()
+            )
+        });
+        folder.write("messages", String::from_iter(framed));
+        let messages = std::fs::File::open(folder.path("messages")).unwrap();
+        finished(folder.command("loopfacts lsp").stdin(messages))
+    };
+    assert_eq!(converse(&["exit"]).code, 1);
+    assert_eq!(converse(&["initialize", "initialized"]).code, 1);
+    assert_eq!(converse(&["initialize", "initialized", "exit"]).code, 1);
+    assert_eq!(converse(&["initialize", "shutdown", "exit"]).code, 0);
+
+    let hover = "textDocument/hover";
+    let run = converse(&[
+        "initialize",
+        "initialized",
+        hover,
+        "shutdown",
+        "$/setTrace",
+        hover,
+        "exit",
+    ]);
+    assert_eq!(run.code, 0, "{}", run.err);
+    for reply in [
+        r#""id":3,"result":null"#,
+        r#""id":6,"error":{"code":-32600"#,
+    ] {
+        assert!(run.out.contains(reply), "{}", run.out);
+    }
+}

@@ -13,7 +13,7 @@ use differential_dataflow::operators::{ThresholdTotal, iterate::Variable};
 use differential_dataflow::trace::implementations::ValSpine;
 use differential_dataflow::{AsCollection, Hashable, VecCollection, collection};
 use rustc_hash::FxHashMap;
-use std::rc::Rc;
+use std::{rc::Rc, sync::Arc};
 use timely::dataflow::Scope;
 use timely::dataflow::operators::{Exchange, ToStream, vec::Map};
 use timely::order::Product;
@@ -224,7 +224,7 @@ pub(super) fn send<'scope, T: Timestamp + Lattice>(
 
 fn matcher(
     runtime: &Rc<Runtime>,
-    stage: &Rc<Stage>,
+    stage: &Arc<Stage>,
     is_swapped: bool,
 ) -> impl FnMut(&Cells, &Cells, &Cells) -> Output + use<> {
     let (runtime, stage, mut variables) = (runtime.clone(), stage.clone(), Vec::new());

@@ -1,10 +1,12 @@
 //! The row-at-a-time work between two operators.
 
-use super::Limits;
+use super::limits::{Alarm, Limits};
 use crate::context::{Cells, Context};
 use crate::ir::{Action, Term, Variable};
 use crate::{Cell, RunError, builtin};
-use std::{cell, time::Instant};
+use std::cell::{self, RefCell};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::Arc;
 
 /// Strings count towards the row limit, or a few rows that double one could fill the memory.
 const BYTES_PER_ROW: u64 = 16;
@@ -25,58 +27,67 @@ pub(super) struct Stage {
 /// What the operators of one worker share.
 pub(super) struct Runtime {
     pub context: Context,
-    limits: Limits,
-    started: cell::Cell<Instant>,
+    alarm: RefCell<Arc<Alarm>>,
     rows: cell::Cell<u64>,
-    work: cell::Cell<u32>,
-    exceeded: cell::OnceCell<RunError>,
 }
 
+/// What unwinds out of an operator when a limit is passed.
+struct Stopped;
+
 impl Runtime {
-    pub fn new(context: Context, limits: Limits) -> Self {
+    pub fn new(mut context: Context, alarm: Arc<Alarm>) -> Self {
+        let Limits { rows, memory, .. } = alarm.limits;
+        // A new string is held twice for a moment.
+        let bounds = [
+            rows.map(|rows| rows.saturating_mul(BYTES_PER_ROW)),
+            memory.map(|bytes| bytes / 2),
+        ];
+        context.most_built_bytes = bounds.into_iter().flatten().min().unwrap_or(u64::MAX);
         Self {
             context,
-            limits,
-            started: Instant::now().into(),
+            alarm: alarm.into(),
             rows: 0.into(),
-            work: 0.into(),
-            exceeded: cell::OnceCell::new(),
         }
     }
 
-    pub fn restart_limits(&self) {
-        self.started.set(Instant::now());
+    /// Counts afresh, against the same limits.
+    pub fn restart(&self, alarm: Arc<Alarm>) {
+        self.alarm.replace(alarm);
         self.rows.set(0);
         self.context.built_bytes.set(0);
     }
 
-    pub fn is_within_limits(&self) -> bool {
-        let rows = self.rows.get() + self.context.built_bytes.get() / BYTES_PER_ROW;
-        if let Some(limit) = self.limits.rows.filter(|&limit| rows > limit) {
-            self.exceeded.get_or_init(|| RunError::RowLimit(limit));
+    fn is_within_limits(&self) -> bool {
+        let (alarm, built) = (self.alarm.borrow(), self.context.built_bytes.get());
+        let rows = self.rows.get() + built.div_ceil(BYTES_PER_ROW);
+        if let Some(limit) = alarm.limits.rows.filter(|&limit| rows > limit) {
+            alarm.raise(RunError::RowLimit(limit));
+        } else if built > self.context.most_built_bytes {
+            alarm.raise(RunError::MemoryLimit(alarm.limits.memory.unwrap_or(0)));
         }
-        if let Some(limit) = self
-            .limits
-            .time
-            .filter(|&limit| self.started.get().elapsed() > limit)
-        {
-            self.exceeded.get_or_init(|| RunError::TimeLimit(limit));
-        }
-        self.exceeded.get().is_none()
+        !alarm.is_raised()
     }
 
-    /// Counts a unit of work, and now and then looks at the limits.
+    /// A join goes through all pairs of a key before it returns, so the way out is to unwind.
     fn may_continue(&self) -> bool {
-        self.work.set(self.work.get().wrapping_add(1));
-        if self.work.get().is_multiple_of(4096) {
-            self.is_within_limits()
-        } else {
-            self.exceeded.get().is_none()
+        let is_within_limits = self.is_within_limits();
+        if !is_within_limits && cfg!(panic = "unwind") {
+            resume_unwind(Box::new(Stopped));
         }
+        is_within_limits
     }
 
-    pub fn outcome(&self) -> Result<(), RunError> {
-        self.exceeded.get().cloned().map_or(Ok(()), Err)
+    /// Calls `step` until it returns false or a limit is passed, after which the dataflow is of no use.
+    pub fn drive(&self, mut step: impl FnMut() -> bool) -> Result<(), RunError> {
+        let steps = AssertUnwindSafe(|| while self.is_within_limits() && step() {});
+        if let Err(panic) = catch_unwind(steps)
+            && !panic.is::<Stopped>()
+        {
+            resume_unwind(panic);
+        }
+        // The last step may have passed one too.
+        self.is_within_limits();
+        self.alarm.borrow().outcome()
     }
 }
 

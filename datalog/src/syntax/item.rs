@@ -33,6 +33,7 @@ pub(super) fn parse(file: u32, text: &str, faults: &mut Vec<Fault>) -> Vec<Item>
     }
     while cursor.peek().class != Class::End {
         let start = cursor.at;
+        cursor.steps = 0;
         if let Err(fault) = cursor.item(&mut items) {
             faults.push(fault);
             cursor.recover(start);
@@ -44,7 +45,7 @@ pub(super) fn parse(file: u32, text: &str, faults: &mut Vec<Fault>) -> Vec<Item>
 impl Cursor<'_> {
     /// Skips to where the next item probably starts.
     fn recover(&mut self, start: usize) {
-        (self.depth, self.steps) = (0, 0);
+        self.depth = 0;
         self.at = self.at.max(start + 1);
         while !matches!(self.peek().class, Class::Directive | Class::End)
             && self.advance().text != "."

@@ -28,6 +28,7 @@ fn exercise(text: &str) -> bool {
         let limits = Limits {
             rows: Some(10_000),
             time: Some(Duration::from_secs(2)),
+            memory: None,
         };
         let all = Vec::from_iter(0..program.relations().len());
         let (input, symbols) = (Database::new(program), &mut program.symbols());

@@ -2,13 +2,14 @@
 
 use std::rc::Rc;
 
-use loopfacts_facts::{Block, FactsBuilder, Function, FunctionFacts, Symbol, Tag, Value};
+use loopfacts_facts::{Block, FactsBuilder, Function, FunctionFacts, Tag, Value};
 use loopfacts_llvm_api::{self as llvm, Ir, MetadataKind, Node, Opcode, Position};
 use rustc_hash::FxHashMap;
 
 use super::attributes::Attributes;
 use super::calls::Callee;
 use super::numbering::Shape;
+use super::source::SourceFiles;
 use super::tags::TypeTag;
 use super::types::Types;
 use super::{Numbering, Stage};
@@ -98,8 +99,7 @@ impl<'a, 'm> Extractor<'a, 'm> {
             undescribed: Vec::new(),
             tags: FxHashMap::default(),
             described_type_tags: FxHashMap::default(),
-            files: FxHashMap::default(),
-            folder: String::new(),
+            files: SourceFiles::default(),
         };
         walk.function(function);
         walk
@@ -117,8 +117,7 @@ pub(super) struct Walk<'w, 'a, 'm> {
     undescribed: Vec<(Value, llvm::Value<'m>)>,
     tags: FxHashMap<Node<'m>, Tag>,
     pub described_type_tags: FxHashMap<Node<'m>, Option<Tag>>,
-    pub files: FxHashMap<llvm::Scope<'m>, Option<Symbol>>,
-    pub folder: String,
+    pub files: SourceFiles<'m>,
 }
 
 impl<'m> Walk<'_, '_, 'm> {

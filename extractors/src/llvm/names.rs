@@ -35,6 +35,9 @@ impl<'m> Walk<'_, '_, 'm> {
             Function::THIS,
             self.module.global_name(function.value()).as_str(),
         );
+        if function.is_internal() {
+            self.facts.function_property(Function::THIS, "internal");
+        }
         // LLVM numbers the unnamed in layout order, unreachable ones included.
         let (mut numbers, mut digits) = (0_u32.., String::new());
         let mut name = |walk: &mut Self, value: llvm::Value<'m>, id: Option<Thing>| {

@@ -5,18 +5,28 @@ use std::path::Path;
 
 use loopfacts_facts::{Function, Loop, Symbol, Thing};
 use loopfacts_llvm_api::{self as llvm, Instruction, Location, Node, Scope};
+use rustc_hash::FxHashMap;
 
 use super::extractor::Walk;
+
+/// The files that a function's positions have named so far.
+#[derive(Default)]
+pub(super) struct SourceFiles<'m> {
+    /// That of the function's own file.
+    folder: Option<&'m Path>,
+    by_scope: FxHashMap<Scope<'m>, Option<Symbol>>,
+    by_name: FxHashMap<String, Symbol>,
+}
 
 impl<'m> Walk<'_, '_, 'm> {
     pub fn function_source(&mut self, function: llvm::Function<'m>) {
         let Some((scope, line)) = function.definition() else {
             return;
         };
-        self.folder = scope.file().map(|(folder, _)| folder).unwrap_or_default();
-        if !self.folder.is_empty() {
-            self.facts
-                .source_folder(Function::THIS, self.folder.as_str());
+        self.files.folder = scope.file().map(|(folder, _)| folder);
+        let folder = self.files.folder.map(Path::to_string_lossy);
+        if let Some(folder) = folder.filter(|folder| !folder.is_empty()) {
+            self.facts.source_folder(Function::THIS, &*folder);
         }
         if let Some(file) = self.file(scope).filter(|_| line != 0) {
             self.facts.source(Function::THIS, file, line.into(), 0);
@@ -61,14 +71,34 @@ impl<'m> Walk<'_, '_, 'm> {
     }
 
     fn file(&mut self, scope: Scope<'m>) -> Option<Symbol> {
-        *self.files.entry(scope).or_insert_with(|| {
-            let (folder, name) = scope.file()?;
-            Some(match folder == self.folder {
-                true => self.facts.symbol(&name),
-                false => self
-                    .facts
-                    .symbol(&Path::new(&folder).join(name).to_string_lossy()),
-            })
-        })
+        if let Some(&known) = self.files.by_scope.get(&scope) {
+            return known;
+        }
+        let file = self.describe_file(scope);
+        self.files.by_scope.insert(scope, file);
+        file
+    }
+
+    fn describe_file(&mut self, scope: Scope<'m>) -> Option<Symbol> {
+        let (folder, name) = scope.file()?;
+        let path = folder.join(name);
+        let name = match Some(folder) == self.files.folder {
+            true => name.to_string_lossy(),
+            false => path.to_string_lossy(),
+        };
+        if let Some(&known) = self.files.by_name.get(&*name) {
+            return Some(known);
+        }
+        let file = self.facts.symbol(&name);
+        self.files.by_name.insert(name.into_owned(), file);
+        if let Some(checksum) = self.module.ir.file_checksum(scope) {
+            self.facts.source_checksum(Function::THIS, file, &*checksum);
+        }
+        if path.to_str().is_none() {
+            let bytes = path.as_os_str().as_encoded_bytes().iter();
+            let digits: String = bytes.map(|byte| format!("{byte:02x}")).collect();
+            self.facts.source_path_bytes(Function::THIS, file, &*digits);
+        }
+        Some(file)
     }
 }

@@ -5,11 +5,13 @@ use crate::names::demangle;
 use loopfacts_facts::{Column, FunctionFacts, Relation};
 
 /// These differ between copies, and no verdict depends on them.
-const INCIDENTAL: [Relation; 5] = [
+const INCIDENTAL: [Relation; 7] = [
     Relation::IrName,
     Relation::VariableName,
     Relation::Source,
     Relation::SourceFolder,
+    Relation::SourceChecksum,
+    Relation::SourcePathBytes,
     Relation::InlinedAt,
 ];
 

@@ -5,6 +5,7 @@ use crate::Error;
 use crate::corpus::Store;
 use crate::corpus::index::LOOP_SITE;
 use crate::corpus::store::{self, Field, Module, ModuleId, Part};
+use crate::names::hides_function;
 use crate::query::{Callees, Entry, Origin, is_id};
 use loopfacts_datalog::{Cell, Symbols, Table};
 use loopfacts_facts::{Relation, Thing};
@@ -165,13 +166,21 @@ impl<'a> View<'a> {
                 }
             })
         };
-        let mut callees = Callees::new();
+        let (mut callees, mut internal) = (Callees::new(), FxHashSet::default());
         for part in &self.store.state.parts {
+            each_name(
+                Relation::FunctionProperty,
+                part,
+                &mut |_, function, property| {
+                    internal.extend(hides_function(property).then_some(function));
+                },
+            )?;
             each_name(
                 Relation::FunctionName,
                 part,
                 &mut |module, function, name| {
-                    callees.add(name, Thing::split(function).0 as usize, module);
+                    let key = Thing::split(function).0 as usize;
+                    callees.add(name, key, module, internal.contains(&function));
                 },
             )?;
         }

@@ -20,23 +20,23 @@ const OPEN_FILES: usize = 64;
 #[derive(Default)]
 pub(super) struct Excerpts {
     /// From 1, since 0 stands for no file.
-    numbers: FxHashMap<Arc<Path>, usize>,
+    numbers: FxHashMap<(Arc<Path>, Option<Arc<str>>), usize>,
     files: Vec<File>,
     open: FxHashMap<usize, Option<Arc<Text>>>,
 }
 
 struct File {
-    name: Arc<str>,
-    path: Arc<Path>,
+    /// Any place in it.
+    place: Location,
     lines: BTreeSet<u32>,
 }
 
 impl Excerpts {
     pub fn file(&mut self, at: &Location) -> usize {
-        *self.numbers.entry(at.path.clone()).or_insert_with(|| {
+        let version = (at.path.clone(), at.checksum.clone());
+        *self.numbers.entry(version).or_insert_with(|| {
             self.files.push(File {
-                name: at.file.clone(),
-                path: at.path.clone(),
+                place: at.clone(),
                 lines: BTreeSet::new(),
             });
             self.files.len()
@@ -56,7 +56,7 @@ impl Excerpts {
         if self.open.len() >= OPEN_FILES && !self.open.contains_key(&file) {
             self.open.clear();
         }
-        let text = self.open.entry(file).or_insert_with(|| read(&at.path));
+        let text = self.open.entry(file).or_insert_with(|| read(at));
         let last = (text.as_ref()).map_or(at.line, |text| last_line(text, at.line));
         let end = last.min(at.line.saturating_add(LONGEST_LOOP));
         let context = CONTEXT[usize::from(last == at.line)];
@@ -69,11 +69,11 @@ impl Excerpts {
     pub fn write(self, out: &mut dyn Write) -> io::Result<Vec<String>> {
         let mut names = vec![String::new()];
         for file in self.files {
-            if let Some(text) = read(&file.path) {
+            if let Some(text) = read(&file.place) {
                 // Each run is its first line's number, and the lines.
                 let mut runs: Vec<(u32, Vec<String>)> = Vec::new();
                 for number in file.lines {
-                    let Some(line) = text.line(number).map(shown) else {
+                    let Some(line) = text.line(number).as_deref().map(shown) else {
                         continue;
                     };
                     match runs.last_mut() {
@@ -85,14 +85,14 @@ impl Excerpts {
                 }
                 pack(out, &format!("source-{}", names.len()), &runs)?;
             }
-            names.push(printable(&file.name).into());
+            names.push(printable(&file.place.file).into());
         }
         Ok(names)
     }
 }
 
-fn read(path: &Path) -> Option<Arc<Text>> {
-    Sources::default().text(path)
+fn read(at: &Location) -> Option<Arc<Text>> {
+    Sources::default().text(at)
 }
 
 fn shown(line: &str) -> String {
@@ -109,7 +109,7 @@ fn last_line(text: &Text, first: u32) -> u32 {
             at + if blank == b'\t' { 8 - at % 8 } else { 1 }
         })
     };
-    let Some(own) = text.line(first).map(indent) else {
+    let Some(own) = text.line(first).as_deref().map(indent) else {
         return first;
     };
     let mut last = first;
@@ -117,7 +117,7 @@ fn last_line(text: &Text, first: u32) -> u32 {
         let Some(line) = text.line(number) else { break };
         let code = line.trim_start();
         let is_aside = code.is_empty() || code.starts_with('#') || code.ends_with(':');
-        match indent(line).cmp(&own) {
+        match indent(&line).cmp(&own) {
             _ if is_aside => {}
             std::cmp::Ordering::Greater => last = number,
             std::cmp::Ordering::Equal if code.starts_with(['{', ')']) => last = number,
@@ -142,8 +142,7 @@ mod tests {
             ("for (;;) a;\nb;", 1),
         ];
         for (code, last) in cases {
-            let sources = Sources::with_texts([(Path::new("a.c"), code)].into_iter());
-            let text = sources.text(Path::new("a.c")).unwrap();
+            let text = Text::new(code.into());
             assert_eq!(last_line(&text, 1), last, "{code}");
             assert_eq!(last_line(&text, u32::MAX), u32::MAX);
         }

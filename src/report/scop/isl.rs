@@ -1,8 +1,8 @@
 //! Writes a SCoP's expressions in the notation of isl, the integer set library.
 
-use super::{Model, Parameter};
+use super::{Model, Parameter, Scalar};
 use loopfacts_datalog::Cell;
-use loopfacts_facts::expr::{Atom, Expr, Expressions, Names, Width};
+use loopfacts_facts::expr::{Atom, Expr, Expressions, Interval, Names, Width};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// isl reads these without regard to case.
@@ -20,6 +20,9 @@ pub(super) struct Notation<'a> {
     /// The identifier of each parameter, array and loop.
     ids: FxHashMap<Named, String>,
     pub parameters: Vec<Parameter>,
+    /// By identifier, the values that a parameter can take.
+    ranges: FxHashMap<String, Interval>,
+    pub scalars: Vec<Scalar>,
     /// The loops whose iteration numbers may be used.
     scope: Vec<Cell>,
 }
@@ -29,6 +32,7 @@ enum Named {
     Thing(Cell),
     Array(Cell),
     Formula(Expr),
+    Scalar { value: Cell, is_incoming: bool },
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -57,13 +61,14 @@ impl<'a> Notation<'a> {
             taken: FxHashSet::default(),
             ids: FxHashMap::default(),
             parameters: Vec::new(),
+            ranges: FxHashMap::default(),
+            scalars: Vec::new(),
             scope: Vec::new(),
         };
-        let names = &model.subject.names;
+        let names = model.names;
         for thing in model.rows.scop_parameter.all([model.scop]) {
-            let is_loop = names
-                .index
-                .has(loopfacts_facts::Relation::LoopHeader, thing);
+            let is_loop =
+                (model.subject.names.index).has(loopfacts_facts::Relation::LoopHeader, thing);
             notation.parameter(
                 Named::Thing(thing),
                 if is_loop {
@@ -74,7 +79,7 @@ impl<'a> Notation<'a> {
             );
         }
         for &id in model.loops {
-            let name = notation.fresh(&names.iteration(id));
+            let name = notation.fresh(&model.subject.names.iteration(id));
             notation.ids.insert(Named::Thing(id), name);
         }
         notation
@@ -110,9 +115,52 @@ impl<'a> Notation<'a> {
         self.ids[&named].clone()
     }
 
+    /// The parameter that an atom is.
+    fn bounded_parameter(&mut self, named: Named, name: String, range: Interval) -> String {
+        let id = self.parameter(named, name);
+        let known = self.ranges.entry(id.clone()).or_insert(range);
+        (known.low, known.high) = (known.low.min(range.low), known.high.max(range.high));
+        id
+    }
+
+    /// The body of the set of the parameters' values. Call it after all else is written.
+    pub fn context(&mut self, conditions: &[Cell]) -> String {
+        self.scope.clear();
+        let written = conditions.iter().filter_map(|&each| self.condition(each));
+        let convex = written.filter(|&(_, pieces)| pieces == 1);
+        let mut known = Vec::from_iter(convex.map(|(text, _)| text));
+        known.sort();
+        known.dedup();
+        let bounds = self.parameters.iter().filter_map(|Parameter { id, .. }| {
+            let Interval { low, high } = *self.ranges.get(id)?;
+            match (low > -i128::MAX, high < i128::MAX) {
+                (true, true) => Some(format!("{low} <= {id} <= {high}")),
+                (true, false) => Some(format!("{low} <= {id}")),
+                (false, true) => Some(format!("{id} <= {high}")),
+                (false, false) => None,
+            }
+        });
+        match Vec::from_iter(bounds.chain(known)).join(" and ") {
+            all if all.is_empty() => ":".into(),
+            all => format!(": {all}"),
+        }
+    }
+
+    pub fn scalar(&mut self, value: Cell, is_incoming: bool) -> String {
+        let named = Named::Scalar { value, is_incoming };
+        if !self.ids.contains_key(&named) {
+            let role = if is_incoming { " (incoming)" } else { "" };
+            let name = self.model.names.value(value) + role;
+            let id = self.fresh(&name);
+            self.ids.insert(named, id.clone());
+            self.scalars.push(Scalar { name, id });
+        }
+        self.ids[&named].clone()
+    }
+
     pub fn array(&mut self, base: Cell) -> String {
         if !self.ids.contains_key(&Named::Array(base)) {
-            let id = self.fresh(&self.model.subject.names.value(base));
+            let id = self.fresh(&self.model.names.value(base));
             self.ids.insert(Named::Array(base), id);
         }
         self.ids[&Named::Array(base)].clone()
@@ -244,12 +292,14 @@ impl<'a> Notation<'a> {
     }
 
     fn atom(&mut self, table: &mut Expressions, expr: Expr) -> Option<String> {
-        let (model, names) = (self.model, &self.model.subject.names);
+        let (model, names, range) = (self.model, self.model.names, table.range(expr));
         let atom = table.as_atom(expr)?.clone();
         match atom {
-            Atom::Variable(variable) => {
-                Some(self.parameter(Named::Thing(variable.value), names.value(variable.value)))
-            }
+            Atom::Variable(variable) => Some(self.bounded_parameter(
+                Named::Thing(variable.value),
+                names.value(variable.value),
+                range,
+            )),
             Atom::Iteration { of, .. } if self.scope.contains(&of) => Some(self.iterator(of)),
             // After a loop, its iteration number is that of its last iteration.
             Atom::Iteration { of, .. } if model.loops.contains(&of) => {
@@ -258,7 +308,7 @@ impl<'a> Notation<'a> {
                 Some(format!("({})", self.sum(table, count, Use::Number)?))
             }
             Atom::Iteration { of, .. } => {
-                Some(self.parameter(Named::Thing(of), names.iteration(of)))
+                Some(self.bounded_parameter(Named::Thing(of), names.iteration(of), range))
             }
             Atom::Min(_) => Some(format!("min({})", self.operands(table, &atom)?)),
             Atom::Max(_) => Some(format!("max({})", self.operands(table, &atom)?)),
@@ -279,7 +329,11 @@ impl<'a> Notation<'a> {
             {
                 None
             }
-            _ => Some(self.parameter(Named::Formula(expr), table.display(expr, names))),
+            _ => Some(self.bounded_parameter(
+                Named::Formula(expr),
+                table.display(expr, names),
+                range,
+            )),
         }
     }
 }

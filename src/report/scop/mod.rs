@@ -2,10 +2,12 @@
 
 mod domains;
 mod isl;
+mod schedule;
 
 use super::Location;
 use super::build::Subject;
 use super::verdicts::filled;
+use crate::names::DistinctNames;
 use crate::rows::relations;
 use isl::Notation;
 use loopfacts_datalog::Cell;
@@ -24,8 +26,13 @@ records! {
         pub loops: Vec<String>,
         pub parameters: Vec<Parameter>,
         pub arrays: Vec<Array>,
+        pub scalars: Vec<Scalar>,
         /// One for each block.
         pub statements: Vec<Statement>,
+        /// From each statement's iterations to their times, which are in lexicographic order.
+        pub schedule: String,
+        /// A set that holds every value that the parameters can have on entry.
+        pub context: String,
         pub assumptions: Vec<Assumption>,
     }
 
@@ -47,6 +54,13 @@ records! {
         pub sizes: Vec<Option<String>>,
     }
 
+    /// A value that passes between statements or iterations in a register. It has one element.
+    pub struct Scalar {
+        pub name: String,
+        /// Its name in isl notation.
+        pub id: String,
+    }
+
     pub struct Statement {
         pub block: String,
         /// Its name in isl notation.
@@ -55,6 +69,7 @@ records! {
         pub domain: String,
         /// False if the domain may hold more than those.
         pub exact: bool,
+        /// In the order they happen: scalars are read first, and written last.
         pub accesses: Vec<Access>,
     }
 
@@ -63,9 +78,9 @@ records! {
         pub location: Option<Location>,
         /// "read" or "write".
         pub mode: String,
-        /// The `id` of the array.
+        /// The `id` of the array or scalar.
         pub array: String,
-        /// From the outermost dimension.
+        /// From the outermost dimension. A scalar has none.
         pub subscripts: Vec<String>,
         /// From the statement's iterations to the elements touched.
         pub relation: String,
@@ -94,6 +109,8 @@ relations! {
         scop_array_size: 4,
         scop_access: 5,
         scop_subscript: 5,
+        scop_scalar_access: 5,
+        scop_context: 2,
         scop_assumption: 4,
         assumption_kind: 2,
     }
@@ -107,6 +124,7 @@ struct Model<'a> {
     scop: Cell,
     /// Its loops, outer ones first.
     loops: &'a [Cell],
+    names: &'a DistinctNames<'a>,
 }
 
 impl Scops {
@@ -122,7 +140,12 @@ impl Scops {
             let loops: Vec<Cell> = ids(Relation::NaturalLoop)
                 .filter(|&id| self.in_scop.has([id, scop]))
                 .collect();
+            let things = (self.scop_parameter.all([scop]).into_iter())
+                .chain(self.scop_array.all([scop]))
+                .chain(self.scop_scalar_access.of([scop]).iter().map(|row| row[2]))
+                .chain(loops.iter().copied());
             Model {
+                names: &DistinctNames::new(&subject.names, things),
                 rows: self,
                 subject,
                 scop,
@@ -141,36 +164,44 @@ impl Model<'_> {
             subject,
             scop,
             loops,
+            names,
         } = self;
         let mut notation = Notation::new(self);
         let arrays: Vec<Array> = (rows.scop_array.of([scop]).iter())
             .map(|&[_, base, element_size]| {
                 let sizes = rows.scop_array_size.of([scop, base]).iter().rev();
                 Array {
-                    name: subject.names.value(base),
+                    name: names.value(base),
                     id: notation.array(base),
                     element_size,
                     sizes: [None]
                         .into_iter()
-                        .chain(sizes.map(|row| Some(subject.formula(row[3]))))
+                        .chain(sizes.map(|row| Some(self.formula(row[3]))))
                         .collect(),
                 }
             })
             .collect();
         let domains = domains::of_blocks(self, &mut notation);
-        let mut statements: Vec<Statement> = (domains.into_iter())
-            .map(|(block, domain)| {
+        let blocks = Vec::from_iter(domains.iter().map(|(block, _)| *block));
+        let (times, mut schedule) = (schedule::times(self, &notation, &blocks), Vec::new());
+        let mut statements: Vec<Statement> = (domains.into_iter().zip(times))
+            .map(|((block, domain), time)| {
                 let id = notation.fresh(&format!("S_{}", subject.ir(block)));
                 let tuple = format!("{id}[{}]", notation.enter(block).join(", "));
+                schedule.push(format!("{tuple} -> [{}]", time.join(", ")));
+                let mut accesses = self.scalar_accesses(block, "read", &tuple, &mut notation);
+                accesses.extend(self.accesses(block, &tuple, &mut notation));
+                accesses.extend(self.scalar_accesses(block, "write", &tuple, &mut notation));
                 Statement {
                     block: subject.ir(block),
                     domain: isl::constrained(&tuple, &domain.parts),
                     exact: domain.exact,
-                    accesses: self.accesses(block, &tuple, &mut notation),
+                    accesses,
                     id,
                 }
             })
             .collect();
+        let context = notation.context(&rows.scop_context.all([scop]));
         // Only now are all parameters known.
         for statement in &mut statements {
             statement.domain = notation.with_parameters(&statement.domain);
@@ -187,11 +218,18 @@ impl Model<'_> {
                 .unwrap_or_default(),
             profitable: rows.profitable_scop.has([scop]),
             loops: loops.iter().map(|&id| subject.ir(id)).collect(),
+            schedule: notation.with_parameters(&schedule.join("; ")),
+            context: notation.with_parameters(&context),
             parameters: notation.parameters,
             arrays,
+            scalars: notation.scalars,
             statements,
             assumptions: self.assumptions(),
         }
+    }
+
+    fn formula(self, cell: Cell) -> String {
+        (self.names).formula(&self.subject.analysis.arithmetic.table(), cell)
     }
 
     /// The id in column 1 of a base relation's row about `id`.
@@ -240,13 +278,42 @@ impl Model<'_> {
                 array: notation.array(base),
                 subscripts: subscripts
                     .iter()
-                    .map(|each| each.map_or("*".into(), |cell| subject.formula(cell)))
+                    .map(|each| each.map_or("*".into(), |cell| self.formula(cell)))
                     .collect(),
                 relation,
                 exact,
             }
         };
         own.into_iter().map(access).collect()
+    }
+
+    fn scalar_accesses(
+        self,
+        block: Cell,
+        mode: &str,
+        tuple: &str,
+        notation: &mut Notation,
+    ) -> Vec<Access> {
+        let text = |cell| self.subject.analysis.text(cell);
+        let rows = self.rows.scop_scalar_access.of([self.scop, block]).iter();
+        let mut scalars: Vec<(Cell, bool)> = (rows.filter(|row| text(row[4]) == mode))
+            .map(|row| (row[2], text(row[3]) == "incoming"))
+            .collect();
+        scalars.sort_unstable();
+        let access = |(value, is_incoming)| {
+            let array = notation.scalar(value, is_incoming);
+            let mention = self.subject.names.mention(value);
+            Access {
+                name: mention.name,
+                location: mention.location,
+                mode: mode.to_owned(),
+                relation: format!("{tuple} -> {array}[]"),
+                array,
+                subscripts: Vec::new(),
+                exact: true,
+            }
+        };
+        scalars.into_iter().map(access).collect()
     }
 
     fn assumptions(self) -> Vec<Assumption> {

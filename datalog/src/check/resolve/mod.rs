@@ -224,6 +224,15 @@ impl<'a, 's> Resolver<'a, 's> {
         } else {
             comparison
         };
+        if let (Comparison::Matches | Comparison::NotMatches, Form::Text(pattern)) =
+            (comparison, &left.form)
+            && let Err(cause) = crate::context::whole_match(pattern)
+            // A malformed pattern matches nothing, as in Soufflé. These would match there.
+            && cause.to_string().contains("not supported")
+        {
+            let message = format!("this pattern cannot be used: {cause}");
+            self.inference.faults.push(Fault::new(left.span, message));
+        }
         let receiver = (comparison == Comparison::Equal && matches!(left.form, Form::Variable))
             .then_some(left.span);
         let left = self.node(left);

@@ -8,7 +8,7 @@ use crate::builtin::Aggregator;
 use crate::ir::Term;
 use crate::{Cell, Kind, Program};
 use rustc_hash::FxHashMap;
-use std::{ops::Range, rc::Rc};
+use std::{ops::Range, sync::Arc};
 
 pub(super) type Id = usize;
 
@@ -21,10 +21,10 @@ pub(super) enum Operator {
     Feedback(usize),
     /// A recursive relation once its fixed point is reached.
     Leave(Id),
-    Map(Id, Rc<Stage>),
+    Map(Id, Arc<Stage>),
     Arrange(Id),
     /// Joins two arrangements; the stage loads the key and then both values.
-    Join(Id, Id, Rc<Stage>),
+    Join(Id, Id, Arc<Stage>),
     Negate(Id),
     Concat(Vec<Id>),
     /// Of records whose values are empty.

@@ -8,7 +8,7 @@ use crate::builtin::Comparison;
 use crate::dataflow::stage::Stage;
 use crate::ir::{self, Action, Aggregate, Atom, Expr, Step, Term, Variable};
 use crate::{Kind, Rule};
-use std::rc::Rc;
+use std::sync::Arc;
 
 #[derive(Clone, Copy)]
 enum Origin {
@@ -112,7 +112,7 @@ impl Planner {
             .loads
             .iter()
             .fold(self.variables, |count, load| count.max(load + 1));
-        let stage = Rc::new(Stage {
+        let stage = Arc::new(Stage {
             variables,
             loads: flow.loads,
             actions: flow.actions,
@@ -151,7 +151,7 @@ impl Planner {
         if stage.actions.is_empty() && stage.key == terms(&stage.loads) {
             return relation;
         }
-        self.add(Operator::Map(relation, Rc::new(stage)))
+        self.add(Operator::Map(relation, Arc::new(stage)))
     }
 
     fn is_bound(bindings: &Bindings, variable: Variable) -> bool {

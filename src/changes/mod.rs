@@ -1,7 +1,11 @@
 //! How the verdicts on loops differ between two reports.
 
+mod pairing;
+
 use crate::report;
+use pairing::pairs;
 use serde::{Deserialize, Serialize};
+use std::cmp::Ordering;
 
 /// A verdict that differs, or a loop that came or went.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -12,11 +16,12 @@ pub struct VerdictChange {
     pub id: String,
     /// `FILE:LINE:COLUMN`, in the newer report if the loop is in it.
     pub place: Option<String>,
-    /// "loop", "trip_count", "perfect", "scop", "version", "predicate" or "peel".
+    /// "loop", "trip_count", "perfect", "scop", "overlaps", "version", "predicate" or "peel".
     pub analysis: &'static str,
     pub before: String,
     pub after: String,
-    /// Something that held no longer does, or a rewrite has become impossible.
+    /// Something that held no longer does, more pointers may overlap, or a rewrite that is
+    /// still needed has become impossible.
     pub regression: bool,
     /// The first reason for the new verdict, if it has one.
     pub reason: Option<String>,
@@ -27,6 +32,11 @@ pub struct VerdictChange {
 pub(crate) struct Outline {
     name: String,
     demangled: String,
+    #[serde(default)]
+    internal: bool,
+    location: Option<Location>,
+    #[serde(skip)]
+    module: Option<String>,
     skipped: Option<String>,
     loops: Vec<Loop>,
 }
@@ -39,10 +49,19 @@ struct Loop {
     trip_count: Option<String>,
     perfect: bool,
     nest: Verdict,
+    alias_sets: Vec<AliasSet>,
+    overlaps: Option<i64>,
     scop: Verdict,
     version: Verdict,
     predicate: Verdict,
     peel: Verdict,
+}
+
+#[derive(Clone, Deserialize)]
+struct AliasSet {
+    kind: String,
+    writes: bool,
+    accesses: Vec<String>,
 }
 
 #[derive(Clone, Deserialize)]
@@ -76,6 +95,19 @@ impl Outline {
     pub fn of(function: &report::Function) -> Self {
         let json = serde_json::to_vec(function).expect("a report is plain data");
         serde_json::from_slice(&json).expect("an outline is part of a report")
+    }
+
+    pub fn in_module(self, path: &std::path::Path) -> Self {
+        Self {
+            module: Some(path.to_string_lossy().into_owned()),
+            ..self
+        }
+    }
+
+    /// What a static function's name is local to.
+    fn file(&self) -> &str {
+        let source = self.location.as_ref().map(|at| &at.file);
+        self.module.as_ref().or(source).map_or("", String::as_str)
     }
 }
 
@@ -134,72 +166,64 @@ impl Loop {
     }
 }
 
-/// Pairs each of `new` with the first free one of `old` that has the same key, trying the keys in
-/// turn. Those of `old` that are left come last.
-fn pairs<'a, T>(
-    old: &[&'a T],
-    new: &[&'a T],
-    keys: &[fn(&T) -> String],
-) -> Vec<(Option<&'a T>, Option<&'a T>)> {
-    let mut left: Vec<Option<&T>> = old.iter().copied().map(Some).collect();
-    let mut paired: Vec<_> = new.iter().map(|&each| (None, Some(each))).collect();
-    for key in keys {
-        let mut free = rustc_hash::FxHashMap::<String, Vec<usize>>::default();
-        for (at, each) in left.iter().enumerate().rev() {
-            each.inspect(|each| free.entry(key(each)).or_default().push(at));
-        }
-        for ((partner, _), each) in paired
-            .iter_mut()
-            .zip(new)
-            .filter(|((partner, _), _)| partner.is_none())
-        {
-            *partner = free
-                .get_mut(&key(each))
-                .and_then(Vec::pop)
-                .and_then(|at| left[at].take());
-        }
+/// Whether more or less of the loop's memory may overlap than before.
+fn aliasing(before: &Loop, after: &Loop) -> Ordering {
+    // Not every report and loop has a count of overlaps.
+    let ambiguous_accesses = |each: &Loop| -> usize {
+        let sets = each.alias_sets.iter();
+        let ambiguous = sets.filter(|set| set.writes && set.kind == "may");
+        ambiguous.map(|set| set.accesses.len()).sum()
+    };
+    match (before.overlaps, after.overlaps) {
+        (Some(before), Some(after)) => after.cmp(&before),
+        _ => ambiguous_accesses(after).cmp(&ambiguous_accesses(before)),
     }
-    paired.extend(left.into_iter().flatten().map(|each| (Some(each), None)));
-    paired
 }
 
-/// Functions are matched by name. Their loops are matched by id, and else in order at each depth.
-/// Nothing is known of a function that either side skipped.
+fn compare_loops(function: &str, before: &Loop, after: &Loop, changes: &mut Vec<VerdictChange>) {
+    let (aliasing, overlaps) = (aliasing(before, after), before.overlaps.zip(after.overlaps));
+    for ((_, was, _), (analysis, is, reasons)) in
+        before.verdicts().into_iter().zip(after.verdicts())
+    {
+        if was == is {
+            continue;
+        }
+        let mut change = after.change(function, analysis, was, is);
+        // A SCoP's reasons say why it does not pay, and not why it is one.
+        let reason = reasons.first().filter(|_| is != YES);
+        change.reason = reason.map(|reason| reason.message.clone());
+        // Versioning only wins back what aliasing loses, so less need of it is a gain.
+        match aliasing {
+            Ordering::Less if analysis == "version" => change.regression = false,
+            Ordering::Greater if analysis == "version" => change.regression |= overlaps.is_none(),
+            _ => {}
+        }
+        changes.push(change);
+    }
+    if let Some((was, is)) = overlaps.filter(|(was, is)| was != is) {
+        changes.push(VerdictChange {
+            regression: is > was,
+            ..after.change(function, "overlaps", &was.to_string(), &is.to_string())
+        });
+    }
+}
+
+/// The loops of a function are matched by id, and else in order at each depth. Nothing is known of
+/// a function that either side skipped.
 pub(crate) fn compare(old: &[&Outline], new: &[&Outline]) -> Vec<VerdictChange> {
     let mut changes = Vec::new();
-    // Overloads share a demangled name, and a Rust symbol changes with its crate's hash.
-    let keys: [fn(&Outline) -> String; 2] =
-        [|each| each.name.clone(), |each| each.demangled.clone()];
-    for (before, after) in pairs(old, new, &keys) {
-        if before
-            .iter()
-            .chain(&after)
-            .any(|each| each.skipped.is_some())
-        {
+    for (before, after) in pairing::functions(old, new) {
+        if (before.iter().chain(&after)).any(|each| each.skipped.is_some()) {
             continue;
         }
         let name = after.or(before).map_or("", |function| &function.demangled);
         let [before, after] = [before, after]
             .map(|function| Vec::from_iter(function.iter().flat_map(|each| &each.loops)));
-        for pair in pairs(
-            &before,
-            &after,
-            &[|each| each.id.clone(), |each| each.depth.to_string()],
-        ) {
+        let by_id = |each: &Loop, _| Some(each.id.clone());
+        let by_depth = |each: &Loop, _| Some(each.depth.to_string());
+        for pair in pairs(&before, &after, &[&by_id, &by_depth]) {
             match pair {
-                (Some(before), Some(after)) => {
-                    for ((_, was, _), (analysis, is, reasons)) in
-                        before.verdicts().into_iter().zip(after.verdicts())
-                    {
-                        // A SCoP's reasons say why it does not pay, and not why it is one.
-                        let reason = reasons.first().filter(|_| is != YES);
-                        let reason = reason.map(|reason| reason.message.clone());
-                        changes.extend((was != is).then(|| VerdictChange {
-                            reason,
-                            ..after.change(name, analysis, was, is)
-                        }));
-                    }
-                }
+                (Some(before), Some(after)) => compare_loops(name, before, after, &mut changes),
                 (Some(gone), None) => changes.push(gone.change(name, "loop", "present", "absent")),
                 (None, came) => {
                     changes.extend(came.map(|came| came.change(name, "loop", "absent", "present")))
