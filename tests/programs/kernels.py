@@ -53,7 +53,8 @@ int main(void) {
       else hash += failed_at ^ 0x5555;
       for (int i = 0; i < 2048; i++) hash = (hash ^ hash >> 29) * 1099511628211u + arena[i];
     }
-    printf("%016lx\\n", hash);
+    printf("%016llx\\n", (unsigned long long)hash);
+    fflush(stdout);
   }
 }
 """
