@@ -1,5 +1,6 @@
 //! Shaders, from the command line. They are validated by `spirv-val` and run on Mesa's CPU driver.
 
+mod aliasing;
 mod bad_input;
 mod fuzz;
 mod peeling;

@@ -1,6 +1,6 @@
 //! What `rewrite` makes of a shader.
 
-use crate::{Folder, assert_has, swap_bytes};
+use crate::{Folder, HEAD, ROOT, assert_has, swap_bytes};
 
 const BOTH_ENDS: &str = "for (int i = 0; i < pushed.n; i++) {
   if (i == 0) data[0] = 1111;
@@ -106,4 +106,39 @@ fn a_pointer_from_inside_the_loop_is_computed_again_after_it() {
         "spirv-as --target-env vulkan1.0 a.txt -o a.spv && loopfacts rewrite a.spv -o b.spv && spirv-val b.spv",
     );
     assert_has(&said, "rewrote 1 of 1");
+}
+
+#[test]
+fn a_storage_only_value_that_leaves_the_loop_keeps_it_whole() {
+    let folder = Folder::new();
+    folder.run(&format!(
+        "spirv-as --target-env vulkan1.1 '{ROOT}/tests/shaders/inputs/half.spvasm' -o a.spv &&
+         loopfacts rewrite --force a.spv -o b.spv"
+    ));
+    assert_eq!(folder.read("a.spv"), folder.read("b.spv"));
+    let reasons = folder.loops("a.spv")[0]["peel"].to_string();
+    assert_has(&reasons, "value-cannot-merge");
+}
+
+#[test]
+fn a_uniform_is_read_only_where_the_original_would_read_it() {
+    let folder = Folder::new();
+    folder.write(
+        "a.comp",
+        format!(
+            "{HEAD}layout(binding = 1) uniform Rare {{ int extra; }} rare;
+            void main() {{
+              if (data[7] > 0) data[8] = rare.extra;
+              {BOTH_ENDS}
+            }}"
+        ),
+    );
+    let text = folder.run(
+        "glslangValidator -V a.comp -o a.spv && loopfacts rewrite a.spv -o b.spv &&
+         spirv-val b.spv && spirv-dis b.spv",
+    );
+    assert_has(&text, "peeled the first iteration and the last iteration");
+    let (ahead, guarded) = text.split_once("OpBranchConditional").unwrap();
+    assert_has(guarded, "OpAccessChain %_ptr_Uniform_int %rare");
+    assert!(!ahead.contains("OpAccessChain %_ptr_Uniform_int %rare"));
 }

@@ -139,6 +139,11 @@ impl<'a> Extractor<'a> {
             self.position(value, position);
             self.branch(block, each);
         }
+        for id in super::merging::unmergeable_values(function, self.module) {
+            if let Some(&value) = self.values.get(&id) {
+                self.facts.value_property(value, "unmergeable");
+            }
+        }
         for (id, header) in self.structure.loops().collect::<Vec<_>>() {
             self.position(id, block_positions.get(&header).copied());
             self.structured_loop(id, header);
@@ -217,7 +222,7 @@ impl<'a> Extractor<'a> {
             Some((Op::Variable, variable)) => {
                 let kind = match self.module.is_read_only(variable) {
                     true => "constant",
-                    false if self.module.has(id, Decoration::Aliased) => "alias",
+                    false if self.module.is_aliased(id) => "alias",
                     false => "variable",
                 };
                 self.facts.global(value, kind);

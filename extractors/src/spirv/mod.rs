@@ -12,6 +12,7 @@ mod hoist;
 mod ir;
 mod layout;
 mod memory;
+mod merging;
 mod module;
 mod normalise;
 mod promote;

@@ -3,7 +3,7 @@
 use super::{Function, Id, Operands};
 use rspirv::dr::{Instruction, Operand};
 use rspirv::spirv::{Decoration, Op, StorageClass};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::Range;
 
 pub struct Module {
@@ -18,6 +18,10 @@ pub struct Module {
     /// By id and member.
     names: FxHashMap<(Id, Option<u64>), String>,
     decorations: FxHashMap<Id, Vec<Decorated>>,
+    /// The variables that share a descriptor with one that can be written.
+    shared_bindings: FxHashSet<Id>,
+    /// Types of which no phi may carry a value.
+    pub(super) unmergeable_types: FxHashSet<Id>,
 }
 
 #[derive(Clone, Copy)]
@@ -50,8 +54,12 @@ impl Module {
             functions,
             names: FxHashMap::default(),
             decorations: FxHashMap::default(),
+            shared_bindings: FxHashSet::default(),
+            unmergeable_types: FxHashSet::default(),
         };
         module.index_annotations();
+        module.shared_bindings = module.find_shared_bindings();
+        module.unmergeable_types = super::merging::unmergeable_types(&module);
         module.name_functions();
         module
     }
@@ -104,8 +112,36 @@ impl Module {
         }
     }
 
+    fn find_shared_bindings(&self) -> FxHashSet<Id> {
+        let mut views = FxHashMap::<_, Vec<&Instruction>>::default();
+        for (variable, _) in (self.globals.iter()).filter(|(each, _)| each.op() == Op::Variable) {
+            let argument = |wanted| self.decoration(variable.result(), None, wanted);
+            if let Some(binding) = argument(Decoration::Binding) {
+                let set = argument(Decoration::DescriptorSet).unwrap_or(0);
+                views.entry((set, binding)).or_default().push(variable);
+            }
+        }
+        views.retain(|_, all| all.len() > 1 && !all.iter().all(|each| self.is_read_only(each)));
+        views
+            .into_values()
+            .flatten()
+            .map(Operands::result)
+            .collect()
+    }
+
+    /// Another variable or parameter may be the same memory.
+    pub(super) fn is_aliased(&self, id: Id) -> bool {
+        self.has(id, Decoration::Aliased) || self.shared_bindings.contains(&id)
+    }
+
+    /// Whether an instruction outside functions has this operand, such as a capability.
+    pub(super) fn declares(&self, operand: &Operand) -> bool {
+        let mut heading = (self.globals.iter()).take_while(|(each, _)| !each.op().is_type());
+        heading.any(|(each, _)| each.operands.contains(operand))
+    }
+
     fn name_functions(&mut self) {
-        let mut taken = rustc_hash::FxHashSet::default();
+        let mut taken = FxHashSet::default();
         for at in 0..self.functions.len() {
             let id = self.functions[at].definition.result();
             let mut name = self.name_or_number(id);
@@ -254,8 +290,6 @@ impl Module {
             }
             _ => false,
         };
-        read_only
-            && !self.is_volatile(variable)
-            && !self.has(variable.result(), Decoration::Aliased)
+        read_only && !self.is_volatile(variable) && !self.is_aliased(variable.result())
     }
 }

@@ -1,15 +1,23 @@
 //! Brings a function into the form that the rules expect.
 
 use super::memory::is_volatile_access;
+use super::merging::unmergeable_values;
 use super::{Block, Draft, Flow, Function, Operands, Slots, hoist, remove_unreachable};
 use crate::graph::LoopForest;
 use rspirv::spirv::Op;
 use rustc_hash::FxHashSet;
 
-/// Promotes variables to SSA values, closes loops and gives them preheaders, and moves what is
-/// fixed for the whole call to the entry.
+/// Promotes variables to SSA values, closes loops and gives them preheaders, and computes once
+/// what is fixed for the whole call.
 pub fn normalise(function: &mut Function, draft: &mut Draft) {
     remove_unreachable(function, draft);
+    // The rules do not see debug information, so it must not keep such a value alive after a loop.
+    let unmergeable = unmergeable_values(function, draft.module);
+    for block in &mut function.blocks {
+        block.body.retain(|each| {
+            !draft.module.is_debug(each) || !each.ids().any(|id| unmergeable.contains(&id))
+        });
+    }
     hoist::fixed_values(function, draft);
     let mut slots = plain_variables(function, draft);
     add_preheaders(function, draft, &mut slots);

@@ -1,5 +1,6 @@
 //! Holds values in variables for a while, so that control flow can be edited with no care for phis.
 
+use super::merging::{is_recomputed, unmergeable_values};
 use super::{Draft, Flow, Function, Id, Operands, instruction};
 use rspirv::dr::Instruction;
 use rspirv::spirv::Op;
@@ -52,7 +53,8 @@ impl Slots {
         function.blocks[node as usize].body.splice(..0, loads);
     }
 
-    /// Passes a value through a slot wherever `escapes(defining node, using node)`.
+    /// Passes a value through a slot wherever `escapes(defining node, using node)`, if a phi can
+    /// carry it.
     pub fn demote_escaping(
         &mut self,
         function: &mut Function,
@@ -67,6 +69,9 @@ impl Slots {
                     .instructions()
                     .filter_map(|each| Some((each.result_id?, node))),
             );
+        }
+        for id in unmergeable_values(function, draft.module) {
+            homes.remove(&id);
         }
         let mut demotion = Demotion {
             slots: self,
@@ -160,7 +165,7 @@ impl Demotion<'_, '_> {
                 .find(|each| each.result() == id)
                 .expect("it has a home")
                 .clone();
-            let slot = (!must_be_recomputed(self.draft, &definition))
+            let slot = (!is_recomputed(self.draft.module, &definition))
                 .then(|| self.slots.add(self.draft, definition.type_id()));
             Escaping {
                 node,
@@ -178,20 +183,5 @@ impl Demotion<'_, '_> {
         self.fetch_operands(function, &mut copy, node, code);
         code.push(copy);
         result
-    }
-}
-
-/// A phi may not carry a logical pointer or a resource handle.
-fn must_be_recomputed(draft: &Draft, definition: &Instruction) -> bool {
-    let kind = draft.module.op(definition.type_id());
-    let is_handle = matches!(
-        kind,
-        Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage | Op::TypeAccelerationStructureKHR
-    );
-    match definition.op() {
-        Op::AccessChain | Op::InBoundsAccessChain | Op::ImageTexelPointer => true,
-        Op::CopyObject => is_handle || kind == Op::TypePointer,
-        Op::Load | Op::Image | Op::SampledImage => is_handle,
-        _ => false,
     }
 }
