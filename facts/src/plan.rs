@@ -92,7 +92,8 @@ pub struct WidenGuard {
     pub fixed: Vec<FixedCondition>,
 }
 
-/// Every use of a boolean by an instruction inside the loop can be replaced with a constant.
+/// A boolean is replaced with a constant: at every use if the loop computes it, and else at the uses
+/// inside the loop.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct FixedCondition {
     /// The boolean, defined inside the loop or ahead of it.
@@ -103,6 +104,7 @@ pub struct FixedCondition {
 
 /// Straight-line arithmetic on signed 64-bit integers that can fail but never trap.
 ///
+/// On a target with narrower registers, products and quotients also fail on operands past 32 bits.
 /// No operation may produce poison. After a failure, results are arbitrary and no `Load` runs.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Recipe {

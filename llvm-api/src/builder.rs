@@ -124,6 +124,29 @@ impl<'m> Builder<'_, 'm> {
         };
     }
 
+    /// Empty assembly that the optimiser must take to read and write all memory, that behind
+    /// `pointer` included, even if nothing else can reach it.
+    pub fn clobber(&self, pointer: Option<Value<'m>>) {
+        let (types, values): (Vec<Ref>, Vec<Ref>) =
+            pointer.iter().map(|each| (each.ty().raw, each.raw)).unzip();
+        let constraints = pointer.map_or("~{memory}", |_| "X,~{memory}");
+        let (text, count) = (constraints.as_ptr().cast(), values.len() as u32);
+        unsafe {
+            let void = (api().LLVMVoidTypeInContext)(self.ir.context);
+            let ty = (api().LLVMFunctionType)(void, types.as_ptr(), count, 0);
+            let assembly =
+                (api().LLVMGetInlineAsm)(ty, UNNAMED, 0, text, constraints.len(), 1, 0, 0, 0);
+            let call =
+                (api().LLVMBuildCall2)(self.at(), ty, assembly, values.as_ptr(), count, UNNAMED);
+            for name in ["nounwind", "willreturn", "nofree", "nosync"] {
+                let kind =
+                    (api().LLVMGetEnumAttributeKindForName)(name.as_ptr().cast(), name.len());
+                let attribute = (api().LLVMCreateEnumAttribute)(self.ir.context, kind, 0);
+                (api().LLVMAddCallSiteAttribute)(call, u32::MAX, attribute);
+            }
+        }
+    }
+
     pub fn compare(&self, predicate: Predicate, left: Value<'m>, right: Value<'m>) -> Value<'m> {
         let ty = left.ty();
         assert!(ty == right.ty() && (ty.integer_bits().is_some() || ty.is_pointer()));

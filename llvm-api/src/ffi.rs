@@ -187,6 +187,7 @@ functions! {
         LLVMGetEnumAttributeAtIndex(Ref, c_uint, c_uint) -> Opt;
         LLVMAddAttributeAtIndex(Ref, c_uint, Ref);
         LLVMRemoveEnumAttributeAtIndex(Ref, c_uint, c_uint);
+        LLVMAddCallSiteAttribute(Ref, c_uint, Ref);
         LLVMGetCallSiteAttributeCount(Ref, c_uint) -> c_uint;
         LLVMGetCallSiteAttributes(Ref, c_uint, *mut Ref);
 
@@ -219,6 +220,7 @@ functions! {
         LLVMGetOperandBundleAtIndex(Ref, c_uint) -> Ref;
         LLVMGetOperandBundleTag(Ref, *mut usize) -> Text;
         LLVMDisposeOperandBundle(Ref);
+        LLVMGetInlineAsm(Ref, Text, usize, Text, usize, Bool, Bool, c_int, Bool) -> Ref;
         LLVMGetInlineAsmHasSideEffects(Ref) -> Bool;
         LLVMCountIncoming(Ref) -> c_uint;
         LLVMGetIncomingValue(Ref, c_uint) -> Ref;

@@ -1,5 +1,7 @@
 //! Generated programs behave the same before and after every legal rewrite.
 
+mod traps;
+
 use std::fs;
 use std::path::Path;
 use std::process::{Command, Output};
@@ -26,15 +28,35 @@ fn script(name: &str, arguments: &[&str]) -> (bool, String) {
 
 #[test]
 fn rewritten_loops_do_what_they_did() {
-    let (passed, output) = script("compare.py", &["--programs", "400"]);
-    assert!(
-        passed && output.ends_with(" 0 behave differently\n"),
-        "{output}"
-    );
+    for [bits, seed] in [["64", "0"], ["32", "3"]] {
+        let arguments = ["--programs", "300", "--bits", bits, "--seed", seed];
+        let (passed, output) = script("compare.py", &arguments);
+        assert!(
+            passed && output.ends_with(" 0 behave differently\n"),
+            "{output}"
+        );
+    }
 }
 
 #[test]
 fn a_precondition_that_misses_the_last_iteration_is_caught() {
+    let (sound, broken) = ("@plus(passes, -after)", "@plus(passes, -after - 1)");
+    assert_caught("plans/bounds.dl", sound, broken, "0");
+}
+
+#[test]
+fn a_count_that_trusts_an_overwritten_bound_is_caught() {
+    let sound = "only_exit_test(loop, test),\n    !unsure_test(loop, test, _).";
+    assert_caught(
+        "values/counts.dl",
+        sound,
+        "only_exit_test(loop, test).",
+        "2",
+    );
+}
+
+/// With that edit to one rule file, the batch of programs with that seed behaves differently.
+fn assert_caught(file: &str, old: &str, new: &str, seed: &str) {
     let (rules, copy) = (Path::new(ROOT).join("rules"), tempfile::tempdir().unwrap());
     for entry in walkdir::WalkDir::new(&rules)
         .into_iter()
@@ -50,17 +72,19 @@ fn a_precondition_that_misses_the_last_iteration_is_caught() {
             fs::copy(entry.path(), target).unwrap();
         }
     }
-    let bounds = copy.path().join("plans/bounds.dl");
-    let sound = fs::read_to_string(&bounds).unwrap();
-    let broken = sound.replace("@plus(passes, -after)", "@plus(passes, -after - 1)");
+    let edited = copy.path().join(file);
+    let sound = fs::read_to_string(&edited).unwrap();
+    let broken = sound.replace(old, new);
     assert_ne!(sound, broken);
-    fs::write(bounds, broken).unwrap();
+    fs::write(edited, broken).unwrap();
 
     let (passed, output) = script(
         "compare.py",
         &[
             "--programs",
             "100",
+            "--seed",
+            seed,
             "--rules",
             copy.path().to_str().unwrap(),
         ],

@@ -41,6 +41,7 @@ const PROPERTIES: &[(Subject, &str, &[&str])] = &[
     (Subject::Value, "readonly", &["readonly", "readnone"]),
     (Subject::Value, "nonnull", &["nonnull"]),
     (Subject::Value, "noundef", &["noundef"]),
+    (Subject::Value, "swifterror", &["swifterror"]),
     (
         Subject::Argument,
         "no-capture",

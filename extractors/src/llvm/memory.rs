@@ -80,6 +80,9 @@ impl<'m> Walk<'_, '_, 'm> {
     }
 
     fn stack_slot(&mut self, id: Value, slot: Instruction<'m>) {
+        if slot.is_swift_error() {
+            self.facts.value_property(id, "swifterror");
+        }
         let bytes = slot.allocated_type().and_then(|ty| {
             let count = i64::try_from(slot.operand(0)?.as_integer()?).ok()?;
             self.module

@@ -160,14 +160,18 @@ impl<'a, 'm> Editor<'a, 'm> {
         for &FixedCondition { condition, outcome } in fixed {
             let condition = copy.value(self.boolean(condition)?);
             let constant = self.ir.integer(1, outcome.into());
-            let is_inside = |user: &Instruction<'m>| user.block().is_some_and(|b| copy.holds(b));
+            let is_inside = |each: &Instruction<'m>| each.block().is_some_and(|b| copy.holds(b));
+            // What the copy computes has its outcome after the loop too. A `freeze` has just one.
+            let is_own = condition
+                .as_instruction()
+                .is_some_and(|own| is_inside(&own));
             // A constant has nothing to gain, and its users are all over the module.
             let users = if condition.as_integer().is_some() {
                 Vec::new()
             } else {
                 condition.users()
             };
-            for user in users.into_iter().filter(is_inside) {
+            for user in users.into_iter().filter(|user| is_own || is_inside(user)) {
                 let entering = user.incoming().position(|(_, from)| from == nest.preheader);
                 for (index, operand) in user.value().operands().enumerate() {
                     if operand == condition && Some(index) != entering {

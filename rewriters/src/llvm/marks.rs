@@ -1,16 +1,14 @@
 //! The metadata of copies: loop ids, alias scopes and access groups.
 
-use loopfacts_facts::plan::Version;
-use loopfacts_llvm_api::{Builder, Function, Instruction, Metadata, Node, Opcode};
+use loopfacts_llvm_api::{Function, Instruction, Metadata, Node};
 use rustc_hash::FxHashMap;
 
-use super::Outcome;
 use super::copy::Copy;
 use super::editor::Editor;
 use super::nest::Nest;
 
 /// The list that a `noalias.scope.decl` declares.
-fn declared_scopes(instruction: Instruction<'_>) -> Option<Node<'_>> {
+pub(super) fn declared_scopes(instruction: Instruction<'_>) -> Option<Node<'_>> {
     let name = instruction
         .called_function()
         .and_then(Function::intrinsic_name)?;
@@ -20,7 +18,7 @@ fn declared_scopes(instruction: Instruction<'_>) -> Option<Node<'_>> {
         .as_node()
 }
 
-fn nodes<'m>(operands: Vec<Metadata<'m>>) -> impl Iterator<Item = Node<'m>> {
+pub(super) fn nodes<'m>(operands: Vec<Metadata<'m>>) -> impl Iterator<Item = Node<'m>> {
     operands.into_iter().filter_map(|operand| operand.as_node())
 }
 
@@ -125,53 +123,5 @@ impl<'m> Editor<'_, 'm> {
             ids.push(id);
         }
         ids[0]
-    }
-
-    /// Puts each group in a new alias scope, and declares it apart from the groups it is disjoint
-    /// from. The scopes start at `entry`, so that unrolling or inlining around it renews them.
-    pub fn separate(&self, step: &Version, fast: &Copy<'m>, entry: &Builder<'_, 'm>) -> Outcome {
-        let mut others = vec![Vec::new(); step.groups.len()];
-        for &(a, b) in &step.disjoint {
-            if a == b || a.max(b) >= others.len() {
-                return Err("separates groups that do not exist");
-            }
-            others[a].push(b);
-            others[b].push(a);
-        }
-        let domain = self
-            .ir
-            .self_referring_node(&[Metadata::Text("loopfacts".to_owned())]);
-        let new_scope = |_| Metadata::Node(self.ir.self_referring_node(&[Metadata::Node(domain)]));
-        let scopes: Vec<_> = step.groups.iter().map(new_scope).collect();
-        for ((group, scope), others) in step.groups.iter().zip(&scopes).zip(&others) {
-            if others.is_empty() {
-                continue;
-            }
-            let own = std::slice::from_ref(scope);
-            entry.declare_scope(self.ir.node(own));
-            let apart: Vec<_> = others.iter().map(|&other| scopes[other].clone()).collect();
-            for &id in group {
-                let access = self.instruction(id)?;
-                let touches_memory =
-                    matches!(access.opcode(), Opcode::Load | Opcode::Store) || access.is_call();
-                if !touches_memory || !access.block().is_some_and(|block| fast.holds(block)) {
-                    return Err("groups what is not an access in the loop");
-                }
-                self.extend_list(access, "alias.scope", own);
-                self.extend_list(access, "noalias", &apart);
-            }
-        }
-        Ok(())
-    }
-
-    fn extend_list(&self, instruction: Instruction<'m>, kind: &str, more: &[Metadata<'m>]) {
-        let kind = self.ir.metadata_kind(kind);
-        let mut list = instruction
-            .metadata(kind)
-            .map(Node::operands)
-            .unwrap_or_default();
-        list.extend_from_slice(more);
-        self.ir
-            .set_metadata(instruction, kind, Some(self.ir.node(&list)));
     }
 }

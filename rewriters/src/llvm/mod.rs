@@ -1,5 +1,6 @@
 //! Rewrites LLVM IR.
 
+mod arithmetic;
 mod copy;
 mod counters;
 mod editor;
@@ -7,6 +8,7 @@ mod iterations;
 mod marks;
 mod nest;
 mod recipe;
+mod scopes;
 mod split;
 mod survey;
 mod version;
@@ -69,6 +71,9 @@ pub fn rewrite(
             let mut editor = Editor::new(ir, function, numbering);
             editor
                 .count_iterations(&plan.steps)
+                .map_err(|problem| misfit(plan, problem))?;
+            editor
+                .confine_scopes(function, &plan.steps)
                 .map_err(|problem| misfit(plan, problem))?;
             for step in &plan.steps {
                 let done = match step {

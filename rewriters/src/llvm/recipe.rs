@@ -1,7 +1,7 @@
 //! Turns a recipe into instructions.
 
 use loopfacts_facts as facts;
-use loopfacts_facts::plan::{Operation, Operator, Recipe, Slot};
+use loopfacts_facts::plan::{Operation, Recipe, Slot};
 use loopfacts_llvm_api::{Block, Builder, Instruction, Opcode, Predicate, Value};
 use rustc_hash::FxHashMap;
 
@@ -11,7 +11,7 @@ use super::nest::Nest;
 
 /// A recipe's code, and what it computed.
 pub(super) struct Evaluation<'e, 'a, 'm> {
-    editor: &'e Editor<'a, 'm>,
+    pub editor: &'e Editor<'a, 'm>,
     /// Where the code ends.
     pub builder: Builder<'a, 'm>,
     flow: Option<Flow<'e, 'm>>,
@@ -107,11 +107,11 @@ impl<'e, 'a, 'm> Evaluation<'e, 'a, 'm> {
             .ok_or("computes with what is not an earlier boolean")
     }
 
-    fn constant(&self, value: i64) -> Value<'m> {
+    pub fn constant(&self, value: i64) -> Value<'m> {
         self.editor.ir.integer(64, value.into())
     }
 
-    fn require(&mut self, condition: Value<'m>) {
+    pub fn require(&mut self, condition: Value<'m>) {
         let both = |earlier| self.builder.binary(Opcode::And, earlier, condition);
         self.passing = Some(self.passing.map_or(condition, both));
     }
@@ -214,55 +214,6 @@ impl<'e, 'a, 'm> Evaluation<'e, 'a, 'm> {
         let (frozen, number) = self.read(load.value(), signed)?;
         self.loaded.insert(like, frozen);
         Ok(number)
-    }
-
-    fn arithmetic(
-        &mut self,
-        operator: Operator,
-        left: Value<'m>,
-        right: Value<'m>,
-        checked: bool,
-    ) -> Value<'m> {
-        let opcode = match operator {
-            Operator::Add => Opcode::Add,
-            Operator::Subtract => Opcode::Sub,
-            Operator::Multiply => Opcode::Mul,
-        };
-        if !checked {
-            return self.builder.binary(opcode, left, right);
-        }
-        let [result, overflowed] = self.builder.overflowing(opcode, left, right);
-        self.require(
-            self.builder
-                .binary(Opcode::Xor, overflowed, self.editor.ir.integer(1, 1)),
-        );
-        result
-    }
-
-    fn divide(&mut self, dividend: Value<'m>, divisor: Value<'m>) -> Value<'m> {
-        let positive = self
-            .builder
-            .compare(Predicate::Sgt, divisor, self.constant(0));
-        self.require(positive);
-        let builder = &self.builder;
-        if let Some(constant @ 1..) = divisor.as_integer()
-            && constant.count_ones() == 1
-        {
-            return builder.binary(
-                Opcode::AShr,
-                dividend,
-                self.constant(constant.ilog2().into()),
-            );
-        }
-        // The division runs even after a failure, so it must not trap.
-        let divisor = builder.select(positive, divisor, self.constant(1));
-        let truncated = builder.binary(Opcode::SDiv, dividend, divisor);
-        let remainder = builder.binary(Opcode::SRem, dividend, divisor);
-        builder.binary(
-            Opcode::Add,
-            truncated,
-            builder.binary(Opcode::AShr, remainder, self.constant(63)),
-        )
     }
 
     fn pick(&self, predicate: Predicate, a: Value<'m>, b: Value<'m>) -> Value<'m> {

@@ -29,6 +29,7 @@ impl<'m> Editor<'_, 'm> {
         let [check, slow] = ["check", "to.slow"].map(|role| self.new_block(&nest, role));
         self.redirect(nest.preheader, nest.header, check);
         let (original, copy) = (Copy::original(&nest), self.copy(&nest, "slow"));
+        self.fence_scopes(step, &original, &self.builder(&nest, check))?;
         let evaluation = self.evaluate(&step.precondition, &nest, check, slow)?;
         let fast = self.new_block(&nest, "to.fast");
         evaluation.builder.branch(evaluation.passed(), fast, slow);

@@ -42,6 +42,14 @@ const NUMBERS: [i64; 10] = [
 
 /// Versions the probe on `operations` giving `%expected`. Slots 0 and 1 are `%a` and `%b`.
 fn probe(names: &Names, operations: &[loopfacts_facts::plan::Operation]) -> String {
+    probe_in(PROBE, names, operations)
+}
+
+fn probe_in(
+    module: &str,
+    names: &Names,
+    operations: &[loopfacts_facts::plan::Operation],
+) -> String {
     let mut all = vec![names.read("a"), names.read("b")];
     all.extend(operations);
     let last = all.len() - 1;
@@ -58,7 +66,7 @@ fn probe(names: &Names, operations: &[loopfacts_facts::plan::Operation]) -> Stri
         groups: Vec::new(),
         disjoint: Vec::new(),
     };
-    try_rewrite(PROBE, AS_IS, vec![Step::Version(step)]).unwrap()
+    try_rewrite(module, AS_IS, vec![Step::Version(step)]).unwrap()
 }
 
 #[test]
@@ -171,4 +179,54 @@ fn loads_chain_and_never_run_after_a_failure() {
     let calls = r#"short fields[] = {5, -7}, *p = fields;
         printf("%d%d%d", f(0, 2, -7, 0, &p, 0), f(0, 2, 5, 0, &p, 0), f(3, 2, -7, 0, 0, 0));"#;
     assert_eq!(run(&probe(&names, &operations), DECLARATION, calls), "100");
+}
+
+#[test]
+fn narrow_targets_divide_and_multiply_exactly_or_fail_past_32_bits() {
+    type Model = fn(i64, i64) -> Option<i64>;
+    let names = Names::of(PROBE, true);
+    let product = Arithmetic {
+        operator: Operator::Multiply,
+        left: 0,
+        right: 1,
+        checked: true,
+    };
+    let cases: [(_, Model); 2] = [
+        (Divide(0, 1), |a, b| {
+            let fits = (-1 << 32..1 << 32).contains(&a) && (1..1 << 32).contains(&b);
+            fits.then(|| a.div_euclid(b))
+        }),
+        (product, |a, b| {
+            let fits = i32::try_from(a).is_ok() && (-1 << 32..1 << 32).contains(&b);
+            a.checked_mul(b)
+                .filter(|&result| fits && result != i64::MIN)
+        }),
+    ];
+    let edges = [-1 << 32, -1 << 31, 3, 1 << 31, (1 << 32) - 1];
+    let numbers = [&NUMBERS[..], &edges].concat();
+    for (triple, (operation, model)) in ["i386", "armv7"].iter().flat_map(|t| cases.map(|c| (t, c)))
+    {
+        let (mut calls, mut expected) = (String::new(), String::new());
+        for (&a, &b) in numbers
+            .iter()
+            .flat_map(|a| numbers.iter().map(move |b| (a, b)))
+        {
+            let result = model(a, b);
+            let guess = result.unwrap_or(a.wrapping_mul(b));
+            calls += &format!("printf(\"%d\", f({a}ul, {b}ul, {guess}ul, 0, 0, 0));");
+            expected.push(if result.is_some() { '1' } else { '0' });
+        }
+        // The code is that of the narrow target, and runs here.
+        let module = probe_in(
+            &format!("target triple = \"{triple}\"{PROBE}"),
+            &names,
+            &[operation],
+        );
+        let portable = Vec::from_iter(module.lines().filter(|line| !line.starts_with("target ")));
+        assert_eq!(
+            run(&portable.join("\n"), DECLARATION, &calls),
+            expected,
+            "{triple}"
+        );
+    }
 }
