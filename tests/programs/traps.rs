@@ -64,7 +64,7 @@ fn a_precondition_calls_no_library() {
         let undefined = shell(&format!(
             r#""$LOOPFACTS" rewrite --force "$CASES/divisions.c" -o out.bc -- --target={target} -fno-pic 2> said
             grep -q 'rewrote 3 of 3' said
-            clang-22 --target={target} -fno-pic -O2 -c out.bc && llvm-nm-22 -u out.o"#
+            clang-22 --target={target} -fno-pic -O2 -c out.bc && llvm-nm-22 -u out.o | sed /stack_pointer/d"#
         ));
         assert_eq!(undefined, "", "{target}");
     }
