@@ -11,7 +11,7 @@ use crate::options::Options;
 use crate::report::{self, Detail, Module, Report};
 use indicatif::ProgressBar;
 use loopfacts_extractors::spirv;
-use loopfacts_facts::{FunctionFacts, Relation};
+use loopfacts_facts::{FunctionFacts, Relation, Size};
 use loopfacts_rules::{RuleSet, Settings};
 use loopfacts_worker::Worker;
 use std::path::{Path, PathBuf};
@@ -41,6 +41,7 @@ pub struct Analyzer {
     pub(crate) options: Options,
     pub(crate) rules: RuleSet,
     pub(crate) settings: Settings,
+    pub(crate) size_limits: Size,
     pub(crate) threads: rayon::ThreadPool,
     pub(crate) progress: ProgressBar,
     /// No later call will need its workers.
@@ -73,6 +74,7 @@ impl Analyzer {
             None => RuleSet::built_in().with_profile(options.profile.clone()),
         };
         let settings = options.settings.clone();
+        let size_limits = (rules.size_limits(&settings)).map_err(|e| Error::Rules(e.to_string()))?;
         let worker_program = (options.worker.clone())
             .map_or_else(std::env::current_exe, Ok)
             .map_err(|e| Error::System(format!("cannot find this program's own file: {e}")))?;
@@ -86,6 +88,7 @@ impl Analyzer {
             options,
             rules,
             settings,
+            size_limits,
             threads,
             progress: ProgressBar::hidden(),
             is_for_one_report: false,
@@ -204,6 +207,7 @@ impl Analyzer {
             let options = spirv::Options {
                 as_is: self.options.as_is,
                 cycles_only: which == Functions::WithCycles,
+ limits: Some(self.size_limits),
             };
             spirv::extract(&module, options, each);
             return finish(Opened::Spirv(module));
@@ -211,6 +215,7 @@ impl Analyzer {
         let options = loopfacts_worker::Options {
             as_is: self.options.as_is,
             cycles_only: which == Functions::WithCycles,
+ limits: Some(self.size_limits),
             for_rewrite: purpose == Purpose::Rewrite,
             is_brief: self.is_for_one_report,
         };

@@ -8,7 +8,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use loopfacts_extractors::llvm::{Options, extract};
-use loopfacts_facts::{Column, FunctionFacts, Relation};
+use loopfacts_facts::{Column, FunctionFacts, Relation, Size};
 use loopfacts_llvm_api::{Llvm, libraries};
 
 const MODULES: [(&str, &str); 5] = [
@@ -20,7 +20,7 @@ const MODULES: [(&str, &str); 5] = [
 ];
 const AS_IS: Options = Options {
     as_is: true,
-    cycles_only: false,
+    cycles_only: false, limits: None,
 };
 
 fn facts(text: &str, options: Options) -> Vec<FunctionFacts> {
@@ -190,7 +190,7 @@ fn each_function_is_normalised_as_it_needs() {
     assert_eq!(
         summary(Options {
             as_is: false,
-            cycles_only: true
+            cycles_only: true, limits: None
         }),
         with_cycles
     );
@@ -199,4 +199,22 @@ fn each_function_is_normalised_as_it_needs() {
         ["function_stage(straight, simplified)"]
     );
     assert!(summary(AS_IS).contains(&"access(i, read, slot, 4)".to_owned()));
+}
+
+#[test]
+fn a_function_past_a_limit_is_not_normalised() {
+    let stages = |loops| {
+        let limits = Some(Size {
+            loops,
+            ..Size::from_fn(|_| usize::MAX)
+        });
+        let options = Options { as_is: false, cycles_only: true, limits };
+        let is_as_is = |facts: &FunctionFacts| {
+            facts.rows(Relation::FunctionStage).all(|row| facts.symbol(row[1]) == "as-is")
+        };
+        let mut stages = Vec::from_iter(facts(include_str!("llvm/stages.ll"), options).iter().map(is_as_is));
+        stages.dedup();
+        stages
+    };
+    assert_eq!([stages(0), stages(1)], [[true], [false]]);
 }

@@ -11,6 +11,7 @@ mod function_facts;
 mod ids;
 pub mod plan;
 mod relation;
+mod size;
 
 pub use function_facts::{FactsBuilder, FunctionFacts, IntoSymbol, Symbol};
 pub use ids::{Block, Function, Loop, Region, Tag, Thing, Value};
@@ -18,3 +19,4 @@ pub use relation::{Column, Relation};
 
 /// The declarations of the base relations, in Datalog.
 pub const SCHEMA: &str = include_str!("../schema.dl");
+pub use size::Size;

@@ -5,7 +5,8 @@
 //! other predecessors.
 //!
 //! Steps come outer loop first, and on one loop `WidenGuard`, then `Version`, then `Split`. The
-//! original blocks always become the improved copy, so later steps can still name them.
+//! original blocks always become the improved copy, so later steps can still name them. A [`Target`]
+//! names a loop in one of the other copies.
 //!
 //! Every copy of every loop in a copied nest gets the hint [`REWRITTEN_HINT`], which makes a second
 //! run leave it alone. After `Version`, each also gets LLVM's `licm_versioning.disable`.
@@ -36,11 +37,52 @@ pub enum Step {
     WidenGuard(WidenGuard),
 }
 
+impl Step {
+    /// The loop that the step changes.
+    pub fn target(&self) -> &Target {
+        match self {
+            Self::Version(Version { target, .. })
+            | Self::Split(Split { target, .. })
+            | Self::WidenGuard(WidenGuard { target, .. }) => target,
+        }
+    }
+}
+
+/// A loop of the function, or what earlier steps made of one. The values, blocks and loops that a
+/// step names are those of the function, and stand for their counterparts in the same copy.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Target {
+    /// Each copy lies in the one before, and is given by the loop that was copied and its role.
+    pub copies: Vec<(Loop, Role)>,
+    /// The loop in the function.
+    pub original: Loop,
+}
+
+impl From<Loop> for Target {
+    fn from(original: Loop) -> Self {
+        Self {
+            copies: Vec::new(),
+            original,
+        }
+    }
+}
+
+/// A copy that a step adds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Role {
+    /// What runs when the precondition of a [`Version`] fails.
+    Fallback,
+    /// The first copy of a [`Split`].
+    First,
+    /// The last copy of a [`Split`].
+    Last,
+}
+
 /// Runs a fast copy of a nest when a precondition holds, and an untouched copy otherwise.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Version {
     /// The outermost loop to copy.
-    pub target: Loop,
+    pub target: Target,
     /// Evaluated in the preheader; the fast copy runs unless it fails.
     pub precondition: Recipe,
     /// Conditions with a known outcome in the fast copy.
@@ -59,7 +101,7 @@ pub struct Version {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Split {
     /// The loop to split.
-    pub target: Loop,
+    pub target: Target,
     /// A first copy runs the iterations before this one. With 0 there is no such copy.
     pub first: u32,
     /// The middle copy stops before the iteration that this recipe's last operation gives, and a
@@ -76,7 +118,7 @@ pub struct Split {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct WidenGuard {
     /// The loop that gains. It is not copied and gets no hint.
-    pub target: Loop,
+    pub target: Target,
     /// The guard call, or the branch instruction.
     pub guard: Value,
     /// The precondition is evaluated at the end of this block, which dominates the guard, or just

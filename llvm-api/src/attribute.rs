@@ -3,7 +3,7 @@
 use crate::ffi::{Ref, message};
 use crate::library::api;
 use crate::module::handle;
-use crate::{Function, Instruction, Ir};
+use crate::{Function, Instruction, Ir, Type, Value};
 
 handle! {
     /// An attribute with its arguments. Equal attributes are equal handles.
@@ -71,21 +71,42 @@ impl<'m> Ir<'m> {
     /// The attribute as in textual IR, such as `memory(argmem: read)`. Ids and encodings differ in
     /// each version, and `range` has no getter, but the text is stable. Cache the result.
     pub fn attribute_text(&self, attribute: Attribute<'m>) -> String {
-        // Printing costs as much as the module is large, so it is done in an empty one.
-        let declaration = unsafe {
-            let module = (api().LLVMModuleCreateWithNameInContext)(c"".as_ptr(), self.context);
-            let void = (api().LLVMVoidTypeInContext)(self.context);
-            let ty = (api().LLVMFunctionType)(void, &self.integer_type(1).raw, 1, 0);
-            let function = (api().LLVMAddFunction)(module, c"f".as_ptr(), ty);
+        let declaration = self.print_scratch(|function| unsafe {
             (api().LLVMAddAttributeAtIndex)(function, 1, attribute.raw);
-            let text = message((api().LLVMPrintValueToString)(function));
-            (api().LLVMDisposeModule)(module);
-            text
-        };
+        });
         let text = declaration
             .split_once("(i1 ")
             .and_then(|(_, rest)| rest.rsplit_once(')'));
         text.map_or("", |(text, _)| text).to_owned()
+    }
+
+    /// Whether `slot` is a stack slot that stands for Swift's error register, which has no getter.
+    pub fn is_swift_error(&self, slot: Instruction<'m>) -> bool {
+        let with_copy = |function| unsafe {
+            let block = (api().LLVMAppendBasicBlockInContext)(self.context, function, c"".as_ptr());
+            let builder = (api().LLVMCreateBuilderInContext)(self.context);
+            (api().LLVMPositionBuilderAtEnd)(builder, block);
+            (api().LLVMInsertIntoBuilder)(builder, (api().LLVMInstructionClone)(slot.raw));
+            (api().LLVMDisposeBuilder)(builder);
+        };
+        slot.allocated_type().is_some_and(Type::is_pointer)
+            && slot.operand(0).and_then(Value::as_integer) == Some(1)
+            && self.print_scratch(with_copy).contains("alloca swifterror")
+    }
+
+    /// The text of a function of one `i1`, after `fill`. Printing costs as much as the module is
+    /// large, so it is done in an empty one.
+    fn print_scratch(&self, fill: impl FnOnce(Ref)) -> String {
+        unsafe {
+            let module = (api().LLVMModuleCreateWithNameInContext)(c"".as_ptr(), self.context);
+            let void = (api().LLVMVoidTypeInContext)(self.context);
+            let ty = (api().LLVMFunctionType)(void, &self.integer_type(1).raw, 1, 0);
+            let function = (api().LLVMAddFunction)(module, c"f".as_ptr(), ty);
+            fill(function);
+            let text = message((api().LLVMPrintValueToString)(function));
+            (api().LLVMDisposeModule)(module);
+            text
+        }
     }
 
     /// Sets whether passes skip `function`, and says whether they did before. The verifier wants

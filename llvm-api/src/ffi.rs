@@ -176,6 +176,7 @@ functions! {
         LLVMGetFirstBasicBlock(Ref) -> Opt;
         LLVMGetNextBasicBlock(Ref) -> Opt;
         LLVMGetLastInstruction(Ref) -> Opt;
+        LLVMAppendBasicBlockInContext(Ref, Ref, Text) -> Ref;
         LLVMInsertBasicBlockInContext(Ref, Ref, Text) -> Ref;
         LLVMBasicBlockAsValue(Ref) -> Ref;
         LLVMValueAsBasicBlock(Ref) -> Ref;

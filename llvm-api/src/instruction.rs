@@ -1,6 +1,6 @@
 //! Reading instructions. A getter that does not apply to an opcode gives `None`, false or nothing.
 
-use crate::ffi::{Opt, Ref, counted, message};
+use crate::ffi::{Opt, Ref, counted};
 use crate::library::api;
 use crate::module::handle;
 use crate::{Block, Function, Opcode, Predicate, Type, Value};
@@ -136,18 +136,6 @@ impl<'m> Instruction<'m> {
     pub fn alignment(self) -> Option<u32> {
         (self.is_access() || self.opcode() == Opcode::Alloca)
             .then(|| unsafe { (api().LLVMGetAlignment)(self.raw) })
-    }
-
-    /// Whether this is a stack slot that stands for Swift's error register.
-    pub fn is_swift_error(self) -> bool {
-        // There is no getter. A copy is in no module, so printing it is quick.
-        self.allocated_type().is_some_and(Type::is_pointer)
-            && unsafe {
-                let copy = (api().LLVMInstructionClone)(self.raw);
-                let text = message((api().LLVMPrintValueToString)(copy));
-                (api().LLVMDeleteInstruction)(copy);
-                text.contains("alloca swifterror")
-            }
     }
 
     pub fn is_volatile(self) -> bool {

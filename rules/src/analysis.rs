@@ -1,8 +1,9 @@
 //! Runs the rules on a batch of functions, and reads the result.
 
+use crate::rows::{FunctionSize, GivenSetting, Oversized, Row, Rows, Setting};
 use crate::{Arithmetic, RuleSet, sizes};
 use loopfacts_datalog::{Cell, Database, RunError, Symbols};
-use loopfacts_facts::{Function, FunctionFacts, Relation, Thing};
+use loopfacts_facts::{Function, FunctionFacts, Relation, Size, Thing};
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
@@ -33,10 +34,7 @@ impl RuleSet {
         let targets: Vec<(Relation, usize)> = Relation::ALL
             .iter()
             .filter_map(|&base| {
-                Some((
-                    base,
-                    self.input_relation(base.name(), base.columns().len())?,
-                ))
+                Some((base, program.relation(base.name())?))
             })
             .filter(|&(_, target)| needed[target])
             .collect();
@@ -55,18 +53,30 @@ impl RuleSet {
         })
     }
 
+    /// The limits past which `limits.dl` skips a function, so that it need not be normalised first.
+    pub fn size_limits(&self, settings: &Settings) -> Result<Size, RunError> {
+        let wanted = Vec::from_iter(self.program().relation(Setting::NAME));
+        let analysis = self.analyse([], settings, &wanted)?;
+        let settings = Rows::<Setting>::read(&analysis);
+        Ok(Size::from_fn(|measure| {
+            let mut all = settings.all().iter();
+            let limit = all.find(|row| row.name.strip_prefix("max-function-") == Some(measure));
+            limit.map_or(usize::MAX, |row| row.value.try_into().unwrap_or(0))
+        }))
+    }
+
     /// The input that is not in the functions' facts.
     fn start(&self, functions: &[&FunctionFacts], settings: &Settings) -> (Database, Symbols) {
         let (mut input, mut symbols) = (Database::new(self.program()), self.program().symbols());
-        if let Some(given) = self.input_relation("given_setting", 2) {
+        if let Some(given) = self.program().relation(GivenSetting::NAME) {
             for (name, &value) in settings {
                 input.insert(given, &[symbols.intern(name), value]);
             }
         }
-        if let Some(relation) = self.input_relation("function_size", 3) {
+        if let Some(relation) = self.program().relation(FunctionSize::NAME) {
             for (key, facts) in (0..).zip(functions) {
                 let function = Thing::from(Function::THIS).in_function(key);
-                for (measure, size) in sizes::of(facts) {
+                for (measure, size) in sizes::of(facts).measures() {
                     input.insert(relation, &[function, symbols.intern(measure), size as Cell]);
                 }
             }
@@ -81,7 +91,7 @@ impl RuleSet {
         settings: &Settings,
     ) -> Result<BTreeSet<u32>, RunError> {
         let Some(relation) =
-            (self.input_relation("oversized", 4)).filter(|_| !functions.is_empty())
+            (self.program().relation(Oversized::NAME)).filter(|_| !functions.is_empty())
         else {
             return Ok(BTreeSet::new());
         };
@@ -92,13 +102,6 @@ impl RuleSet {
         Ok(keys.collect())
     }
 
-    /// Edited rules may have dropped or reshaped a relation.
-    fn input_relation(&self, name: &str, arity: usize) -> Option<usize> {
-        let program = self.program();
-        program
-            .relation(name)
-            .filter(|&index| program.relations()[index].columns.len() == arity)
-    }
 }
 
 fn load(
@@ -133,9 +136,14 @@ impl Analysis<'_> {
 
     /// Why the function with that key was not analysed, if it was not. `oversized` must be wanted.
     pub fn skipped(&self, key: u32) -> Option<String> {
-        let own = (self.rows("oversized")).filter(|row: &[_; 4]| Thing::split(row[0]).0 == key);
-        let [_, measure, size, limit] = own.min_by_key(|row| self.text(row[1]))?;
-        let measure = self.text(measure);
+        let function = Thing::from(Function::THIS).in_function(key);
+        let oversized = Rows::<Oversized>::read(self);
+        let Oversized {
+            measure,
+            size,
+            limit,
+            ..
+        } = *oversized.get([function])?;
         let has = match measure {
             "depth" => format!("its loops are nested {size} deep"),
             _ => format!("it has {size} {measure}"),

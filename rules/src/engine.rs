@@ -24,6 +24,19 @@ pub enum Engine {
     Dataflow,
 }
 
+/// Why a folder of rules cannot be used.
+#[derive(Debug, thiserror::Error)]
+pub enum LoadError {
+    #[error(transparent)]
+    Text(#[from] Error),
+    /// Rust would misread the relations that these lines name.
+    #[error(
+        "the rules do not fit this version of loopfacts; `loopfacts rules FOLDER` writes ones that do\n{}",
+        .0.join("\n")
+    )]
+    Misfit(Vec<String>),
+}
+
 /// A checked program and the engine that runs it. Threads may share one.
 #[derive(Debug)]
 pub struct RuleSet {
@@ -63,7 +76,7 @@ impl RuleSet {
     }
 
     /// The rules that start at `main.dl` in a folder. Without a `schema.dl` it gets the built-in one.
-    pub fn from_folder(folder: &Path) -> Result<Self, Error> {
+    pub fn from_folder(folder: &Path) -> Result<Self, LoadError> {
         let loader = |name: &str| match fs::read_to_string(folder.join(name)) {
             Err(error) if name == SCHEMA && error.kind() == io::ErrorKind::NotFound => {
                 Ok(loopfacts_facts::SCHEMA.to_owned())
@@ -74,8 +87,13 @@ impl RuleSet {
             )),
             text => text,
         };
+        let program = Program::load(ENTRY, &loader)?;
+        let misfits = crate::rows::misfits(&program);
+        if !misfits.is_empty() {
+            return Err(LoadError::Misfit(misfits));
+        }
         Ok(Self {
-            program: Program::load(ENTRY, &loader)?.into(),
+            program: program.into(),
             engine: Engine::Dataflow,
             profile: None,
         })

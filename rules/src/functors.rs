@@ -1,7 +1,9 @@
 //! The functors of `functors.dl`, as calls into an [`Expressions`] table.
 
+use crate::copies::Copies;
 use loopfacts_datalog::{Cell, Functors};
 use loopfacts_facts::expr::{Atom, Expr, Expressions, Interval, Set, Variable, Width};
+use loopfacts_facts::plan::Role;
 use std::cell::{RefCell, RefMut};
 
 /// The cell of an expression that is too large, or that does not exist.
@@ -12,6 +14,7 @@ const UNKNOWN_LEVEL: Cell = 1 << 30;
 #[derive(Default)]
 pub struct Arithmetic {
     table: RefCell<Expressions>,
+    pub(crate) copies: RefCell<Copies>,
 }
 
 impl Arithmetic {
@@ -36,6 +39,9 @@ impl Functors for Arithmetic {
             Functor::Collection(make) => make(call).map(|set| set.0.into()),
             Functor::Test(test) => Some(test(call).unwrap_or(false).into()),
             Functor::Number(measure) => measure(call),
+            Functor::Copy(role) => {
+                (self.copies.borrow_mut()).name(call.number(0)?, call.number(1)?, role)
+            }
         }
     }
 }
@@ -99,6 +105,8 @@ enum Functor {
     Test(fn(&mut Call) -> Option<bool>),
     /// The rule does not fire.
     Number(fn(&mut Call) -> Option<i64>),
+    /// The rule does not fire.
+    Copy(Role),
 }
 
 use Functor::{Collection, Expression, Number, Test};
@@ -175,6 +183,10 @@ const FUNCTORS: &[(&str, Functor)] = &[
     ("bound", Expression(|c| c.table.bound(c.expr(0)?, c.expr(1)?, c.expr(2)?, c.flag(3)?))),
     ("first_zero", Expression(|c| c.table.first_zero(c.expr(0)?, c.number(1)?.into(), c.small(2)?))),
     ("reaches_zero", Expression(|c| c.table.reaches_zero(c.expr(0)?, c.number(1)?.into()))),
+
+    ("fallback_copy", Functor::Copy(Role::Fallback)),
+    ("first_copy", Functor::Copy(Role::First)),
+    ("last_copy", Functor::Copy(Role::Last)),
 ];
 
 fn power_of_two(call: &mut Call) -> Option<Expr> {

@@ -4,12 +4,14 @@
 //! come the rows of any relation and the steps of each rewrite.
 
 mod analysis;
+mod copies;
 mod engine;
 mod functors;
 mod plans;
+pub mod rows;
 mod sizes;
 
 pub use analysis::{Analysis, Settings};
-pub use engine::{Engine, RuleSet};
+pub use engine::{Engine, LoadError, RuleSet};
 pub use functors::Arithmetic;
 pub use plans::{PLAN_RELATIONS, UncomputablePlan};

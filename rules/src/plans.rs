@@ -1,57 +1,34 @@
 //! Reads the `plan_` relations into typed steps. It decides nothing.
 
-use crate::Analysis;
+use crate::rows::{PlanSplit, PlanWidenIn};
+use crate::{Analysis, tables};
 use loopfacts_datalog::Cell;
 use loopfacts_facts::expr::{Expr, Expressions, RecipeBuilder};
-use loopfacts_facts::plan::{FixedCondition, Recipe, Split, Step, Version, WidenGuard};
-use loopfacts_facts::{Block, Loop, Thing, Value};
+use loopfacts_facts::plan::{FixedCondition, Recipe, Split, Step, Target, Version, WidenGuard};
+use loopfacts_facts::{Block, Thing, Value};
 use std::collections::BTreeMap;
 
+tables! {
+    Plans {
+        plan_load, plan_require_before, plan_require, plan_apart, plan_group, plan_fix,
+        plan_split, plan_split_end, plan_split_fix,
+        plan_widen, plan_widen_in, plan_widen_keep, plan_widen_fix,
+    }
+}
+
 /// The relations that [`Analysis::steps`] reads.
-pub const PLAN_RELATIONS: &[&str] = &[
-    "plan_load",
-    "plan_require_before",
-    "plan_require",
-    "plan_apart",
-    "plan_group",
-    "plan_fix",
-    "plan_split",
-    "plan_split_end",
-    "plan_split_fix",
-    "plan_widen",
-    "plan_widen_in",
-    "plan_widen_keep",
-    "plan_widen_fix",
-];
+pub const PLAN_RELATIONS: &[&str] = Plans::NAMES;
 
 /// The `plan_` relations hold an expression that no recipe can compute. Only edited rules do that.
 #[derive(Debug, thiserror::Error)]
 #[error("the rules planned a run-time check that cannot be computed in 64 bits")]
 pub struct UncomputablePlan;
 
-/// A relation's rows by their first cell, the loop, each list in order.
-struct ByLoop<const N: usize>(BTreeMap<Cell, Vec<[Cell; N]>>);
-
-impl<const N: usize> ByLoop<N> {
-    fn read(analysis: &Analysis, name: &str) -> Self {
-        let mut groups = BTreeMap::<Cell, Vec<[Cell; N]>>::new();
-        analysis
-            .rows(name)
-            .for_each(|row: [Cell; N]| groups.entry(row[0]).or_default().push(row));
-        groups.values_mut().for_each(|rows| rows.sort_unstable());
-        ByLoop(groups)
-    }
-
-    fn of(&self, target: Cell) -> impl Iterator<Item = [Cell; N]> + Clone {
-        self.0.get(&target).into_iter().flatten().copied()
-    }
-}
-
 fn index(id: Cell) -> u32 {
     Thing::split(id).1.0
 }
 
-fn fixed(condition: Cell, outcome: Cell) -> FixedCondition {
+fn fixed(condition: Cell, outcome: i64) -> FixedCondition {
     FixedCondition {
         condition: Value(index(condition)),
         outcome: outcome != 0,
@@ -69,188 +46,125 @@ fn conditions(table: &Expressions, cells: impl Iterator<Item = Cell>) -> Option<
 impl Analysis<'_> {
     /// The steps for each function that has any, by its index in the batch.
     pub fn steps(&self) -> Result<BTreeMap<u32, Vec<Step>>, UncomputablePlan> {
-        let table = &mut *self.arithmetic.table();
-        let kinds = [
-            self.widenings(table),
-            self.versions(table),
-            self.splits(table),
-        ];
-        let mut steps: Vec<(Cell, Step)> = kinds
-            .into_iter()
-            .collect::<Option<Vec<_>>>()
-            .ok_or(UncomputablePlan)?
-            .concat();
-        // Loops ascend from outer to inner, and the sort keeps the order of the kinds.
-        steps.sort_by_key(|(target, _)| *target);
+        self.computable_steps().ok_or(UncomputablePlan)
+    }
+
+    fn computable_steps(&self) -> Option<BTreeMap<u32, Vec<Step>>> {
+        let (plans, table) = (Plans::read(self), &mut *self.arithmetic.table());
+        let copies = self.arithmetic.copies.borrow();
         let mut functions = BTreeMap::<u32, Vec<Step>>::new();
-        for (target, step) in steps {
-            functions
-                .entry(Thing::split(target).0)
-                .or_default()
-                .push(step);
-        }
-        Ok(functions)
-    }
-
-    fn versions(&self, table: &mut Expressions) -> Option<Vec<(Cell, Step)>> {
-        let precondition = Precondition {
-            loads: ByLoop::read(self, "plan_load"),
-            early: ByLoop::read(self, "plan_require_before"),
-            late: ByLoop::read(self, "plan_require"),
-            apart: ByLoop::read(self, "plan_apart"),
+        let mut add = |id, step: &mut dyn FnMut(Target) -> Option<Step>| {
+            let (function, target) = copies.target(id)?;
+            functions.entry(function).or_default().push(step(target)?);
+            Some(())
         };
-        let (members, fixes) = (
-            ByLoop::read(self, "plan_group"),
-            ByLoop::read(self, "plan_fix"),
-        );
-        let steps = precondition.late.0.keys().map(|&root| {
-            let mut groups = BTreeMap::<Cell, Vec<Value>>::new();
-            members.of(root).for_each(|[_, group, access]| {
-                groups.entry(group).or_default().push(Value(index(access)))
-            });
-            let position = |group| groups.keys().position(|&known| known == group);
-            let pairs = precondition
-                .apart
-                .of(root)
-                .map(|[_, first, _, _, second, _, _]| position(first).zip(position(second)));
-            let mut disjoint: Vec<(usize, usize)> = pairs.collect::<Option<_>>()?;
-            disjoint.sort_unstable();
-            let version = Version {
-                target: Loop(index(root)),
-                precondition: precondition.recipe(table, root)?,
-                fixed: fixes
-                    .of(root)
-                    .map(|[_, condition, outcome]| fixed(condition, outcome))
-                    .collect(),
-                groups: groups.into_values().collect(),
-                disjoint,
-            };
-            Some((root, Step::Version(version)))
-        });
-        steps.collect()
-    }
-
-    fn splits(&self, table: &mut Expressions) -> Option<Vec<(Cell, Step)>> {
-        let (ends, fixes) = (
-            ByLoop::read(self, "plan_split_end"),
-            ByLoop::read(self, "plan_split_fix"),
-        );
-        let steps = self.rows("plan_split").map(|[target, first]| {
-            let fixed_in = |wanted: &str| {
-                let rows = fixes
-                    .of(target)
-                    .filter(|&[_, copy, _, _]| self.text(copy) == wanted);
-                rows.map(|[_, _, condition, outcome]| fixed(condition, outcome))
-                    .collect()
-            };
-            let end = match ends.of(target).next() {
-                Some([_, end]) => Some(
-                    table
-                        .get(end)
-                        .and_then(|end| RecipeBuilder::new(table).finish_with(end))?,
-                ),
-                None => None,
-            };
-            let split = Split {
-                target: Loop(index(target)),
-                first: first.try_into().ok()?,
-                end,
-                fixed_first: fixed_in("first"),
-                fixed_middle: fixed_in("middle"),
-            };
-            Some((target, Step::Split(split)))
-        });
-        steps.collect()
-    }
-
-    fn widenings(&self, table: &mut Expressions) -> Option<Vec<(Cell, Step)>> {
-        let (tests, places) = (
-            ByLoop::read(self, "plan_widen"),
-            ByLoop::read(self, "plan_widen_in"),
-        );
-        let (kept, fixes) = (
-            ByLoop::read(self, "plan_widen_keep"),
-            ByLoop::read(self, "plan_widen_fix"),
-        );
-        let steps = places.0.values().flatten().map(|&[target, guard, block]| {
-            let required = conditions(
-                table,
-                tests
-                    .of(target)
-                    .filter(|row| row[1] == guard)
-                    .map(|[_, _, test]| test),
-            )?;
-            let mut recipe = RecipeBuilder::new(table);
-            required
-                .into_iter()
-                .try_for_each(|condition| recipe.require(condition))?;
-            let fixes = fixes.of(target).filter(|row| row[1] == guard);
-            let widening = WidenGuard {
-                target: Loop(index(target)),
-                guard: Value(index(guard)),
-                block: Block(index(block)),
-                precondition: recipe.finish(),
-                kept: kept
-                    .of(target)
-                    .filter(|row| row[1] == guard)
-                    .map(|[_, _, _, test]| Value(index(test)))
-                    .collect(),
-                fixed: fixes
-                    .map(|[_, _, condition, outcome]| fixed(condition, outcome))
-                    .collect(),
-            };
-            Some((target, Step::WidenGuard(widening)))
-        });
-        steps.collect()
-    }
-}
-
-/// The relations that make up the preconditions of fast copies.
-struct Precondition {
-    loads: ByLoop<5>,
-    early: ByLoop<3>,
-    late: ByLoop<2>,
-    apart: ByLoop<7>,
-}
-
-impl Precondition {
-    fn recipe(&self, table: &mut Expressions, root: Cell) -> Option<Recipe> {
-        let mut stages = Vec::new();
-        for [_, load, variable, base, offset] in self.loads.of(root) {
-            let before = conditions(
-                table,
-                self.early
-                    .of(root)
-                    .filter(|row| row[1] == load)
-                    .map(|[_, _, test]| test),
-            )?;
-            stages.push((before, table.get(variable)?, base, table.get(offset)?));
+        for row in plans.plan_widen_in.all() {
+            add(row.r#loop, &mut |target| plans.widening(table, target, row))?;
         }
-        let late = conditions(table, self.late.of(root).map(|[_, condition]| condition))?;
-        let mut pairs: Vec<[Cell; 7]> = self.apart.of(root).collect();
-        pairs.sort_unstable_by_key(|row| (row[1], row[4]));
-        let extents = pairs
-            .into_iter()
-            .map(|[_, _, low, high, _, other_low, other_high]| {
-                Some([
-                    [table.get(low)?, table.get(high)?],
-                    [table.get(other_low)?, table.get(other_high)?],
-                ])
-            });
+        for rows in (plans.plan_require.all()).chunk_by(|one, next| one.root == next.root) {
+            let root = rows[0].root;
+            add(root, &mut |target| plans.version(table, target, root))?;
+        }
+        for row in plans.plan_split.all() {
+            add(row.r#loop, &mut |target| plans.split(table, target, row))?;
+        }
+        // A copy comes after the step that makes it. Loops ascend from outer to inner, and the sort
+        // keeps the order of the kinds.
+        for steps in functions.values_mut() {
+            steps.sort_by(|one, other| one.target().cmp(other.target()));
+        }
+        Some(functions)
+    }
+}
+
+impl Plans<'_> {
+    fn version(&self, table: &mut Expressions, target: Target, root: Cell) -> Option<Step> {
+        let mut groups = BTreeMap::<Cell, Vec<Value>>::new();
+        for row in self.plan_group.of([root]) {
+            let members = groups.entry(row.group).or_default();
+            members.push(Value(index(row.access)));
+        }
+        let position = |group| groups.keys().position(|&known| known == group);
+        let pairs = self.plan_apart.of([root]).iter();
+        let pairs = pairs.map(|row| position(row.first).zip(position(row.second)));
+        let mut disjoint: Vec<(usize, usize)> = pairs.collect::<Option<_>>()?;
+        disjoint.sort_unstable();
+        let fixes = self.plan_fix.of([root]).iter();
+        Some(Step::Version(Version {
+            target,
+            precondition: self.precondition(table, root)?,
+            fixed: fixes.map(|row| fixed(row.condition, row.outcome)).collect(),
+            groups: groups.into_values().collect(),
+            disjoint,
+        }))
+    }
+
+    fn precondition(&self, table: &mut Expressions, root: Cell) -> Option<Recipe> {
+        let mut stages = Vec::new();
+        for row in self.plan_load.of([root]) {
+            let before = self.plan_require_before.of([root, row.load]).iter();
+            let before = conditions(table, before.map(|each| each.condition))?;
+            let (variable, offset) = (table.get(row.variable)?, table.get(row.offset)?);
+            stages.push((before, variable, row.base, offset));
+        }
+        let late = self.plan_require.of([root]).iter();
+        let late = conditions(table, late.map(|row| row.condition))?;
+        let mut pairs = self.plan_apart.of([root]).to_vec();
+        pairs.sort_unstable_by_key(|row| (row.first, row.second));
+        let extents = pairs.into_iter().map(|row| {
+            Some([
+                [table.get(row.first_low)?, table.get(row.first_high)?],
+                [table.get(row.second_low)?, table.get(row.second_high)?],
+            ])
+        });
         let extents: Vec<[[Expr; 2]; 2]> = extents.collect::<Option<_>>()?;
 
         let mut recipe = RecipeBuilder::new(table);
         for (before, variable, base, offset) in stages {
-            before
-                .into_iter()
-                .try_for_each(|condition| recipe.require(condition))?;
+            (before.into_iter()).try_for_each(|condition| recipe.require(condition))?;
             recipe.load(variable, base, offset)?;
         }
-        late.into_iter()
-            .try_for_each(|condition| recipe.require(condition))?;
-        extents
-            .into_iter()
-            .try_for_each(|[first, second]| recipe.require_apart(first, second))?;
+        (late.into_iter()).try_for_each(|condition| recipe.require(condition))?;
+        (extents.into_iter()).try_for_each(|[one, other]| recipe.require_apart(one, other))?;
         Some(recipe.finish())
+    }
+
+    fn split(&self, table: &mut Expressions, target: Target, row: &PlanSplit) -> Option<Step> {
+        let fixed_in = |copy: &str| {
+            let rows = self.plan_split_fix.of([row.r#loop]).iter();
+            let rows = rows.filter(|each| each.copy == copy);
+            Vec::from_iter(rows.map(|each| fixed(each.condition, each.outcome)))
+        };
+        let end = match self.plan_split_end.get([row.r#loop]) {
+            Some(end) => {
+                let end = table.get(end.end)?;
+                Some(RecipeBuilder::new(table).finish_with(end)?)
+            }
+            None => None,
+        };
+        Some(Step::Split(Split {
+            target,
+            first: row.first.try_into().ok()?,
+            end,
+            fixed_first: fixed_in("first"),
+            fixed_middle: fixed_in("middle"),
+        }))
+    }
+
+    fn widening(&self, table: &mut Expressions, target: Target, row: &PlanWidenIn) -> Option<Step> {
+        let key = [row.r#loop, row.guard];
+        let required = self.plan_widen.of(key).iter().map(|each| each.condition);
+        let required = conditions(table, required)?;
+        let mut recipe = RecipeBuilder::new(table);
+        (required.into_iter()).try_for_each(|condition| recipe.require(condition))?;
+        let (kept, fixes) = (self.plan_widen_keep.of(key), self.plan_widen_fix.of(key));
+        Some(Step::WidenGuard(WidenGuard {
+            target,
+            guard: Value(index(row.guard)),
+            block: Block(index(row.block)),
+            precondition: recipe.finish(),
+            kept: kept.iter().map(|each| Value(index(each.test))).collect(),
+            fixed: Vec::from_iter(fixes.iter().map(|each| fixed(each.condition, each.outcome))),
+        }))
     }
 }

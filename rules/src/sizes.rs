@@ -1,16 +1,16 @@
 //! The measures of a function that `limits.dl` judges.
 
-use loopfacts_facts::{FunctionFacts, Relation};
+use loopfacts_facts::{FunctionFacts, Relation, Size};
 use std::collections::HashMap;
 
-pub(crate) fn of(facts: &FunctionFacts) -> [(&'static str, usize); 4] {
+pub(crate) fn of(facts: &FunctionFacts) -> Size {
     let count = |relation| facts.rows(relation).len();
-    [
-        ("instructions", count(Relation::Instruction)),
-        ("blocks", count(Relation::Block)),
-        ("loops", count(Relation::NaturalLoop)),
-        ("depth", depth(facts)),
-    ]
+    Size {
+        instructions: count(Relation::Instruction),
+        blocks: count(Relation::Block),
+        loops: count(Relation::NaturalLoop),
+        depth: depth(facts),
+    }
 }
 
 fn depth(facts: &FunctionFacts) -> usize {

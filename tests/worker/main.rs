@@ -14,7 +14,7 @@ const PROGRAM: &str = env!("CARGO_BIN_EXE_loopfacts");
 const AS_WORKER: &str = "--loopfacts-worker";
 const REWRITE: Options = Options {
     as_is: false,
-    cycles_only: false,
+    cycles_only: false, limits: None,
     for_rewrite: true,
     is_brief: false,
 };
@@ -85,7 +85,7 @@ fn plan(facts: &FunctionFacts) -> Plan {
     let target = Loop(facts.rows(Relation::NaturalLoop).next().unwrap()[0] as u32);
     let (precondition, fixed, groups, disjoint) = Default::default();
     let steps = vec![Step::Version(Version {
-        target,
+        target: target.into(),
         precondition,
         fixed,
         groups,

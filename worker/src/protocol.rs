@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::io::{self, Read, Write};
 
-use loopfacts_facts::FunctionFacts;
+use loopfacts_facts::{FunctionFacts, Size};
 use loopfacts_facts::plan::Plan;
 use serde::{Deserialize, Serialize};
 
@@ -20,6 +20,8 @@ pub struct Options {
     pub as_is: bool,
     /// Leave out functions that have no cycle.
     pub cycles_only: bool,
+    /// A function past these is not normalised.
+    pub limits: Option<Size>,
     /// Use a libLLVM whose output the input's compiler can read, rather than the preferred one.
     pub for_rewrite: bool,
     /// The child will be ended soon, so it should not spend its idle time on freeing the module.

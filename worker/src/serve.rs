@@ -124,10 +124,10 @@ impl Session {
 
     fn open(&mut self, out: &mut impl Write) -> Outcome<Reply> {
         let Options {
-            as_is, cycles_only, ..
+            as_is, cycles_only, limits, ..
         } = self.options;
         let module = self.parse()?;
-        extractor::extract(module, extractor::Options { as_is, cycles_only }, |facts| {
+        extractor::extract(module, extractor::Options { as_is, cycles_only, limits }, |facts| {
             if write_frame(out, &encode(&Reply::Function(Box::new(facts)))).is_err() {
                 process::exit(1);
             }

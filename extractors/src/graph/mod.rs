@@ -6,6 +6,7 @@ mod cfg;
 mod dominators;
 mod loops;
 mod regions;
+mod size;
 mod structure;
 
 pub use cfg::Cfg;
@@ -13,3 +14,4 @@ pub use dominators::DominatorTree;
 pub use loops::LoopForest;
 pub use regions::{Region, RegionTree};
 pub use structure::Structure;
+pub use size::size;

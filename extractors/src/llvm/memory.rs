@@ -80,7 +80,7 @@ impl<'m> Walk<'_, '_, 'm> {
     }
 
     fn stack_slot(&mut self, id: Value, slot: Instruction<'m>) {
-        if slot.is_swift_error() {
+        if self.module.ir.is_swift_error(slot) {
             self.facts.value_property(id, "swifterror");
         }
         let bytes = slot.allocated_type().and_then(|ty| {

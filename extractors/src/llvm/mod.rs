@@ -20,7 +20,7 @@ pub use extractor::Extractor;
 pub use normalise::{Stage, normalise};
 pub use numbering::{Layout, Numbering};
 
-use loopfacts_facts::FunctionFacts;
+use loopfacts_facts::{FunctionFacts, Size};
 use loopfacts_llvm_api::{Error, Function, Module};
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -29,6 +29,8 @@ pub struct Options {
     pub as_is: bool,
     /// Leave out functions that have no cycle.
     pub cycles_only: bool,
+    /// A function past these is left as it is, since the rules will skip it.
+    pub limits: Option<Size>,
 }
 
 /// Normalises `module` in place, and calls `each` with the facts of its defined functions in order.
@@ -43,7 +45,16 @@ pub fn extract(
     let stages = if options.as_is {
         vec![Stage::AsIs; wanted.len()]
     } else {
-        normalise(module, &wanted)?
+        let is_within = |function: Function| {
+            let Layout { blocks, cfg, .. } = Layout::of(function);
+            let size = crate::graph::size(&cfg, |at| blocks[at as usize].instructions().count());
+            options.limits.is_none_or(|limits| !size.exceeds(limits))
+        };
+        let chosen = module.with(|ir| {
+            let functions = ir.defined_functions().zip(&wanted);
+            Vec::from_iter(functions.map(|(function, &wanted)| wanted && is_within(function)))
+        });
+        normalise(module, &chosen)?
     };
     module.with(|ir| {
         let mut extractor = Extractor::new(ir);

@@ -5,7 +5,6 @@ use std::ffi::CStr;
 use loopfacts_llvm_api::{Error, Function, Instruction, Ir, Module, Opcode, Value};
 
 use super::Layout;
-use crate::graph::{DominatorTree, LoopForest};
 
 /// What has run on a function.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -70,10 +69,7 @@ fn is_too_deep(function: Function) -> bool {
     if function.blocks().nth(DEEPEST_NEST).is_none() {
         return false;
     }
-    let cfg = Layout::of(function).cfg;
-    let forest = LoopForest::new(&cfg, &DominatorTree::dominators(&cfg));
-    let is_deep = |&header: &u32| forest.around(header).nth(DEEPEST_NEST).is_some();
-    forest.headers().iter().any(is_deep)
+    crate::graph::size(&Layout::of(function).cfg, |_| 0).depth > DEEPEST_NEST
 }
 
 fn set_optnone(ir: &Ir, settings: impl IntoIterator<Item = bool>) {

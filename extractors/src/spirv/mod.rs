@@ -37,12 +37,19 @@ use loopfacts_facts::FunctionFacts;
 
 /// Calls `each` with the facts of the module's defined functions, in order.
 pub fn extract(module: &Module, options: Options, mut each: impl FnMut(FunctionFacts)) {
-    let Options { as_is, cycles_only } = options;
+    let Options {
+        as_is,
+        cycles_only,
+        limits,
+    } = options;
     let callees = behaviour::summaries(module);
     let layout = layout::Layout::new(module);
     let defined = module.functions.iter().filter(|f| !f.blocks.is_empty());
     for function in defined.filter(|function| !cycles_only || Flow::new(function).cfg.has_cycle()) {
         let (mut function, mut draft) = (function.clone(), Draft::new(module));
+        // Normalisation costs little for each instruction, so they are not counted.
+        let size = || crate::graph::size(&Flow::new(&function).cfg, |_| 0);
+        let as_is = as_is || limits.is_some_and(|limits| size().exceeds(limits));
         if !as_is {
             normalise(&mut function, &mut draft);
         }

@@ -30,7 +30,17 @@ impl<'m> Copy<'m> {
     }
 
     pub fn value(&self, original: Value<'m>) -> Value<'m> {
-        *self.values.get(&original).unwrap_or(&original)
+        self.twin(original).unwrap_or(original)
+    }
+
+    /// The copy of a value that lies inside.
+    pub fn twin(&self, original: Value<'m>) -> Option<Value<'m>> {
+        self.values.get(&original).copied()
+    }
+
+    /// Each block of the nest, with its copy.
+    pub fn blocks(&self) -> impl Iterator<Item = (Block<'m>, Block<'m>)> {
+        self.blocks.iter().map(|(&original, &new)| (original, new))
     }
 
     /// Whether `block` is one of this copy's.

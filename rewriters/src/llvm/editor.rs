@@ -2,7 +2,7 @@
 
 use loopfacts_extractors::llvm::Numbering;
 use loopfacts_facts as facts;
-use loopfacts_facts::plan::FixedCondition;
+use loopfacts_facts::plan::{FixedCondition, Role, Target};
 use loopfacts_llvm_api::{Block, Builder, Function, Instruction, Ir, Opcode, Type, Value};
 use rustc_hash::FxHashMap;
 
@@ -18,6 +18,10 @@ pub(super) struct Editor<'a, 'm> {
     pub ir: &'a Ir<'m>,
     pub numbering: Numbering<'m>,
     pub survey: Survey<'m>,
+    /// The copies that steps have added, each under the `copies` of a target in it.
+    made: FxHashMap<Vec<(facts::Loop, Role)>, Copy<'m>>,
+    /// The copies that the current step's target lies in.
+    within: Vec<(facts::Loop, Role)>,
     /// The successor of each phi that has been rebuilt.
     rebuilt: FxHashMap<Value<'m>, Value<'m>>,
     /// The phi that counts each loop's iterations, where a recipe reads it.
@@ -30,11 +34,13 @@ pub(super) struct Editor<'a, 'm> {
 
 impl<'a, 'm> Editor<'a, 'm> {
     pub fn new(ir: &'a Ir<'m>, function: Function<'m>, numbering: Numbering<'m>) -> Self {
-        let (rebuilt, iterations, widened, displaced) = Default::default();
+        let (made, within, rebuilt, iterations, widened, displaced) = Default::default();
         Self {
             ir,
             numbering,
             survey: Survey::of(function),
+            made,
+            within,
             rebuilt,
             iterations,
             widened,
@@ -42,28 +48,49 @@ impl<'a, 'm> Editor<'a, 'm> {
         }
     }
 
-    fn current(&self, mut value: Value<'m>) -> Value<'m> {
-        while let Some(&successor) = self.rebuilt.get(&value) {
-            value = successor;
-        }
-        value
+    /// From here on, ids stand for their counterparts in the copy that holds `target`.
+    pub fn aim_at(&mut self, target: &Target) -> Outcome {
+        self.within.clone_from(&target.copies);
+        let exists = self.within.is_empty() || self.made.contains_key(&self.within);
+        exists.then_some(()).ok_or("names a copy that no earlier step made")
+    }
+
+    /// Keeps a finished copy of `target`, for later steps to name.
+    pub fn keep(&mut self, target: &Target, role: Role, copy: Copy<'m>) {
+        self.survey.add(copy.blocks());
+        let path = [&target.copies[..], &[(target.original, role)]].concat();
+        self.made.insert(path, copy);
+    }
+
+    fn enclosing_copies(&self) -> impl Iterator<Item = &Copy<'m>> {
+        (1..=self.within.len()).map(|depth| &self.made[&self.within[..depth]])
+    }
+
+    /// The value, and each phi that has replaced it in turn.
+    fn incarnations(&self, value: Value<'m>) -> impl Iterator<Item = Value<'m>> {
+        std::iter::successors(Some(value), |old| self.rebuilt.get(old).copied())
+    }
+
+    fn current(&self, value: Value<'m>) -> Value<'m> {
+        let copied = self.enclosing_copies().fold(value, |value, copy| {
+            let mut all = self.incarnations(value);
+            all.find_map(|each| copy.twin(each)).unwrap_or(value)
+        });
+        self.incarnations(copied).last().unwrap_or(copied)
+    }
+
+    pub fn current_block(&self, block: Block<'m>) -> Block<'m> {
+        (self.enclosing_copies()).fold(block, |block, copy| copy.block(block))
     }
 
     pub fn value(&self, id: facts::Value) -> Outcome<Value<'m>> {
-        Ok(self.current(
-            self.numbering
-                .value(id)
-                .ok_or("names a value that does not exist")?,
-        ))
+        let value = self.numbering.value(id);
+        Ok(self.current(value.ok_or("names a value that does not exist")?))
     }
 
     pub fn iteration(&self, id: facts::Loop) -> Outcome<Value<'m>> {
-        Ok(self.current(
-            *self
-                .iterations
-                .get(&id)
-                .ok_or("counts a loop that does not exist")?,
-        ))
+        let counter = self.iterations.get(&id);
+        Ok(self.current(*counter.ok_or("counts a loop that does not exist")?))
     }
 
     pub fn instruction(&self, id: facts::Value) -> Outcome<Instruction<'m>> {

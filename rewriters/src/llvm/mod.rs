@@ -76,10 +76,11 @@ pub fn rewrite(
                 .confine_scopes(function, &plan.steps)
                 .map_err(|problem| misfit(plan, problem))?;
             for step in &plan.steps {
+                (editor.aim_at(step.target())).map_err(|problem| misfit(plan, problem))?;
                 let done = match step {
                     Step::Version(step) if options.instrument => editor
                         .version(step)
-                        .map(|entries| counters.add(ir, label(&facts, step.target), entries)),
+                        .map(|entries| counters.add(ir, label(&facts, step.target.original), entries)),
                     Step::Version(step) => editor.version(step).map(drop),
                     Step::Split(step) => editor.split(step),
                     Step::WidenGuard(step) => editor.widen(step),

@@ -30,10 +30,8 @@ pub(super) struct NestedLoop<'m> {
 impl<'m> Editor<'_, 'm> {
     /// Earlier steps have changed the graph, so the loop is read afresh.
     pub fn nest(&self, id: Loop) -> Outcome<Nest<'m>> {
-        let header = self
-            .numbering
-            .header(id)
-            .ok_or("names a loop that does not exist")?;
+        let header = self.numbering.header(id);
+        let header = self.current_block(header.ok_or("names a loop that does not exist")?);
         let Layout { blocks, nodes, cfg } = self.survey.around(header);
         let dominators = DominatorTree::dominators(&cfg);
         let forest = LoopForest::new(&cfg, &dominators);

@@ -15,12 +15,8 @@ impl<'m> Editor<'_, 'm> {
     pub fn confine_scopes(&self, function: Function<'m>, steps: &[Step]) -> Outcome {
         let mut homes = FxHashMap::<Node, Vec<usize>>::default();
         let mut nests = Vec::new();
-        for step in steps {
-            let nest = match step {
-                Step::Version(step) => self.nest(step.target)?,
-                Step::Split(step) => self.nest(step.target)?,
-                Step::WidenGuard(_) => continue,
-            };
+        for step in steps.iter().filter(|step| !matches!(step, Step::WidenGuard(_))) {
+            let nest = self.nest(step.target().original)?;
             for list in nest.instructions().filter_map(declared_scopes) {
                 for scope in nodes(list.operands()) {
                     homes.entry(scope).or_default().push(nests.len());

@@ -7,7 +7,7 @@
 //!
 //! Each copy keeps the loop's exits. The first two count their iterations on the back edge.
 
-use loopfacts_facts::plan::{REWRITTEN_HINT, Recipe, Split};
+use loopfacts_facts::plan::{REWRITTEN_HINT, Recipe, Role, Split};
 use loopfacts_llvm_api::{Block, Node, Opcode, Predicate, Value};
 
 use super::Outcome;
@@ -23,7 +23,7 @@ struct Handover<'m> {
 
 impl<'m> Editor<'_, 'm> {
     pub fn split(&mut self, step: &Split) -> Outcome {
-        let nest = self.nest(step.target)?;
+        let nest = self.nest(step.target.original)?;
         nest.check_form()?;
         let values = inputs_from(nest.header, nest.preheader);
         let mut at = Handover {
@@ -47,6 +47,7 @@ impl<'m> Editor<'_, 'm> {
             self.fix(&nest, &first, &step.fixed_first)?;
             let id = self.mark(&nest, &first, &[REWRITTEN_HINT]);
             at = self.run_share(&nest, &first, id, &at, self.ir.integer(64, 0), start);
+            self.keep(&step.target, Role::First, first);
         }
         let Some((end, last)) = last else {
             self.enter(&nest, &middle, at.block, &at.values);
@@ -77,6 +78,7 @@ impl<'m> Editor<'_, 'm> {
         };
         let values: Vec<_> = at.values.iter().zip(&after.values).map(merge).collect();
         self.enter(&nest, &last, to_last, &values);
+        self.keep(&step.target, Role::Last, last);
         Ok(())
     }
 

@@ -22,6 +22,14 @@ impl<'m> Survey<'m> {
         }
     }
 
+    /// From here on, each copy counts as the block that it was made from.
+    pub fn add(&mut self, copies: impl Iterator<Item = (Block<'m>, Block<'m>)>) {
+        for (original, copy) in copies {
+            let node = self.layout.nodes.get(&original).copied();
+            self.layout.nodes.extend(node.map(|node| (copy, node)));
+        }
+    }
+
     /// The graph as it is now, of what `header` leads to without passing a surveyed block outside
     /// its loop. That is the loop, and perhaps new blocks after it. The header is node 0.
     pub fn around(&self, header: Block<'m>) -> Layout<'m> {

@@ -5,7 +5,7 @@
 //!                     +-> slow -> its copy ---+
 //! ```
 
-use loopfacts_facts::plan::{REWRITTEN_HINT, Version};
+use loopfacts_facts::plan::{REWRITTEN_HINT, Role, Version};
 use loopfacts_llvm_api::Block;
 
 use super::Outcome;
@@ -23,7 +23,7 @@ pub(super) struct Entries<'m> {
 
 impl<'m> Editor<'_, 'm> {
     pub fn version(&mut self, step: &Version) -> Outcome<Entries<'m>> {
-        let nest = self.nest(step.target)?;
+        let nest = self.nest(step.target.original)?;
         nest.check_form()?;
         let initial = inputs_from(nest.header, nest.preheader);
         let [check, slow] = ["check", "to.slow"].map(|role| self.new_block(&nest, role));
@@ -41,6 +41,7 @@ impl<'m> Editor<'_, 'm> {
             self.mark(&nest, copy, HINTS);
             self.enter(&nest, copy, entry, &initial);
         }
+        self.keep(&step.target, Role::Fallback, copy);
         Ok(Entries { fast, slow })
     }
 }

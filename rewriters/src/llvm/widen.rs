@@ -1,7 +1,7 @@
 //! The `WidenGuard` step.
 
 use loopfacts_facts::plan::WidenGuard;
-use loopfacts_llvm_api::{Block, Instruction, Opcode, Value};
+use loopfacts_llvm_api::{Instruction, Opcode, Value};
 
 use super::Outcome;
 use super::copy::Copy;
@@ -18,7 +18,7 @@ fn calls(value: Value, intrinsic: &str) -> bool {
 
 impl Editor<'_, '_> {
     pub fn widen(&mut self, step: &WidenGuard) -> Outcome {
-        let nest = self.nest(step.target)?;
+        let nest = self.nest(step.target.original)?;
         let guard = self.instruction(step.guard)?;
         let is_guard = calls(guard.value(), "experimental.guard")
             || (guard.opcode() == Opcode::Br && guard.condition().is_some());
@@ -27,7 +27,7 @@ impl Editor<'_, '_> {
             .operand(0)
             .filter(|_| is_guard)
             .ok_or("widens what is not a guard")?;
-        let end = self.numbering.block(step.block).and_then(Block::terminator);
+        let end = (self.numbering.block(step.block)).and_then(|at| self.current_block(at).terminator());
         let end = end.ok_or("names a block that does not exist")?;
         let end = if end.block() == guard.block() {
             guard

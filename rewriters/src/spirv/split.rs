@@ -78,7 +78,8 @@ impl<'m> Editor<'_, 'm> {
     ) -> Result<Prepared, Unfit> {
         let header = *numbering
             .headers
-            .get(&split.target)
+            .get(&split.target.original)
+            .filter(|_| split.target.copies.is_empty())
             .ok_or("the plan names an unknown loop")?;
         let shape = self.shape(header)?;
         let mut end = None;

@@ -29,7 +29,7 @@ impl Names {
         let mut found = None;
         let options = extractor::Options {
             as_is,
-            cycles_only: false,
+            cycles_only: false, limits: None,
         };
         let keep =
             |facts: FunctionFacts| found = found.take().or((facts.name() == "f").then_some(facts));

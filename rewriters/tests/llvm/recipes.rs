@@ -60,7 +60,7 @@ fn probe_in(
     ]);
     all.extend([Both(last + 2, last + 3), Require(last + 4)]);
     let step = Version {
-        target: names.loop_at("loop"),
+        target: names.loop_at("loop").into(),
         precondition: Recipe { operations: all },
         fixed: names.fixed("never", true),
         groups: Vec::new(),

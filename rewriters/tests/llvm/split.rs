@@ -1,5 +1,5 @@
 use loopfacts_facts::Relation;
-use loopfacts_facts::plan::{Operation, REWRITTEN_HINT, Recipe, Split, Step, Version};
+use loopfacts_facts::plan::{FixedCondition, Operation, Recipe, Role, Split, Step, Target, Version};
 
 use crate::harness::*;
 
@@ -45,7 +45,7 @@ fn each_iteration_runs_once_in_the_copy_that_owns_it() {
         let mut recipe = names.at_most(names.read("end"), Operation::Constant(5));
         recipe.operations.push(names.read("end"));
         let step = Split {
-            target: names.loop_at("loop"),
+            target: names.loop_at("loop").into(),
             first,
             end: has_end.then_some(recipe),
             fixed_first: names.fixed("a", true),
@@ -115,31 +115,32 @@ done:
   ret i64 %result
 }";
 
+fn version(target: impl Into<Target>, precondition: Recipe, fixed: Vec<FixedCondition>) -> Step {
+    Step::Version(Version {
+        target: target.into(),
+        precondition,
+        fixed,
+        groups: vec![],
+        disjoint: vec![],
+    })
+}
+
+fn split(target: impl Into<Target>, first: u32, end: Operation, fixed: Vec<FixedCondition>) -> Step {
+    Step::Split(Split {
+        target: target.into(),
+        first,
+        end: Some(Recipe {
+            operations: vec![end],
+        }),
+        fixed_first: vec![],
+        fixed_middle: fixed,
+    })
+}
+
 #[test]
 fn steps_compose_and_iterations_count_across_copies() {
     let names = Names::of(NEST, true);
     let (outer, inner) = (names.loop_at("outer"), names.loop_at("inner"));
-    let version = |target, precondition, fixed| {
-        Step::Version(Version {
-            target,
-            precondition,
-            fixed,
-            groups: vec![],
-            disjoint: vec![],
-        })
-    };
-    let split = |target, first, end, fixed_middle| {
-        let end = Some(Recipe {
-            operations: vec![end],
-        });
-        Step::Split(Split {
-            target,
-            first,
-            end,
-            fixed_first: vec![],
-            fixed_middle,
-        })
-    };
     let steps = vec![
         version(
             outer,
@@ -175,4 +176,41 @@ fn steps_compose_and_iterations_count_across_copies() {
         run(&rewritten(NEST, AS_IS, steps), DECLARATIONS, calls),
         expected
     );
+}
+
+#[test]
+fn a_step_can_name_a_loop_that_earlier_steps_made() {
+    let names = Names::of(NEST, true);
+    let (outer, inner) = (names.loop_at("outer"), names.loop_at("inner"));
+    let within = |copies: &[_], original| Target {
+        copies: copies.to_vec(),
+        original,
+    };
+    let copies = [(outer, Role::Fallback), (outer, Role::Last)];
+    let small = || names.at_most(names.read("m"), Operation::Constant(2));
+    let late = names.at_most(Operation::Constant(4), Operation::Iteration(outer));
+    let on_copy = version(within(&copies, inner), late, names.fixed("a", true));
+    let steps = vec![
+        version(outer, small(), vec![]),
+        split(within(&copies[..1], outer), 0, Operation::Constant(2), vec![]),
+        on_copy.clone(),
+        split(within(&copies, inner), 1, names.read("i"), names.fixed("b", true)),
+    ];
+    let mut expected = String::new();
+    for m in 1..6 {
+        for (i, j) in (0..6).flat_map(|i| (0..m).map(move |j| (i, j))) {
+            let copy = match (m > 2 && i >= 4, (1..i).contains(&j)) {
+                (false, _) => '-',
+                (true, true) => 'c',
+                (true, false) => 'a',
+            };
+            expected += &format!("{i},{j}{copy} ");
+        }
+        expected += &format!("={}\n", 6 * m * (m - 1) / 2);
+    }
+    let calls = r#"for (long m = 1; m < 6; m++) printf("=%ld\n", f(6, m, 0, 0, 0));"#;
+    assert_eq!(run(&rewritten(NEST, AS_IS, steps), DECLARATIONS, calls), expected);
+
+    let error = try_rewrite(NEST, AS_IS, vec![on_copy]).unwrap_err().to_string();
+    assert!(error.contains("a copy that no earlier step made"), "{error}");
 }

@@ -53,7 +53,7 @@ const ADD_CALLS: &str = r#"
 fn plain(target: Loop) -> Version {
     let (precondition, fixed, groups, disjoint) = Default::default();
     Version {
-        target,
+        target: target.into(),
         precondition,
         fixed,
         groups,

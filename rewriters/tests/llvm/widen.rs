@@ -36,7 +36,7 @@ bail:
 
 fn step(names: &Names, condition: &str, kept: &[&str]) -> WidenGuard {
     WidenGuard {
-        target: names.loop_at("loop"),
+        target: names.loop_at("loop").into(),
         guard: names.user_of(condition),
         block: names.block("entry"),
         precondition: names.at_most(names.read("n"), names.read("length")),

@@ -2,13 +2,15 @@
 //!
 //! `;+ @f relation(a, _)` wants such a row for `@f`, and `;- ...` wants none. `@*` is each function
 //! that has a cycle. Modules are analysed as they are, unless a line says `;normalise`; a line
-//! `;set NAME VALUE` changes a setting.
+//! `;set NAME VALUE` changes a setting. In GLSL these lines start with `//`.
 
-use crate::harness::{Naming, RULES, facts};
+use crate::harness::{Naming, RULES, analyse, facts, shader_facts};
 use loopfacts_facts::FunctionFacts;
+use loopfacts_rules::rows::{Reason, Rows};
 use loopfacts_rules::{Analysis, RuleSet, Settings};
 use std::collections::BTreeMap;
-use std::{fs, path::Path};
+use std::fs;
+use std::path::{Path, PathBuf};
 
 struct Fixture {
     name: String,
@@ -16,13 +18,20 @@ struct Fixture {
     functions: Vec<FunctionFacts>,
 }
 
+fn files() -> Vec<(PathBuf, String)> {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures");
+    let entries = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let read = |path: PathBuf| {
+        let text = fs::read_to_string(&path).unwrap().replace("//;", ";");
+        (path, text)
+    };
+    entries.map(read).collect()
+}
+
 /// The fixtures by their settings, so that each group takes one run of the rules.
 fn fixtures() -> BTreeMap<Settings, Vec<Fixture>> {
     let mut groups = BTreeMap::<Settings, Vec<Fixture>>::new();
-    for entry in fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures")).unwrap()
-    {
-        let path = entry.unwrap().path();
-        let text = fs::read_to_string(&path).unwrap();
+    for (path, text) in files() {
         let as_is = !text.lines().any(|line| line == ";normalise");
         let given = text
             .lines()
@@ -31,7 +40,11 @@ fn fixtures() -> BTreeMap<Settings, Vec<Fixture>> {
         settings.extend(given.map(|(name, value)| (name.to_owned(), value.parse().unwrap())));
         let (name, functions) = (
             path.file_name().unwrap().display().to_string(),
-            facts(&text, as_is),
+            match path.extension().unwrap().to_str().unwrap() {
+                "ll" => facts(&text, as_is),
+                "comp" => shader_facts(&["glslangValidator", "-V"], &path, false),
+                _ => shader_facts(&["spirv-as", "--target-env", "vulkan1.1"], &path, as_is),
+            },
         );
         groups.entry(settings).or_default().push(Fixture {
             name,
@@ -128,6 +141,20 @@ fn each_fixture_gets_the_answers_it_states() {
         }
     }
     assert!(failures.is_empty(), "{}", failures.join("\n"));
+}
+
+#[test]
+fn each_reason_code_has_a_fixture() {
+    let files = files();
+    let lines = files.iter().flat_map(|(_, text)| text.lines());
+    let blockers = lines.filter_map(|line| line.strip_prefix(";+")?.split_once(" blocker("));
+    let asserted = Vec::from_iter(blockers.map(|(_, pattern)| arguments(pattern)[2]));
+    let constants = analyse(&[], &[], &["reason"]);
+    let reasons = Rows::<Reason>::read(&constants);
+    let mut codes = Vec::from_iter(reasons.all().iter().map(|row| row.code));
+    assert!(!codes.is_empty());
+    codes.retain(|code| !asserted.contains(code));
+    assert!(codes.is_empty(), "no fixture has a blocker with {codes:?}");
 }
 
 #[cfg(feature = "compiled")]

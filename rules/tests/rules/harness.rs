@@ -2,12 +2,13 @@
 
 use loopfacts_datalog::Cell;
 use loopfacts_extractors::llvm::{Options, extract};
+use loopfacts_extractors::spirv;
 use loopfacts_facts::expr::{Expressions, Names, Set};
 use loopfacts_facts::{FunctionFacts, Relation, Thing};
 use loopfacts_llvm_api::{Llvm, libraries};
 use loopfacts_rules::{Analysis, RuleSet, Settings};
 use std::collections::HashMap;
-use std::{fs, process::Command, sync::LazyLock};
+use std::{fs, path::Path, process::Command, sync::LazyLock};
 
 pub static RULES: LazyLock<RuleSet> = LazyLock::new(RuleSet::built_in);
 
@@ -24,11 +25,23 @@ pub fn facts(ir: &str, as_is: bool) -> Vec<FunctionFacts> {
         &mut module,
         Options {
             as_is,
-            cycles_only: true,
+            cycles_only: true, limits: None,
         },
         |facts| functions.push(facts),
     )
     .unwrap();
+    functions
+}
+
+/// `compiler` makes a module of the file.
+pub fn shader_facts(compiler: &[&str], path: &Path, as_is: bool) -> Vec<FunctionFacts> {
+    let output = tempfile::NamedTempFile::new().unwrap();
+    let mut command = Command::new(compiler[0]);
+    let done = command.args(&compiler[1..]).arg(path).arg("-o").arg(output.path()).output();
+    assert!(done.expect(compiler[0]).status.success(), "{path:?}");
+    let module = spirv::Module::read(&fs::read(output.path()).unwrap()).unwrap();
+    let (options, mut functions) = (Options { as_is, cycles_only: true, limits: None }, Vec::new());
+    spirv::extract(&module, options, |facts| functions.push(facts));
     functions
 }
 

@@ -124,9 +124,10 @@ impl Run<'_> {
         each: impl FnMut(FunctionFacts),
     ) -> Result<Read, Failure> {
         let (as_is, cycles_only) = (self.indexing.analyzer.options.as_is, false);
+        let limits = Some(self.indexing.analyzer.size_limits);
         if is_spirv {
             let module = spirv::Module::read(&bytes).map_err(plain)?;
-            spirv::extract(&module, spirv::Options { as_is, cycles_only }, each);
+            spirv::extract(&module, spirv::Options { as_is, cycles_only, limits }, each);
             return Ok(Read {
                 ir: "spirv",
                 target: module.target(),
@@ -135,6 +136,7 @@ impl Run<'_> {
         }
         let options = loopfacts_worker::Options {
             as_is,
+            limits,
             ..Default::default()
         };
         match worker.open_bytes(Path::new(&label.path), bytes, options, each) {

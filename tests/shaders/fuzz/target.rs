@@ -8,8 +8,7 @@ pub fn read(bytes: &[u8]) -> bool {
         return false;
     };
     for as_is in [false, true] {
-        let cycles_only = false;
-        extract(&module, Options { as_is, cycles_only }, drop);
+        extract(&module, Options { as_is, ..Options::default() }, drop);
     }
     true
 }

@@ -1,0 +1,113 @@
+//! The boundary with Rust: a row type for each relation of `boundary.txt`.
+
+#![allow(clippy::needless_lifetimes)]
+
+use crate::Analysis;
+use loopfacts_datalog::{Cell, Program};
+
+/// What the cell of each column type is.
+pub mod cell {
+    use loopfacts_datalog::Cell;
+
+    /// An id, as [`loopfacts_facts::Thing::split`] takes it apart.
+    pub type Thing = Cell;
+    pub type Function = Thing;
+    pub type Block = Thing;
+    pub type Value = Thing;
+    pub type Loop = Thing;
+    pub type Region = Thing;
+    /// An index in the run's [`Arithmetic`](crate::Arithmetic) table. Its order depends on the engine.
+    pub type Expr = Cell;
+}
+
+include!(concat!(env!("OUT_DIR"), "/rows.rs"));
+
+/// A row of one relation.
+pub trait Row<'a>: Copy + Ord {
+    const NAME: &'static str;
+    /// The columns ahead of the first symbol.
+    type Key: AsRef<[Cell]>;
+    fn read(cells: &[Cell], analysis: &'a Analysis) -> Self;
+    fn key(&self) -> Self::Key;
+}
+
+/// A relation in order, for look-up by its first columns.
+pub struct Rows<R>(Vec<R>);
+
+impl<'a, R: Row<'a>> Rows<R> {
+    /// Empty if the relation was not wanted.
+    pub fn read(analysis: &'a Analysis) -> Self {
+        let relation = analysis.rules.program().relation(R::NAME);
+        let cells = relation.into_iter().flat_map(|at| analysis.database.rows(at));
+        let mut rows = Vec::from_iter(cells.map(|cells| R::read(cells, analysis)));
+        rows.sort_unstable();
+        Self(rows)
+    }
+
+    pub fn all(&self) -> &[R] {
+        &self.0
+    }
+
+    /// The rows that start with `key`.
+    pub fn of<const K: usize>(&self, key: [Cell; K]) -> &[R] {
+        const { assert!(K * size_of::<Cell>() <= size_of::<R::Key>()) };
+        let order = |row: &R| row.key().as_ref()[..K].iter().cmp(&key);
+        let rest = &self.0[self.0.partition_point(|row| order(row).is_lt())..];
+        &rest[..rest.partition_point(|row| order(row).is_eq())]
+    }
+
+    /// The first row that starts with `key`.
+    pub fn get<const K: usize>(&self, key: [Cell; K]) -> Option<&R> {
+        self.of(key).first()
+    }
+
+    pub fn has<const K: usize>(&self, key: [Cell; K]) -> bool {
+        self.get(key).is_some()
+    }
+}
+
+/// Declares a struct with the [`Rows`] of each named relation, and the list of those names.
+#[macro_export]
+macro_rules! tables {
+    ($(#[$doc:meta])* $visibility:vis $name:ident { $($relation:ident),* $(,)? }) => {
+        $(#[$doc])*
+        $visibility struct $name<'a> {
+            $(pub $relation: $crate::rows::Rows<$crate::rows::by_name::$relation<'a>>,)*
+            analysis: std::marker::PhantomData<&'a ()>,
+        }
+
+        impl<'a> $name<'a> {
+            pub const NAMES: &'static [&'static str] = &[$(stringify!($relation)),*];
+
+            pub fn read(analysis: &'a $crate::Analysis) -> Self {
+                Self {
+                    $($relation: $crate::rows::Rows::read(analysis),)*
+                    analysis: std::marker::PhantomData,
+                }
+            }
+        }
+    };
+}
+
+/// How `program` differs from the boundary, a line for each relation. A program that has nothing of
+/// the boundary gives no verdicts and no plans, and can still be queried.
+pub(crate) fn misfits(program: &Program) -> Vec<String> {
+    let declared = |name: &str| program.relation(name).map(|at| &program.relations()[at]);
+    let mut misfits = Vec::new();
+    for &(name, expected) in BASE.iter().chain(BOUNDARY) {
+        let Some(relation) = declared(name) else {
+            continue;
+        };
+        let columns = relation.columns.iter();
+        let found = Vec::from_iter(columns.map(|each| format!("{}: {}", each.name, each.type_name)));
+        if found.join(", ") != expected {
+            let place = &relation.location;
+            misfits.push(format!("{place}: `{name}` must be declared as `{name}({expected})`"));
+        }
+    }
+    if BOUNDARY.iter().any(|(name, _)| declared(name).is_some()) {
+        let missing = BOUNDARY.iter().filter(|(name, _)| declared(name).is_none());
+        misfits.extend(missing.map(|(name, expected)| format!("`{name}({expected})` is not declared")));
+    }
+    misfits
+}
