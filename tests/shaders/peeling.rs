@@ -112,7 +112,7 @@ fn a_pointer_from_inside_the_loop_is_computed_again_after_it() {
 fn a_storage_only_value_that_leaves_the_loop_keeps_it_whole() {
     let folder = Folder::new();
     folder.run(&format!(
-        "spirv-as --target-env vulkan1.1 '{ROOT}/tests/shaders/inputs/half.spvasm' -o a.spv &&
+        "spirv-as --target-env vulkan1.1 '{ROOT}/rules/tests/fixtures/shader_storage_only.spvasm' -o a.spv &&
          loopfacts rewrite --force a.spv -o b.spv"
     ));
     assert_eq!(folder.read("a.spv"), folder.read("b.spv"));
