@@ -1,29 +1,8 @@
 //! Generates the typed view of `schema.dl`, so that the schema is declared once.
 
+use loopfacts_datalog::{Column, Program, Relation};
 use std::fmt::Write;
-use std::{env, fs, path::Path};
-
-struct Declaration<'a> {
-    name: &'a str,
-    doc: &'a str,
-    columns: Vec<(&'a str, &'a str)>,
-}
-
-fn declarations(schema: &str) -> Vec<Declaration<'_>> {
-    let lines: Vec<&str> = schema.lines().collect();
-    let declared = lines.windows(2).filter_map(|pair| {
-        let (name, columns) = pair[1].strip_prefix(".decl ")?.split_once('(')?;
-        let columns = columns.trim_end_matches(')').split(", ");
-        Some(Declaration {
-            name,
-            doc: pair[0],
-            columns: columns
-                .filter_map(|column| column.split_once(": "))
-                .collect(),
-        })
-    });
-    declared.collect()
-}
+use std::{env, fs, path::PathBuf};
 
 fn camel_case(name: &str) -> String {
     name.split('_')
@@ -31,14 +10,23 @@ fn camel_case(name: &str) -> String {
         .collect()
 }
 
-fn generate(relations: &[Declaration]) -> Result<String, std::fmt::Error> {
+/// The code of the `Relation` type, and that of the methods which add rows.
+fn generate(relations: &[Relation]) -> Result<[String; 2], std::fmt::Error> {
     let (mut variants, mut all, mut shapes, mut adders) =
         <(String, String, String, String)>::default();
-    for Declaration { name, doc, columns } in relations {
+    for Relation {
+        name, doc, columns, ..
+    } in relations
+    {
         let variant = camel_case(name);
         let (mut kinds, mut parameters, mut cells) = <(String, String, String)>::default();
-        for (column, type_name) in columns {
-            let (kind, parameter, cell) = match *type_name {
+        for Column {
+            name: column,
+            type_name,
+            ..
+        } in columns
+        {
+            let (kind, parameter, cell) = match &**type_name {
                 "number" => ("Number", "i64", format!("r#{column}")),
                 "symbol" => (
                     "Symbol",
@@ -56,26 +44,27 @@ fn generate(relations: &[Declaration]) -> Result<String, std::fmt::Error> {
             write!(parameters, "r#{column}: {parameter},")?;
             write!(cells, "{cell},")?;
         }
-        writeln!(variants, "{doc}\n{variant},")?;
+        writeln!(variants, "#[doc = {doc:?}] {variant},")?;
         write!(all, "Relation::{variant},")?;
         writeln!(shapes, "({name:?}, &[{kinds}]),")?;
         writeln!(
             adders,
-            "{doc}\npub fn {name}(&mut self, {parameters}) {{ let row = [{cells}]; self.push(Relation::{variant}, &row); }}"
+            "#[doc = {doc:?}] pub fn {name}(&mut self, {parameters}) {{ let row = [{cells}]; self.push(Relation::{variant}, &row); }}"
         )?;
     }
-    Ok(format!(
+    let relations = format!(
         "/// A base relation.\n#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]\npub enum Relation {{ {variants} }}
          impl Relation {{ /// Every base relation, in the schema's order.\npub const ALL: &[Relation] = &[{all}]; }}
-         const SHAPES: &[(&str, &[Column])] = &[{shapes}];
-         impl FactsBuilder {{ {adders} }}"
-    ))
+         const SHAPES: &[(&str, &[Column])] = &[{shapes}];"
+    );
+    Ok([relations, format!("impl FactsBuilder {{ {adders} }}")])
 }
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-changed=schema.dl");
-    let schema = fs::read_to_string("schema.dl")?;
-    let code = generate(&declarations(&schema))?;
-    fs::write(Path::new(&env::var("OUT_DIR")?).join("relations.rs"), code)?;
-    Ok(())
+    let schema = Program::parse("schema.dl", &fs::read_to_string("schema.dl")?)?;
+    let [relations, adders] = generate(schema.relations())?;
+    let out = PathBuf::from(env::var("OUT_DIR")?);
+    fs::write(out.join("relations.rs"), relations)?;
+    Ok(fs::write(out.join("adders.rs"), adders)?)
 }

@@ -30,7 +30,9 @@ fn load() -> Outcome<Program> {
 
 fn build() -> Outcome {
     let (program, out) = (load()?, PathBuf::from(env::var("OUT_DIR")?));
-    fs::write(out.join("rows.rs"), rows(&program)?)?;
+    let [rows, boundary] = rows(&program)?;
+    fs::write(out.join("rows.rs"), rows)?;
+    fs::write(out.join("boundary.rs"), boundary)?;
     if env::var_os("CARGO_FEATURE_COMPILED").is_some() {
         let code = compiled::generate(&program)?;
         return Ok(fs::write(out.join("compiled.rs"), code)?);
@@ -49,11 +51,13 @@ fn boundary() -> impl Iterator<Item = &'static str> {
 }
 
 fn signature(relation: &Relation) -> String {
-    let columns = (relation.columns.iter()).map(|each| format!("{}: {}", each.name, each.type_name));
+    let columns =
+        (relation.columns.iter()).map(|each| format!("{}: {}", each.name, each.type_name));
     Vec::from_iter(columns).join(", ")
 }
 
-fn rows(program: &Program) -> Outcome<String> {
+/// The code of the row types, and that of the declarations which they stand for.
+fn rows(program: &Program) -> Outcome<[String; 2]> {
     let (mut types, mut by_name, mut derived) = (String::new(), String::new(), Vec::new());
     for name in boundary() {
         let index = (program.relation(name)).ok_or(format!("the rules do not declare `{name}`"))?;
@@ -83,7 +87,7 @@ fn rows(program: &Program) -> Outcome<String> {
             impl<'a> Row<'a> for {row} {{
                 const NAME: &'static str = {name:?};
                 type Key = [Cell; {count}];
-                fn read(cells: &[Cell], _analysis: &'a Analysis) -> Self {{ Self {{ {reads} }} }}
+                fn read(cells: &[Cell], _analysis: &'a crate::Analysis) -> Self {{ Self {{ {reads} }} }}
                 fn key(&self) -> Self::Key {{ [{keys}] }}
             }}"
         )?;
@@ -94,12 +98,15 @@ fn rows(program: &Program) -> Outcome<String> {
         let relation = &program.relations()[program.relation(base.name())?];
         Some((base.name(), signature(relation)))
     });
-    Ok(format!(
+    let rows = format!(
         "{types}
         /// The same types by their relations' names, for [`tables!`](crate::tables).
-        #[allow(non_camel_case_types)] pub mod by_name {{ {by_name} }}
-        const BOUNDARY: &[(&str, &str)] = &{derived:?};
+        #[allow(non_camel_case_types)] pub mod by_name {{ {by_name} }}"
+    );
+    let boundary = format!(
+        "const BOUNDARY: &[(&str, &str)] = &{derived:?};
         const BASE: &[(&str, &str)] = &{:?};",
         Vec::from_iter(base)
-    ))
+    );
+    Ok([rows, boundary])
 }

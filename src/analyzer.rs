@@ -74,7 +74,8 @@ impl Analyzer {
             None => RuleSet::built_in().with_profile(options.profile.clone()),
         };
         let settings = options.settings.clone();
-        let size_limits = (rules.size_limits(&settings)).map_err(|e| Error::Rules(e.to_string()))?;
+        let size_limits =
+            (rules.size_limits(&settings)).map_err(|e| Error::Rules(e.to_string()))?;
         let worker_program = (options.worker.clone())
             .map_or_else(std::env::current_exe, Ok)
             .map_err(|e| Error::System(format!("cannot find this program's own file: {e}")))?;
@@ -207,7 +208,7 @@ impl Analyzer {
             let options = spirv::Options {
                 as_is: self.options.as_is,
                 cycles_only: which == Functions::WithCycles,
- limits: Some(self.size_limits),
+                limits: Some(self.size_limits),
             };
             spirv::extract(&module, options, each);
             return finish(Opened::Spirv(module));
@@ -215,7 +216,7 @@ impl Analyzer {
         let options = loopfacts_worker::Options {
             as_is: self.options.as_is,
             cycles_only: which == Functions::WithCycles,
- limits: Some(self.size_limits),
+            limits: Some(self.size_limits),
             for_rewrite: purpose == Purpose::Rewrite,
             is_brief: self.is_for_one_report,
         };

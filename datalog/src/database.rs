@@ -1,9 +1,6 @@
 //! Rows, as flat tables of cells.
 
-use crate::Program;
-
-/// One value: a number, the bits of an unsigned or a float, or the index of a symbol.
-pub type Cell = i64;
+use crate::{Cell, Program};
 
 /// The rows of one relation, end to end.
 #[derive(Clone, Debug, PartialEq, Eq)]

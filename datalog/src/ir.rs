@@ -4,7 +4,7 @@
 //! bound, except that a join binds those of its variables that are still free.
 
 use crate::builtin::{Aggregator, Builtin, Comparison};
-use crate::source::Span;
+use crate::source::{Location, Span};
 use crate::{Cell, Kind};
 
 pub(crate) type Variable = usize;
@@ -162,5 +162,35 @@ pub(crate) fn visit_atoms(steps: &[Step], visit: &mut dyn FnMut(&Atom, Reading, 
             }
             _ => {}
         }
+    }
+}
+
+/// A rule with one head and no disjunction. A written rule gives one for each head and branch.
+#[derive(Clone, Debug)]
+pub struct Rule {
+    /// The `//` comment directly above the rule.
+    pub comment: String,
+    pub location: Location,
+    pub(crate) span: Span,
+    pub(crate) head: Atom,
+    pub(crate) body: Vec<Step>,
+    pub(crate) variables: Vec<VariableInfo>,
+}
+
+impl Rule {
+    /// The index of the relation that the rule derives.
+    pub fn relation(&self) -> usize {
+        self.head.relation
+    }
+
+    /// The row that the rule states, if it has no body.
+    pub(crate) fn fact(&self) -> Option<Vec<Cell>> {
+        let constant = |term: &Term| match term {
+            Term::Constant(cell) => Some(*cell),
+            _ => None,
+        };
+        self.body
+            .is_empty()
+            .then(|| self.head.terms.iter().map(constant).collect())?
     }
 }

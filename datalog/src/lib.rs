@@ -6,14 +6,17 @@
 //! [`Database`], strings live in [`Symbols`], and [`Functors`] supplies the `@name(...)` calls.
 
 mod builtin;
+mod cell;
 mod check;
 pub mod compiled;
 mod context;
 mod database;
 #[cfg(feature = "dataflow")]
 mod dataflow;
+mod declaration;
 mod error;
 mod ir;
+mod load;
 mod program;
 pub mod proof;
 mod source;
@@ -22,13 +25,16 @@ mod strata;
 mod symbols;
 mod syntax;
 
+pub use cell::{Cell, Kind};
 pub use context::{Functors, NoFunctors};
-pub use database::{Cell, Database, Table};
+pub use database::{Database, Table};
 #[cfg(feature = "dataflow")]
 pub use dataflow::{
     Cluster, Division, Limits, RowChange, Spread, Standing, evaluate, evaluate_on_thread,
 };
+pub use declaration::{Column, Directive, DirectiveKind, Functor, Relation};
 pub use error::{Diagnostic, Error, RunError};
-pub use program::{Column, Directive, DirectiveKind, Functor, Kind, Program, Relation, Rule};
+pub use ir::Rule;
+pub use program::Program;
 pub use source::{Location, Source};
 pub use symbols::Symbols;

@@ -20,7 +20,8 @@ const MODULES: [(&str, &str); 5] = [
 ];
 const AS_IS: Options = Options {
     as_is: true,
-    cycles_only: false, limits: None,
+    cycles_only: false,
+    limits: None,
 };
 
 fn facts(text: &str, options: Options) -> Vec<FunctionFacts> {
@@ -190,7 +191,8 @@ fn each_function_is_normalised_as_it_needs() {
     assert_eq!(
         summary(Options {
             as_is: false,
-            cycles_only: true, limits: None
+            cycles_only: true,
+            limits: None
         }),
         with_cycles
     );
@@ -208,11 +210,21 @@ fn a_function_past_a_limit_is_not_normalised() {
             loops,
             ..Size::from_fn(|_| usize::MAX)
         });
-        let options = Options { as_is: false, cycles_only: true, limits };
-        let is_as_is = |facts: &FunctionFacts| {
-            facts.rows(Relation::FunctionStage).all(|row| facts.symbol(row[1]) == "as-is")
+        let options = Options {
+            as_is: false,
+            cycles_only: true,
+            limits,
         };
-        let mut stages = Vec::from_iter(facts(include_str!("llvm/stages.ll"), options).iter().map(is_as_is));
+        let is_as_is = |facts: &FunctionFacts| {
+            facts
+                .rows(Relation::FunctionStage)
+                .all(|row| facts.symbol(row[1]) == "as-is")
+        };
+        let mut stages = Vec::from_iter(
+            facts(include_str!("llvm/stages.ll"), options)
+                .iter()
+                .map(is_as_is),
+        );
         stages.dedup();
         stages
     };

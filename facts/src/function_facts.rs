@@ -1,10 +1,13 @@
 //! The base facts of one function. They are self-contained, so they can be sent and compared.
 
 use crate::cells::Cells;
-use crate::ids::Thing;
+use crate::ids::{Block, Function, Loop, Region, Tag, Thing, Value};
 use crate::relation::{Column, Relation};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
+
+// A typed method of `FactsBuilder` for each base relation.
+include!(concat!(env!("OUT_DIR"), "/adders.rs"));
 
 /// Rows whose ids and symbols are indexes within one function.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

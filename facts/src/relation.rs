@@ -1,7 +1,4 @@
-//! The base relations and a typed method to add a row to each, generated from `schema.dl`.
-
-use crate::function_facts::{FactsBuilder, IntoSymbol};
-use crate::ids::{Block, Function, Loop, Region, Tag, Thing, Value};
+//! The base relations, generated from `schema.dl`.
 
 /// What a cell of a base relation holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,14 +1,8 @@
 //! Attributes of functions and calls.
 
-use crate::ffi::{Ref, message};
-use crate::library::api;
-use crate::module::handle;
-use crate::{Function, Instruction, Ir, Type, Value};
-
-handle! {
-    /// An attribute with its arguments. Equal attributes are equal handles.
-    Attribute
-}
+use crate::ffi::Ref;
+use crate::library::{api, message};
+use crate::{Attribute, Function, Instruction, Ir, Type, Value};
 
 /// What an attribute describes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -7,18 +7,7 @@ use std::path::Path;
 
 use crate::ffi::{Opt, Ref, counted_bytes};
 use crate::library::{api, uses_debug_intrinsics};
-use crate::module::handle;
-use crate::{Function, Instruction, Ir, Metadata, Node, Value};
-
-handle! {
-    /// A source position.
-    Location
-}
-
-handle! {
-    /// A function or lexical block in the source.
-    Scope
-}
+use crate::{Function, Instruction, Ir, Location, Metadata, Node, Scope, Value};
 
 impl<'m> Location<'m> {
     /// 0 for code that belongs to no line.

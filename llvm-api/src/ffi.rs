@@ -1,6 +1,6 @@
 //! The functions taken from libLLVM. Enums are plain integers, since they differ between versions.
 
-use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
+use std::ffi::{c_char, c_int, c_uint, c_void};
 use std::marker::PhantomData;
 use std::ptr::NonNull;
 
@@ -62,18 +62,6 @@ pub(crate) unsafe fn counted_bytes<'a, N: Default + TryInto<usize>>(
             std::slice::from_raw_parts(start.cast(), length)
         },
         _ => &[],
-    }
-}
-
-/// Copies and frees a string that the caller owns, which may be null.
-pub(crate) unsafe fn message(text: Message) -> String {
-    if text.is_null() {
-        return String::new();
-    }
-    unsafe {
-        let copy = CStr::from_ptr(text).to_string_lossy().into_owned();
-        (crate::library::api().LLVMDisposeMessage)(text);
-        copy
     }
 }
 

@@ -3,18 +3,7 @@
 use std::iter::successors;
 
 use crate::library::{api, uses_debug_intrinsics};
-use crate::module::handle;
-use crate::{Instruction, Opcode, Value};
-
-handle! {
-    /// A function, defined or only declared.
-    Function
-}
-
-handle! {
-    /// A basic block.
-    Block
-}
+use crate::{Block, Function, Instruction, Opcode, Value};
 
 impl<'m> Function<'m> {
     pub fn value(self) -> Value<'m> {

@@ -2,28 +2,7 @@
 
 use crate::ffi::{Opt, Ref, counted};
 use crate::library::api;
-use crate::module::handle;
-use crate::{Block, Function, Opcode, Predicate, Type, Value};
-
-handle! {
-    /// An instruction.
-    Instruction
-}
-
-/// What an operation may assume.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Flags {
-    pub nuw: bool,
-    pub nsw: bool,
-    pub nusw: bool,
-    pub inbounds: bool,
-    pub exact: bool,
-    pub nneg: bool,
-    pub disjoint: bool,
-    pub reassoc: bool,
-    /// Always false in LLVM 20, which has the flag but no getter.
-    pub samesign: bool,
-}
+use crate::{Block, Function, Instruction, Opcode, Predicate, Type, Value};
 
 impl<'m> Instruction<'m> {
     pub fn value(self) -> Value<'m> {

@@ -1,6 +1,6 @@
 //! Loads one libLLVM for the life of the process.
 
-use std::ffi::{c_int, c_uint};
+use std::ffi::{CStr, c_char, c_int, c_uint};
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock};
@@ -118,4 +118,16 @@ pub(crate) fn api() -> &'static Functions {
 /// Whether debug records are kept as calls to `llvm.dbg.*` while a module is open.
 pub(crate) fn uses_debug_intrinsics() -> bool {
     loaded().version[0] <= 20
+}
+
+/// Copies and frees a string that the caller owns, which may be null.
+pub(crate) unsafe fn message(text: *mut c_char) -> String {
+    if text.is_null() {
+        return String::new();
+    }
+    unsafe {
+        let copy = CStr::from_ptr(text).to_string_lossy().into_owned();
+        (api().LLVMDisposeMessage)(text);
+        copy
+    }
 }

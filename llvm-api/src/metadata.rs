@@ -2,13 +2,8 @@
 
 use crate::ffi::{Opt, counted};
 use crate::library::api;
-use crate::module::{handle, parse_in};
-use crate::{Instruction, Ir, Location, Value};
-
-handle! {
-    /// A metadata node. It is held as the value that wraps it, which is how the C API reads nodes.
-    Node
-}
+use crate::module::parse_in;
+use crate::{Instruction, Ir, Location, Node, Value};
 
 /// An operand of a node.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -6,8 +6,8 @@ use std::marker::PhantomData;
 use std::ptr;
 use std::rc::Rc;
 
-use crate::ffi::{Brand, Ref, message};
-use crate::library::{api, uses_debug_intrinsics};
+use crate::ffi::{Brand, Ref};
+use crate::library::{api, message, uses_debug_intrinsics};
 use crate::{Error, Function, Llvm, Value};
 
 type Diagnostics = RefCell<Vec<String>>;
@@ -268,22 +268,3 @@ impl Drop for Ir<'_> {
         }
     }
 }
-
-/// Declares a copyable handle that is valid for one [`Module::with`].
-macro_rules! handle {
-    ($(#[$doc:meta])* $name:ident) => {
-        $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-        pub struct $name<'m> {
-            pub(crate) raw: $crate::ffi::Ref,
-            brand: $crate::ffi::Brand<'m>,
-        }
-
-        impl $name<'_> {
-            pub(crate) fn new(raw: $crate::ffi::Ref) -> Self {
-                Self { raw, brand: std::marker::PhantomData }
-            }
-        }
-    };
-}
-pub(crate) use handle;

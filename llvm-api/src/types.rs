@@ -2,15 +2,9 @@
 
 use std::fmt;
 
-use crate::Ir;
-use crate::ffi::{Ref, message};
-use crate::library::api;
-use crate::module::handle;
-
-handle! {
-    /// A type. Equal types are equal handles.
-    Type
-}
+use crate::ffi::Ref;
+use crate::library::{api, message};
+use crate::{Ir, Type};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TypeKind {

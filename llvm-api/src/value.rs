@@ -2,15 +2,9 @@
 
 use std::fmt;
 
-use crate::ffi::{Opt, Ref, counted, message};
-use crate::library::api;
-use crate::module::handle;
-use crate::{Block, Flags, Function, Instruction, Ir, Opcode, Type, TypeKind};
-
-handle! {
-    /// An instruction, argument, constant, global or block.
-    Value
-}
+use crate::ffi::{Opt, Ref, counted};
+use crate::library::{api, message};
+use crate::{Block, Function, Instruction, Ir, Opcode, Type, TypeKind, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ValueKind {
@@ -39,6 +33,21 @@ pub struct Global<'m> {
     pub constant: bool,
     /// Whether its address may be null.
     pub extern_weak: bool,
+}
+
+/// What an operation may assume.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Flags {
+    pub nuw: bool,
+    pub nsw: bool,
+    pub nusw: bool,
+    pub inbounds: bool,
+    pub exact: bool,
+    pub nneg: bool,
+    pub disjoint: bool,
+    pub reassoc: bool,
+    /// Always false in LLVM 20, which has the flag but no getter.
+    pub samesign: bool,
 }
 
 impl<'m> Value<'m> {

@@ -1,14 +1,8 @@
-//! Runs the rules on a batch of functions, and reads the result.
+//! The result of a run.
 
-use crate::rows::{FunctionSize, GivenSetting, Oversized, Row, Rows, Setting};
-use crate::{Arithmetic, RuleSet, sizes};
-use loopfacts_datalog::{Cell, Database, RunError, Symbols};
-use loopfacts_facts::{Function, FunctionFacts, Relation, Size, Thing};
-use std::collections::BTreeSet;
+use crate::{Arithmetic, RuleSet};
+use loopfacts_datalog::{Cell, Database, Symbols};
 use std::rc::Rc;
-
-/// Overrides of the defaults in `settings.dl`, by name.
-pub type Settings = std::collections::BTreeMap<String, i64>;
 
 /// What the rules derived for a batch. In its ids, a function's key is its index in the batch.
 pub struct Analysis<'a> {
@@ -18,141 +12,7 @@ pub struct Analysis<'a> {
     pub arithmetic: Rc<Arithmetic>,
 }
 
-impl RuleSet {
-    /// Derives the `wanted` relations, given by index in the program.
-    pub fn analyse<'f>(
-        &self,
-        functions: impl IntoIterator<Item = &'f FunctionFacts>,
-        settings: &Settings,
-        wanted: &[usize],
-    ) -> Result<Analysis<'_>, RunError> {
-        let functions = Vec::from_iter(functions);
-        let oversized = self.oversized(&functions, settings)?;
-        let program = self.program();
-        let (mut input, mut symbols) = self.start(&functions, settings);
-        let needed = program.needed_for(wanted);
-        let targets: Vec<(Relation, usize)> = Relation::ALL
-            .iter()
-            .filter_map(|&base| {
-                Some((base, program.relation(base.name())?))
-            })
-            .filter(|&(_, target)| needed[target])
-            .collect();
-        for (key, facts) in (0..).zip(functions) {
-            if !oversized.contains(&key) {
-                load(facts, key, &targets, &mut input, &mut symbols);
-            }
-        }
-        let arithmetic = Rc::new(Arithmetic::default());
-        let database = self.run(input, &mut symbols, arithmetic.clone(), wanted)?;
-        Ok(Analysis {
-            rules: self,
-            database,
-            symbols,
-            arithmetic,
-        })
-    }
-
-    /// The limits past which `limits.dl` skips a function, so that it need not be normalised first.
-    pub fn size_limits(&self, settings: &Settings) -> Result<Size, RunError> {
-        let wanted = Vec::from_iter(self.program().relation(Setting::NAME));
-        let analysis = self.analyse([], settings, &wanted)?;
-        let settings = Rows::<Setting>::read(&analysis);
-        Ok(Size::from_fn(|measure| {
-            let mut all = settings.all().iter();
-            let limit = all.find(|row| row.name.strip_prefix("max-function-") == Some(measure));
-            limit.map_or(usize::MAX, |row| row.value.try_into().unwrap_or(0))
-        }))
-    }
-
-    /// The input that is not in the functions' facts.
-    fn start(&self, functions: &[&FunctionFacts], settings: &Settings) -> (Database, Symbols) {
-        let (mut input, mut symbols) = (Database::new(self.program()), self.program().symbols());
-        if let Some(given) = self.program().relation(GivenSetting::NAME) {
-            for (name, &value) in settings {
-                input.insert(given, &[symbols.intern(name), value]);
-            }
-        }
-        if let Some(relation) = self.program().relation(FunctionSize::NAME) {
-            for (key, facts) in (0..).zip(functions) {
-                let function = Thing::from(Function::THIS).in_function(key);
-                for (measure, size) in sizes::of(facts).measures() {
-                    input.insert(relation, &[function, symbols.intern(measure), size as Cell]);
-                }
-            }
-        }
-        (input, symbols)
-    }
-
-    /// The keys of the functions that the rules refuse, going by their sizes alone.
-    fn oversized(
-        &self,
-        functions: &[&FunctionFacts],
-        settings: &Settings,
-    ) -> Result<BTreeSet<u32>, RunError> {
-        let Some(relation) =
-            (self.program().relation(Oversized::NAME)).filter(|_| !functions.is_empty())
-        else {
-            return Ok(BTreeSet::new());
-        };
-        let (input, mut symbols) = self.start(functions, settings);
-        let functors = Rc::new(Arithmetic::default());
-        let derived = self.run(input, &mut symbols, functors, &[relation])?;
-        let keys = derived.rows(relation).map(|row| Thing::split(row[0]).0);
-        Ok(keys.collect())
-    }
-
-}
-
-fn load(
-    facts: &FunctionFacts,
-    key: u32,
-    targets: &[(Relation, usize)],
-    input: &mut Database,
-    symbols: &mut Symbols,
-) {
-    let mut interned: Vec<Option<Cell>> = vec![None; facts.symbol_count()];
-    let mut symbol = |cell: Cell| {
-        *interned[cell as usize].get_or_insert_with(|| symbols.intern(facts.symbol(cell)))
-    };
-    for &(base, target) in targets {
-        (input.table_mut(target)).append(|cells| facts.lift(base, key, &mut symbol, cells));
-    }
-}
-
 impl Analysis<'_> {
-    /// The rows of a wanted relation, in no particular order. None if the rules have no relation
-    /// of that name with `N` columns.
-    pub fn rows<const N: usize>(&self, name: &str) -> impl Iterator<Item = [Cell; N]> {
-        let rows = self
-            .rules
-            .program()
-            .relation(name)
-            .map(|relation| self.database.rows(relation));
-        rows.into_iter()
-            .flatten()
-            .filter_map(|row| row.try_into().ok())
-    }
-
-    /// Why the function with that key was not analysed, if it was not. `oversized` must be wanted.
-    pub fn skipped(&self, key: u32) -> Option<String> {
-        let function = Thing::from(Function::THIS).in_function(key);
-        let oversized = Rows::<Oversized>::read(self);
-        let Oversized {
-            measure,
-            size,
-            limit,
-            ..
-        } = *oversized.get([function])?;
-        let has = match measure {
-            "depth" => format!("its loops are nested {size} deep"),
-            _ => format!("it has {size} {measure}"),
-        };
-        Some(format!(
-            "{has}, and the limit is {limit}; `--set max-function-{measure}={size}` raises it"
-        ))
-    }
-
     /// The text of a symbol cell.
     pub fn text(&self, cell: Cell) -> &str {
         self.symbols.text(cell).unwrap_or_default()

@@ -21,10 +21,13 @@ impl Copies {
         let (function, mut target) = self.target(copied)?;
         target.copies.push((target.original, role));
         target.original = self.target(inner)?.1.original;
-        let id = self.ids.entry((function, target)).or_insert_with_key(|made| {
-            self.made.push(made.clone());
-            -(self.made.len() as Cell)
-        });
+        let id = self
+            .ids
+            .entry((function, target))
+            .or_insert_with_key(|made| {
+                self.made.push(made.clone());
+                -(self.made.len() as Cell)
+            });
         Some(*id)
     }
 

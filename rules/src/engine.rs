@@ -88,7 +88,7 @@ impl RuleSet {
             text => text,
         };
         let program = Program::load(ENTRY, &loader)?;
-        let misfits = crate::rows::misfits(&program);
+        let misfits = crate::boundary::misfits(&program);
         if !misfits.is_empty() {
             return Err(LoadError::Misfit(misfits));
         }

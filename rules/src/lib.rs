@@ -4,6 +4,8 @@
 //! come the rows of any relation and the steps of each rewrite.
 
 mod analysis;
+mod batch;
+mod boundary;
 mod copies;
 mod engine;
 mod functors;
@@ -11,7 +13,8 @@ mod plans;
 pub mod rows;
 mod sizes;
 
-pub use analysis::{Analysis, Settings};
+pub use analysis::Analysis;
+pub use batch::Settings;
 pub use engine::{Engine, LoadError, RuleSet};
 pub use functors::Arithmetic;
 pub use plans::{PLAN_RELATIONS, UncomputablePlan};

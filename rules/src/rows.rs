@@ -2,8 +2,7 @@
 
 #![allow(clippy::needless_lifetimes)]
 
-use crate::Analysis;
-use loopfacts_datalog::{Cell, Program};
+use loopfacts_datalog::Cell;
 
 /// What the cell of each column type is.
 pub mod cell {
@@ -27,7 +26,7 @@ pub trait Row<'a>: Copy + Ord {
     const NAME: &'static str;
     /// The columns ahead of the first symbol.
     type Key: AsRef<[Cell]>;
-    fn read(cells: &[Cell], analysis: &'a Analysis) -> Self;
+    fn read(cells: &[Cell], analysis: &'a crate::Analysis) -> Self;
     fn key(&self) -> Self::Key;
 }
 
@@ -36,9 +35,11 @@ pub struct Rows<R>(Vec<R>);
 
 impl<'a, R: Row<'a>> Rows<R> {
     /// Empty if the relation was not wanted.
-    pub fn read(analysis: &'a Analysis) -> Self {
+    pub fn read(analysis: &'a crate::Analysis) -> Self {
         let relation = analysis.rules.program().relation(R::NAME);
-        let cells = relation.into_iter().flat_map(|at| analysis.database.rows(at));
+        let cells = relation
+            .into_iter()
+            .flat_map(|at| analysis.database.rows(at));
         let mut rows = Vec::from_iter(cells.map(|cells| R::read(cells, analysis)));
         rows.sort_unstable();
         Self(rows)
@@ -87,27 +88,4 @@ macro_rules! tables {
             }
         }
     };
-}
-
-/// How `program` differs from the boundary, a line for each relation. A program that has nothing of
-/// the boundary gives no verdicts and no plans, and can still be queried.
-pub(crate) fn misfits(program: &Program) -> Vec<String> {
-    let declared = |name: &str| program.relation(name).map(|at| &program.relations()[at]);
-    let mut misfits = Vec::new();
-    for &(name, expected) in BASE.iter().chain(BOUNDARY) {
-        let Some(relation) = declared(name) else {
-            continue;
-        };
-        let columns = relation.columns.iter();
-        let found = Vec::from_iter(columns.map(|each| format!("{}: {}", each.name, each.type_name)));
-        if found.join(", ") != expected {
-            let place = &relation.location;
-            misfits.push(format!("{place}: `{name}` must be declared as `{name}({expected})`"));
-        }
-    }
-    if BOUNDARY.iter().any(|(name, _)| declared(name).is_some()) {
-        let missing = BOUNDARY.iter().filter(|(name, _)| declared(name).is_none());
-        misfits.extend(missing.map(|(name, expected)| format!("`{name}({expected})` is not declared")));
-    }
-    misfits
 }

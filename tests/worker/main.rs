@@ -14,7 +14,8 @@ const PROGRAM: &str = env!("CARGO_BIN_EXE_loopfacts");
 const AS_WORKER: &str = "--loopfacts-worker";
 const REWRITE: Options = Options {
     as_is: false,
-    cycles_only: false, limits: None,
+    cycles_only: false,
+    limits: None,
     for_rewrite: true,
     is_brief: false,
 };

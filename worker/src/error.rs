@@ -6,7 +6,6 @@ use std::time::Duration;
 
 use loopfacts_llvm_api::{SETTING, SUPPORTED, is_bitcode};
 
-use crate::process::garbled;
 use crate::protocol::{Failure, INPUT_NAME, Reply, Version};
 
 #[derive(Debug, thiserror::Error)]
@@ -137,5 +136,12 @@ pub(crate) fn refusal(reply: Reply, input: &[u8], [major, ..]: Version) -> Cause
         Failure::Load => Cause::Library(message),
         Failure::Invalid => Cause::Invalid(message),
         Failure::Rewrite => Cause::Rewrite(message),
+    }
+}
+
+pub(crate) fn garbled() -> Cause {
+    Cause::Crashed {
+        status: "its answer was garbled".to_owned(),
+        stderr: String::new(),
     }
 }

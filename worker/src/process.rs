@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use crate::Cause;
 use crate::error::excerpt;
+use crate::error::garbled;
 use crate::launch::{Launched, Running};
 use crate::protocol::{Reply, Request, encode, read_frame, write_frame};
 
@@ -134,12 +135,5 @@ impl Process {
                 stderr: excerpt(&stderr),
             }
         }
-    }
-}
-
-pub(crate) fn garbled() -> Cause {
-    Cause::Crashed {
-        status: "its answer was garbled".to_owned(),
-        stderr: String::new(),
     }
 }

@@ -3,8 +3,8 @@
 use std::ffi::OsString;
 use std::io::{self, Read, Write};
 
-use loopfacts_facts::{FunctionFacts, Size};
 use loopfacts_facts::plan::Plan;
+use loopfacts_facts::{FunctionFacts, Size};
 use serde::{Deserialize, Serialize};
 
 /// What the parser calls every file. It shows in messages, and as the id of a written module.

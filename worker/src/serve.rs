@@ -124,14 +124,25 @@ impl Session {
 
     fn open(&mut self, out: &mut impl Write) -> Outcome<Reply> {
         let Options {
-            as_is, cycles_only, limits, ..
+            as_is,
+            cycles_only,
+            limits,
+            ..
         } = self.options;
         let module = self.parse()?;
-        extractor::extract(module, extractor::Options { as_is, cycles_only, limits }, |facts| {
-            if write_frame(out, &encode(&Reply::Function(Box::new(facts)))).is_err() {
-                process::exit(1);
-            }
-        })
+        extractor::extract(
+            module,
+            extractor::Options {
+                as_is,
+                cycles_only,
+                limits,
+            },
+            |facts| {
+                if write_frame(out, &encode(&Reply::Function(Box::new(facts)))).is_err() {
+                    process::exit(1);
+                }
+            },
+        )
         .map_err(failure)?;
         Ok(Reply::Opened {
             target: module.with(|ir| ir.target()),

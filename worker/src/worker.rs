@@ -10,9 +10,10 @@ use loopfacts_facts::FunctionFacts;
 use loopfacts_llvm_api::{Library, is_bitcode, producer_major};
 
 use crate::choice::Choices;
+use crate::error::garbled;
 use crate::error::{excerpt, refusal};
 use crate::launch::{self, LARGE_INPUT, tune_heap};
-use crate::process::{Budget, Process, garbled};
+use crate::process::{Budget, Process};
 use crate::protocol::{Failure, Reply, Request};
 use crate::{Cause, Error, Opened, Options, Version};
 

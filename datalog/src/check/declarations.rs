@@ -1,10 +1,9 @@
 //! The relations and functors that a program declares.
 
 use super::types::{Type, Types};
-use super::undeclared;
 use crate::error::Fault;
 use crate::source::{Source, Span};
-use crate::syntax::ast::{Item, Parameter};
+use crate::syntax::ast::{Atom, Form, Item, Parameter};
 use crate::{Column, Directive, Functor, Kind, Relation};
 use rustc_hash::FxHashMap;
 
@@ -68,11 +67,11 @@ impl<'a> Declarations<'a> {
                 _ => {}
             }
         }
-        for head in undeclared::heads(items).filter(|_| infers) {
+        for head in heads(items).filter(|_| infers) {
             if !this.relation_indices.contains_key(head.name.text(sources)) {
                 let relation = this.relations.len();
                 this.add_relation(head.name, head.name, &[], faults);
-                this.relations[relation].columns = undeclared::columns(sources, head);
+                this.relations[relation].columns = untyped_columns(sources, head);
                 this.column_types[relation] = vec![None; head.arguments.len()];
                 this.undeclared.push((relation, head.name));
             }
@@ -227,4 +226,31 @@ pub(super) fn check_arity(
     };
     let columns: Vec<String> = columns.iter().map(column).collect();
     Err(Fault::new(span, message).help(format!("it is declared as {name}({})", columns.join(", "))))
+}
+
+pub(super) fn heads(items: &[Item]) -> impl Iterator<Item = &Atom> {
+    items.iter().flat_map(|item| match item {
+        Item::Rule(rule) => &rule.heads[..],
+        _ => &[],
+    })
+}
+
+/// Columns named after the head's variables, with no types yet.
+fn untyped_columns(sources: &[Source], head: &Atom) -> Vec<Column> {
+    let mut columns: Vec<Column> = Vec::new();
+    for (position, argument) in (1..).zip(&head.arguments) {
+        let mut name = match argument.form {
+            Form::Variable => argument.span.text(sources).to_owned(),
+            _ => format!("column{position}"),
+        };
+        while columns.iter().any(|column| column.name == name) {
+            name = format!("{name}_{position}");
+        }
+        columns.push(Column {
+            name,
+            type_name: "?".into(),
+            kind: Kind::Number,
+        });
+    }
+    columns
 }

@@ -33,7 +33,7 @@ pub(crate) fn query(
 ) -> Result<(Program, Option<usize>), Error> {
     undeclared::shadow(&sources, &mut items);
     let program = check(sources, &items, true)?;
-    let last = undeclared::heads(&items).last();
+    let last = declarations::heads(&items).last();
     let last = last.and_then(|head| program.relation(head.name.text(&program.sources)));
     Ok((program, last))
 }

@@ -1,20 +1,13 @@
 //! What a query may leave unsaid: the declarations of the relations that it defines.
 
-use super::declarations::Declarations;
+use super::declarations::{Declarations, heads};
 use super::{branches, resolve};
+use crate::Symbols;
 use crate::error::Fault;
 use crate::source::{Source, Span};
-use crate::syntax::ast::{Atom, Form, Item};
-use crate::{Column, Kind, Symbols};
+use crate::syntax::ast::Item;
 use rustc_hash::FxHashSet;
 use std::collections::BTreeSet;
-
-pub(super) fn heads(items: &[Item]) -> impl Iterator<Item = &Atom> {
-    items.iter().flat_map(|item| match item {
-        Item::Rule(rule) => &rule.heads[..],
-        _ => &[],
-    })
-}
 
 /// Drops the relations of the first source that a later one declares or defines.
 pub(super) fn shadow(sources: &[Source], items: &mut Vec<Item>) {
@@ -32,26 +25,6 @@ pub(super) fn shadow(sources: &[Source], items: &mut Vec<Item>) {
         }
         _ => true,
     });
-}
-
-/// Columns named after the head's variables, with no types yet.
-pub(super) fn columns(sources: &[Source], head: &Atom) -> Vec<Column> {
-    let mut columns: Vec<Column> = Vec::new();
-    for (position, argument) in (1..).zip(&head.arguments) {
-        let mut name = match argument.form {
-            Form::Variable => argument.span.text(sources).to_owned(),
-            _ => format!("column{position}"),
-        };
-        while columns.iter().any(|column| column.name == name) {
-            name = format!("{name}_{position}");
-        }
-        columns.push(Column {
-            name,
-            type_name: "?".into(),
-            kind: Kind::Number,
-        });
-    }
-    columns
 }
 
 /// Widens each undeclared column until it admits what every rule puts there. Returns a fault for

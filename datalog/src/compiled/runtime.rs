@@ -2,7 +2,7 @@
 
 pub use super::restore::Outline;
 pub use crate::builtin::{Aggregator, Builtin, Comparison, range};
-pub use crate::program::{DirectiveKind, Kind};
+pub use crate::{DirectiveKind, Kind};
 
 use super::Profile;
 use super::provider::{Rows, Version};

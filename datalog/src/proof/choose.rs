@@ -3,8 +3,8 @@
 //! Within a stratum, a row's height is the round in which bottom-up evaluation first derives it.
 //! The derivation chosen has that height, so its premises are lower and no proof is circular.
 
+use super::facts::{Facts, RowId};
 use super::search::Attempt;
-use super::{Facts, RowId};
 use crate::Cell;
 use crate::ir::{Action, Term};
 use rustc_hash::FxHashMap;

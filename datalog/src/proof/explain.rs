@@ -1,10 +1,11 @@
 //! Builds the answers to "why" and "why not".
 
+use super::Prover;
+use super::facts::{Facts, RowId};
 use super::report::{
     Binding, Condition, Derivation, Failure, Pattern, Premise, Proof, Refutation, RuleUse,
 };
 use super::search::Attempt;
-use super::{Facts, Prover, RowId};
 use crate::Rule;
 use crate::ir::{Action, Step, Variable};
 use rustc_hash::FxHashMap;

@@ -5,6 +5,7 @@
 
 mod choose;
 mod explain;
+mod facts;
 mod report;
 mod search;
 
@@ -14,28 +15,15 @@ pub use report::{
 
 use crate::context::Context;
 use crate::store::Store;
-use crate::{Cell, Database, Functors, Kind, Program, RunError, Symbols};
+use crate::{Cell, Database, Functors, Program, RunError, Symbols};
+use facts::Facts;
 use rustc_hash::FxHashSet;
 use std::{cell::Ref, cmp::Ordering, rc::Rc};
-
-/// A relation, and the number of a row in it.
-type RowId = (usize, u32);
-
-type Order<'a> = Box<dyn Fn(&str, Cell, Cell) -> Option<Ordering> + 'a>;
 
 /// Answers questions about one evaluation, and remembers the derivations it has found.
 pub struct Prover<'a> {
     facts: Facts<'a>,
     choices: choose::Choices,
-}
-
-/// What holds, and how to order it.
-struct Facts<'a> {
-    program: &'a Program,
-    stores: Vec<Store>,
-    context: Context,
-    given: FxHashSet<RowId>,
-    order: Order<'a>,
 }
 
 impl<'a> Prover<'a> {
@@ -87,81 +75,4 @@ impl<'a> Prover<'a> {
     pub fn symbols(&self) -> Ref<'_, Symbols> {
         self.facts.context.symbols.borrow()
     }
-}
-
-impl Facts<'_> {
-    fn row(&self, (relation, number): RowId) -> Row {
-        Row {
-            relation,
-            cells: self.stores[relation].table().row(number as usize).to_vec(),
-        }
-    }
-
-    fn matching(&self, pattern: &Pattern) -> Vec<RowId> {
-        let store = &self.stores[pattern.relation];
-        assert_eq!(
-            pattern.cells.len(),
-            store.table().arity(),
-            "a pattern must have one cell for each column"
-        );
-        let keyed = pattern
-            .cells
-            .iter()
-            .take(64)
-            .enumerate()
-            .filter_map(|(column, cell)| Some((column, (*cell)?)));
-        let columns = keyed
-            .clone()
-            .fold(0, |columns, (column, _)| columns | 1 << column);
-        let mut cursor = store.find(
-            columns,
-            &keyed.map(|(_, cell)| cell).collect::<Vec<_>>(),
-            0..store.len(),
-        );
-        let fits = |&number: &u32| {
-            pattern
-                .cells
-                .iter()
-                .zip(store.table().row(number as usize))
-                .all(|(wanted, cell)| wanted.is_none_or(|wanted| wanted == *cell))
-        };
-        std::iter::from_fn(|| store.advance(&mut cursor, &mut []))
-            .filter(fits)
-            .map(|number| (pattern.relation, number))
-            .collect()
-    }
-
-    fn compare_cells(&self, type_name: &str, kind: Kind, left: Cell, right: Cell) -> Ordering {
-        if left == right {
-            return Ordering::Equal;
-        }
-        (self.order)(type_name, left, right)
-            .unwrap_or_else(|| self.context.symbols.borrow().compare(kind, left, right))
-    }
-
-    fn compare_rows(&self, left: RowId, right: RowId) -> Ordering {
-        left.0.cmp(&right.0).then_with(|| {
-            let table = self.stores[left.0].table();
-            let cells = table
-                .row(left.1 as usize)
-                .iter()
-                .zip(table.row(right.1 as usize));
-            let columns = self.program.relations[left.0].columns.iter().zip(cells);
-            first_difference(columns.map(|(column, (left, right))| {
-                self.compare_cells(&column.type_name, column.kind, *left, *right)
-            }))
-        })
-    }
-
-    fn sorted(&self, mut rows: Vec<RowId>) -> Vec<RowId> {
-        rows.sort_by(|&left, &right| self.compare_rows(left, right));
-        rows.dedup();
-        rows
-    }
-}
-
-fn first_difference(mut orders: impl Iterator<Item = Ordering>) -> Ordering {
-    orders
-        .find(|order| order.is_ne())
-        .unwrap_or(Ordering::Equal)
 }

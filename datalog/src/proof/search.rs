@@ -1,6 +1,7 @@
 //! Runs one rule body against the stored rows, with some variables already known.
 
-use super::{Facts, Pattern, RowId, first_difference};
+use super::facts::{Facts, RowId, first_difference};
+use super::report::Pattern;
 use crate::builtin::{self, Aggregator};
 use crate::ir::{Action, Aggregate, Atom, Step, Term, Variable};
 use crate::{Cell, Rule};

@@ -3,8 +3,10 @@
 //! A bucket chains the latest rows of its keys, and each of those chains the earlier rows of that
 //! key. A reference to a row is one more than its number, and 0 ends a chain.
 
-use super::Columns;
 use crate::{Cell, Table};
+
+/// A set of columns, one bit each. Bits past the last column are ignored.
+pub(crate) type Columns = u64;
 
 const FEWEST_BUCKETS: usize = 32;
 

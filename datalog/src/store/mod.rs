@@ -6,11 +6,9 @@
 mod index;
 
 use crate::{Cell, Table};
+pub(crate) use index::Columns;
 use index::Index;
 use std::{cell::RefCell, ops::Range};
-
-/// A set of columns, one bit each. Bits past the last column are ignored.
-pub(crate) type Columns = u64;
 
 pub(crate) struct Store(RefCell<Inner>);
 

@@ -13,5 +13,5 @@ pub use cfg::Cfg;
 pub use dominators::DominatorTree;
 pub use loops::LoopForest;
 pub use regions::{Region, RegionTree};
-pub use structure::Structure;
 pub use size::size;
+pub use structure::Structure;

@@ -1,8 +1,5 @@
 //! What a set of attributes declares.
 
-use loopfacts_llvm_api::Attribute;
-
-use super::Extractor;
 use super::types::sign_extend;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -196,13 +193,12 @@ pub(super) fn signed_range(bits: u32, start: i128, end: i128) -> Option<(i64, i6
     (bits <= 64 && low <= high).then_some((low, high))
 }
 
-impl<'m> Extractor<'_, 'm> {
-    pub(super) fn summary(&mut self, attributes: Vec<Attribute<'m>>) -> Attributes {
-        attributes
-            .into_iter()
-            .fold(Attributes::default(), |summary, attribute| {
-                let parse = || Attributes::parse(&self.ir.attribute_text(attribute));
-                summary.and(*self.attributes.entry(attribute).or_insert_with(parse))
-            })
-    }
+/// What a function that is called declares.
+#[derive(Default)]
+pub(super) struct Callee {
+    pub name: String,
+    pub intrinsic: Option<String>,
+    pub function: Attributes,
+    pub result: Attributes,
+    pub parameters: Vec<Attributes>,
 }

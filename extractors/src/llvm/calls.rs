@@ -6,18 +6,9 @@ use loopfacts_facts::Value;
 use loopfacts_llvm_api::{self as llvm, Instruction, Position, ValueKind};
 
 use super::Extractor;
-use super::attributes::{Attributes, Effects};
+use super::attributes::{Callee, Effects};
 use super::extractor::Walk;
 use super::types::Class;
-
-#[derive(Default)]
-pub(super) struct Callee {
-    name: String,
-    intrinsic: Option<String>,
-    function: Attributes,
-    result: Attributes,
-    parameters: Vec<Attributes>,
-}
 
 impl<'m> Extractor<'_, 'm> {
     fn callee(&mut self, function: llvm::Function<'m>) -> Rc<Callee> {

@@ -1,16 +1,15 @@
 //! The walk over one function, and what is remembered between functions.
 
+use std::path::Path;
 use std::rc::Rc;
 
-use loopfacts_facts::{Block, FactsBuilder, Function, FunctionFacts, Tag, Value};
-use loopfacts_llvm_api::{self as llvm, Ir, MetadataKind, Node, Opcode, Position};
+use loopfacts_facts::{Block, FactsBuilder, Function, FunctionFacts, Symbol, Tag, Value};
+use loopfacts_llvm_api::{self as llvm, Ir, MetadataKind, Node, Opcode, Position, Scope};
 use rustc_hash::FxHashMap;
 
-use super::attributes::Attributes;
-use super::calls::Callee;
+use super::attributes::{Attributes, Callee};
 use super::numbering::Shape;
-use super::source::SourceFiles;
-use super::tags::TypeTag;
+use super::type_tag::TypeTag;
 use super::types::Types;
 use super::{Numbering, Stage};
 
@@ -106,6 +105,17 @@ impl<'a, 'm> Extractor<'a, 'm> {
     }
 }
 
+impl<'m> Extractor<'_, 'm> {
+    pub(super) fn summary(&mut self, attributes: Vec<llvm::Attribute<'m>>) -> Attributes {
+        attributes
+            .into_iter()
+            .fold(Attributes::default(), |summary, attribute| {
+                let parse = || Attributes::parse(&self.ir.attribute_text(attribute));
+                summary.and(*self.attributes.entry(attribute).or_insert_with(parse))
+            })
+    }
+}
+
 /// The state of one function's extraction. Each kind of fact has its methods in a file of its own.
 pub(super) struct Walk<'w, 'a, 'm> {
     pub module: &'w mut Extractor<'a, 'm>,
@@ -197,4 +207,13 @@ impl<'m> Walk<'_, '_, 'm> {
             self.terminator(block, id, instruction);
         }
     }
+}
+
+/// The files that a function's positions have named so far.
+#[derive(Default)]
+pub(super) struct SourceFiles<'m> {
+    /// That of the function's own file.
+    pub folder: Option<&'m Path>,
+    pub by_scope: FxHashMap<Scope<'m>, Option<Symbol>>,
+    pub by_name: FxHashMap<String, Symbol>,
 }

@@ -13,6 +13,7 @@ mod normalise;
 mod numbering;
 mod source;
 mod tags;
+mod type_tag;
 mod types;
 mod values;
 

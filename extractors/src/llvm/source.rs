@@ -5,18 +5,8 @@ use std::path::Path;
 
 use loopfacts_facts::{Function, Loop, Symbol, Thing};
 use loopfacts_llvm_api::{self as llvm, Instruction, Location, Node, Scope};
-use rustc_hash::FxHashMap;
 
 use super::extractor::Walk;
-
-/// The files that a function's positions have named so far.
-#[derive(Default)]
-pub(super) struct SourceFiles<'m> {
-    /// That of the function's own file.
-    folder: Option<&'m Path>,
-    by_scope: FxHashMap<Scope<'m>, Option<Symbol>>,
-    by_name: FxHashMap<String, Symbol>,
-}
 
 impl<'m> Walk<'_, '_, 'm> {
     pub fn function_source(&mut self, function: llvm::Function<'m>) {

@@ -156,14 +156,14 @@ fn own_effects(module: &Module, function: &Function) -> Effects {
     let of = |each: &Instruction| match each.op() {
         _ if module.is_debug(each) => 0,
         op @ (Op::Load | Op::Store) => {
-            let root = super::memory::root(module, &definitions, each.id(0));
+            let root = super::pointers::root(module, &definitions, each.id(0));
             let (argument, other) = if op == Op::Load {
                 (READS_ARGUMENT, READS_OTHER)
             } else {
                 (WRITES_ARGUMENT, WRITES_OTHER)
             };
             match root {
-                _ if super::memory::is_volatile(module, root, each) => ANY_MEMORY | MAY_STOP,
+                _ if super::pointers::is_volatile(module, root, each) => ANY_MEMORY | MAY_STOP,
                 Some(root) if root.op() == Op::FunctionParameter => argument,
                 Some(root)
                     if root.op() == Op::Variable && definitions.contains_key(&root.result()) =>

@@ -2,7 +2,7 @@
 //! uniform at each use, which hides that a loop's bound and a test in its body are one value.
 
 use super::behaviour::{MAY_STOP, Summaries, effects};
-use super::memory::is_volatile_access;
+use super::pointers::is_volatile_access;
 use super::{Draft, Flow, Function, Id, Module, Operands, Substitution};
 use rspirv::dr::{Instruction, Operand};
 use rspirv::spirv::{Decoration, MemoryModel, Op, StorageClass};

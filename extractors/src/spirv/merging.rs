@@ -5,33 +5,35 @@ use rspirv::dr::{Instruction, Operand};
 use rspirv::spirv::{AddressingModel, Capability, Op, StorageClass};
 use std::collections::BTreeSet;
 
-/// Logical pointers, resource handles, numbers that the module may only load and store, and
-/// whatever holds one.
-pub(super) fn unmergeable_types(module: &Module) -> rustc_hash::FxHashSet<Id> {
-    let lacks = |capability| !module.declares(&Operand::Capability(capability));
-    let [int8, int16, float16] =
-        [Capability::Int8, Capability::Int16, Capability::Float16].map(lacks);
-    let has_addresses = [AddressingModel::Physical32, AddressingModel::Physical64]
-        .into_iter()
-        .any(|model| module.declares(&Operand::AddressingModel(model)));
-    let mut types = rustc_hash::FxHashSet::default();
-    for (each, _) in &module.globals {
-        let is_unmergeable = match (each.op(), each.literal(0)) {
-            (Op::TypeInt, 8) => int8,
-            (Op::TypeInt, 16) => int16,
-            (Op::TypeFloat, 16) => float16,
-            (Op::TypePointer, _) => {
-                let physical = Operand::StorageClass(StorageClass::PhysicalStorageBuffer);
-                !has_addresses && !each.operands.contains(&physical)
-            }
-            (Op::TypeVector | Op::TypeMatrix | Op::TypeArray | Op::TypeStruct, _) => {
-                each.ids().any(|part| types.contains(&part))
-            }
-            (op, _) => is_handle(op),
-        };
-        types.extend(each.result_id.filter(|_| is_unmergeable));
+impl Module {
+    /// Logical pointers, resource handles, numbers that the module may only load and store, and
+    /// whatever holds one.
+    pub(super) fn find_unmergeable_types(&self) -> rustc_hash::FxHashSet<Id> {
+        let lacks = |capability| !self.declares(&Operand::Capability(capability));
+        let [int8, int16, float16] =
+            [Capability::Int8, Capability::Int16, Capability::Float16].map(lacks);
+        let has_addresses = [AddressingModel::Physical32, AddressingModel::Physical64]
+            .into_iter()
+            .any(|model| self.declares(&Operand::AddressingModel(model)));
+        let mut types = rustc_hash::FxHashSet::default();
+        for (each, _) in &self.globals {
+            let is_unmergeable = match (each.op(), each.literal(0)) {
+                (Op::TypeInt, 8) => int8,
+                (Op::TypeInt, 16) => int16,
+                (Op::TypeFloat, 16) => float16,
+                (Op::TypePointer, _) => {
+                    let physical = Operand::StorageClass(StorageClass::PhysicalStorageBuffer);
+                    !has_addresses && !each.operands.contains(&physical)
+                }
+                (Op::TypeVector | Op::TypeMatrix | Op::TypeArray | Op::TypeStruct, _) => {
+                    each.ids().any(|part| types.contains(&part))
+                }
+                (op, _) => is_handle(op),
+            };
+            types.extend(each.result_id.filter(|_| is_unmergeable));
+        }
+        types
     }
-    types
 }
 
 fn is_handle(kind: Op) -> bool {

@@ -6,6 +6,7 @@
 
 mod behaviour;
 mod draft;
+mod error;
 mod extractor;
 mod flow;
 mod hoist;
@@ -15,6 +16,7 @@ mod memory;
 mod merging;
 mod module;
 mod normalise;
+mod pointers;
 mod promote;
 mod read;
 mod slots;
@@ -25,12 +27,13 @@ mod wrapping;
 pub use crate::llvm::Options;
 pub use behaviour::is_pure;
 pub use draft::Draft;
+pub use error::Error;
 pub use extractor::{Numbering, numbering};
 pub use flow::{Flow, remove_unreachable};
 pub use ir::{Block, Function, Id, Operands, Substitution, instruction};
 pub use module::Module;
 pub use normalise::{add_preheaders, normalise};
-pub use read::{Error, is_spirv};
+pub use read::is_spirv;
 pub use slots::Slots;
 
 use loopfacts_facts::FunctionFacts;

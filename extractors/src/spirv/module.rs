@@ -59,7 +59,7 @@ impl Module {
         };
         module.index_annotations();
         module.shared_bindings = module.find_shared_bindings();
-        module.unmergeable_types = super::merging::unmergeable_types(&module);
+        module.unmergeable_types = module.find_unmergeable_types();
         module.name_functions();
         module
     }

@@ -1,7 +1,7 @@
 //! Brings a function into the form that the rules expect.
 
-use super::memory::is_volatile_access;
 use super::merging::unmergeable_values;
+use super::pointers::is_volatile_access;
 use super::{Block, Draft, Flow, Function, Operands, Slots, hoist, remove_unreachable};
 use crate::graph::LoopForest;
 use rspirv::spirv::Op;

@@ -1,6 +1,6 @@
 //! From bytes to a [`Module`].
 
-use super::{Block, Function, Module, Operands, verify};
+use super::{Block, Error, Function, Module, Operands, verify};
 use rspirv::binary::{Consumer, ParseAction, parse_words};
 use rspirv::dr::{Instruction, ModuleHeader};
 use rspirv::grammar::reflect::is_block_terminator;
@@ -10,22 +10,6 @@ use std::ops::Range;
 const HEADER_WORDS: usize = 5;
 /// Far above what any driver takes, and low enough that new ids cannot overflow.
 const MAX_BOUND: u32 = 1 << 30;
-
-/// Why a file is not a module that can be read.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum Error {
-    #[error("it is not SPIR-V: the magic number is {0:#010x}, not {MAGIC_NUMBER:#010x}")]
-    Magic(u32),
-    #[error("the SPIR-V module is truncated: {0}")]
-    Truncated(&'static str),
-    #[error("the SPIR-V instruction at word {word} has opcode {opcode}, which is not supported")]
-    UnknownOpcode { word: usize, opcode: u32 },
-    #[error("the SPIR-V module is invalid: Op{user} uses the undefined id %{id}")]
-    UndefinedId { user: &'static str, id: u32 },
-    #[error("the SPIR-V module is invalid: {0}")]
-    Invalid(String),
-}
 
 /// Whether the bytes start with SPIR-V's magic number, in either byte order.
 pub fn is_spirv(bytes: &[u8]) -> bool {

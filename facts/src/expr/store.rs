@@ -2,7 +2,6 @@
 
 use super::ids::{self, Ids};
 use super::interval::Interval;
-use super::substitute::Bound;
 use super::sum::{AtomId, Sum};
 use crate::Thing;
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -160,6 +159,14 @@ pub struct Expressions {
     set_ids: FxHashMap<Rc<[Expr]>, Set>,
     pub(super) rewritten: FxHashMap<(Set, AtomId), Option<Expr>>,
     pub(super) bindings: FxHashMap<Set, Rc<Bound>>,
+}
+
+/// A list of bindings, ready for look-up.
+#[derive(Default)]
+pub(super) struct Bound {
+    pub values: FxHashMap<AtomId, Expr>,
+    /// Those of all the bound atoms.
+    pub mentions: u64,
 }
 
 impl Expressions {

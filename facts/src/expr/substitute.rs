@@ -1,21 +1,12 @@
 //! Replaces atoms.
 
-use super::store::{Atom, Expr, Expressions, Set};
+use super::store::{Atom, Bound, Expr, Expressions, Set};
 use super::sum::{AtomId, Sum};
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::rc::Rc;
 
 /// How many bindings in a row may lead to another.
 const CHAIN_CAP: u32 = 100;
-
-/// A list of bindings, ready for look-up.
-#[derive(Default)]
-pub(super) struct Bound {
-    values: FxHashMap<AtomId, Expr>,
-    /// Those of all the bound atoms.
-    mentions: u64,
-}
 
 impl Expressions {
     /// Rebuilds `expr` with each top-level atom replaced. `replace` returns `Some(None)` to keep it.

@@ -1,53 +1,10 @@
 //! Copies a nest.
 
-use loopfacts_llvm_api::{Block, Instruction, Node, Opcode, Value};
-use rustc_hash::{FxHashMap, FxHashSet};
+use loopfacts_llvm_api::{Instruction, Opcode};
+use rustc_hash::FxHashSet;
 
 use super::editor::{Editor, suffixed};
-use super::nest::Nest;
-
-/// Where the parts of a nest are in one copy of it. What lies outside maps to itself.
-#[derive(Default)]
-pub(super) struct Copy<'m> {
-    blocks: FxHashMap<Block<'m>, Block<'m>>,
-    values: FxHashMap<Value<'m>, Value<'m>>,
-    members: FxHashSet<Block<'m>>,
-    /// The alias scopes and access groups that belong to this copy alone.
-    pub tags: FxHashMap<Node<'m>, Node<'m>>,
-}
-
-impl<'m> Copy<'m> {
-    /// The nest's own blocks.
-    pub fn original(nest: &Nest<'m>) -> Self {
-        Self {
-            members: nest.blocks.iter().copied().collect(),
-            ..Self::default()
-        }
-    }
-
-    pub fn block(&self, original: Block<'m>) -> Block<'m> {
-        *self.blocks.get(&original).unwrap_or(&original)
-    }
-
-    pub fn value(&self, original: Value<'m>) -> Value<'m> {
-        self.twin(original).unwrap_or(original)
-    }
-
-    /// The copy of a value that lies inside.
-    pub fn twin(&self, original: Value<'m>) -> Option<Value<'m>> {
-        self.values.get(&original).copied()
-    }
-
-    /// Each block of the nest, with its copy.
-    pub fn blocks(&self) -> impl Iterator<Item = (Block<'m>, Block<'m>)> {
-        self.blocks.iter().map(|(&original, &new)| (original, new))
-    }
-
-    /// Whether `block` is one of this copy's.
-    pub fn holds(&self, block: Block<'m>) -> bool {
-        self.members.contains(&block)
-    }
-}
+use super::nest::{Copy, Nest};
 
 impl<'m> Editor<'_, 'm> {
     /// The copy leaves by the nest's exits. Nothing enters it yet, but its header's phis have the

@@ -6,9 +6,7 @@ use loopfacts_facts::plan::{FixedCondition, Role, Target};
 use loopfacts_llvm_api::{Block, Builder, Function, Instruction, Ir, Opcode, Type, Value};
 use rustc_hash::FxHashMap;
 
-use super::Outcome;
-use super::copy::Copy;
-use super::nest::Nest;
+use super::nest::{Copy, Nest, Outcome};
 use super::survey::Survey;
 
 /// A phi's value on one edge.
@@ -52,7 +50,9 @@ impl<'a, 'm> Editor<'a, 'm> {
     pub fn aim_at(&mut self, target: &Target) -> Outcome {
         self.within.clone_from(&target.copies);
         let exists = self.within.is_empty() || self.made.contains_key(&self.within);
-        exists.then_some(()).ok_or("names a copy that no earlier step made")
+        exists
+            .then_some(())
+            .ok_or("names a copy that no earlier step made")
     }
 
     /// Keeps a finished copy of `target`, for later steps to name.

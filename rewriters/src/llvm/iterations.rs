@@ -3,9 +3,8 @@
 use loopfacts_facts::plan::{Operation, Step};
 use loopfacts_llvm_api::{Opcode, Value};
 
-use super::Outcome;
 use super::editor::Editor;
-use super::nest::Nest;
+use super::nest::{Nest, Outcome};
 
 impl<'m> Editor<'_, 'm> {
     /// Adds the counters that recipes read. As header phis, they are handed from copy to copy.

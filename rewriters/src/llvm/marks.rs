@@ -3,9 +3,8 @@
 use loopfacts_llvm_api::{Function, Instruction, Metadata, Node};
 use rustc_hash::FxHashMap;
 
-use super::copy::Copy;
 use super::editor::Editor;
-use super::nest::Nest;
+use super::nest::{Copy, Nest};
 
 /// The list that a `noalias.scope.decl` declares.
 pub(super) fn declared_scopes(instruction: Instruction<'_>) -> Option<Node<'_>> {

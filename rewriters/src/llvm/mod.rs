@@ -4,6 +4,7 @@ mod arithmetic;
 mod copy;
 mod counters;
 mod editor;
+mod find;
 mod iterations;
 mod marks;
 mod nest;
@@ -44,9 +45,6 @@ pub enum Error {
     Llvm(#[from] llvm::Error),
 }
 
-/// What is wrong with a plan, as the end of a sentence.
-type Outcome<T = ()> = Result<T, &'static str>;
-
 /// Carries out `plans` on a fresh parse of the input that their facts came from, and returns
 /// warnings. Other functions are left as they are. After an error, discard the module.
 pub fn rewrite(
@@ -78,9 +76,11 @@ pub fn rewrite(
             for step in &plan.steps {
                 (editor.aim_at(step.target())).map_err(|problem| misfit(plan, problem))?;
                 let done = match step {
-                    Step::Version(step) if options.instrument => editor
-                        .version(step)
-                        .map(|entries| counters.add(ir, label(&facts, step.target.original), entries)),
+                    Step::Version(step) if options.instrument => {
+                        editor.version(step).map(|entries| {
+                            counters.add(ir, label(&facts, step.target.original), entries)
+                        })
+                    }
                     Step::Version(step) => editor.version(step).map(drop),
                     Step::Split(step) => editor.split(step),
                     Step::WidenGuard(step) => editor.widen(step),

@@ -1,12 +1,10 @@
-//! A loop as it stands just before a step.
+//! A loop as it stands just before a step, and a copy of it.
 
-use loopfacts_extractors::graph::{DominatorTree, LoopForest};
-use loopfacts_extractors::llvm::Layout;
-use loopfacts_facts::Loop;
-use loopfacts_llvm_api::{Block, Instruction, Location, Metadata, Opcode, Value};
+use loopfacts_llvm_api::{Block, Instruction, Location, Metadata, Node, Opcode, Value};
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Outcome;
-use super::editor::Editor;
+/// What is wrong with a plan, as the end of a sentence.
+pub(super) type Outcome<T = ()> = Result<T, &'static str>;
 
 /// A loop with all that is inside it.
 pub(super) struct Nest<'m> {
@@ -18,80 +16,13 @@ pub(super) struct Nest<'m> {
     pub loops: Vec<NestedLoop<'m>>,
     pub location: Option<Location<'m>>,
     /// Whether `preheader` is the only reachable block outside that jumps to the header.
-    has_one_entry: bool,
+    pub has_one_entry: bool,
 }
 
 pub(super) struct NestedLoop<'m> {
     pub latches: Vec<Block<'m>>,
     /// The operands of its id, after the first.
     pub properties: Vec<Metadata<'m>>,
-}
-
-impl<'m> Editor<'_, 'm> {
-    /// Earlier steps have changed the graph, so the loop is read afresh.
-    pub fn nest(&self, id: Loop) -> Outcome<Nest<'m>> {
-        let header = self.numbering.header(id);
-        let header = self.current_block(header.ok_or("names a loop that does not exist")?);
-        let Layout { blocks, nodes, cfg } = self.survey.around(header);
-        let dominators = DominatorTree::dominators(&cfg);
-        let forest = LoopForest::new(&cfg, &dominators);
-        let is_inside = |node: u32| forest.around(node).any(|around| around == 0);
-        let mut entries = Vec::from_iter(header.predecessors());
-        entries.retain(|&from| !nodes.contains_key(&from) && self.survey.is_reachable(from));
-        let only_entry =
-            (entries.first()).filter(|first| entries.iter().all(|from| from == *first));
-        let preheader = (only_entry.copied().or(self.survey.dominator(header)))
-            .filter(|_| is_inside(0))
-            .ok_or("names a loop that an earlier step removed")?;
-
-        let nested = |inner: u32| {
-            let sources = cfg
-                .predecessors(inner)
-                .iter()
-                .filter(|&&n| dominators.dominates(inner, n));
-            let mut latches: Vec<_> = sources.map(|&node| blocks[node as usize]).collect();
-            latches.dedup();
-            NestedLoop {
-                properties: self.loop_properties(&latches),
-                latches,
-            }
-        };
-        let loops: Vec<_> = forest
-            .headers()
-            .iter()
-            .copied()
-            .filter(|&inner| is_inside(inner))
-            .map(nested)
-            .collect();
-        let location = (loops[0].properties.iter())
-            .find_map(|property| property.as_node()?.as_location())
-            .or_else(|| preheader.terminator()?.location())
-            .or_else(|| header.instructions().find_map(Instruction::location));
-        let inside = (0..).zip(blocks).filter(|&(node, _)| is_inside(node));
-        let mut blocks: Vec<_> = inside.map(|(_, block)| block).collect();
-        blocks.sort_by_key(|&block| self.survey.place(block));
-        Ok(Nest {
-            header,
-            preheader,
-            blocks,
-            loops,
-            location,
-            has_one_entry: only_entry.is_some(),
-        })
-    }
-
-    /// As in LLVM, a loop has metadata only if all its latches agree on it.
-    fn loop_properties(&self, latches: &[Block<'m>]) -> Vec<Metadata<'m>> {
-        let kind = self.ir.metadata_kind("llvm.loop");
-        let ids = latches
-            .iter()
-            .map(|latch| latch.terminator()?.metadata(kind));
-        let id = ids.reduce(|a, b| a.filter(|_| a == b)).flatten();
-        match id.map(|id| id.operands()).as_deref() {
-            Some([Metadata::Node(first), rest @ ..]) if Some(*first) == id => rest.to_vec(),
-            _ => Vec::new(),
-        }
-    }
 }
 
 impl<'m> Nest<'m> {
@@ -135,4 +66,47 @@ pub(super) fn inputs_from<'m>(block: Block<'m>, from: Block<'m>) -> Vec<Value<'m
         .filter_map(input)
         .map(|(value, _)| value)
         .collect()
+}
+
+/// Where the parts of a nest are in one copy of it. What lies outside maps to itself.
+#[derive(Default)]
+pub(super) struct Copy<'m> {
+    pub blocks: FxHashMap<Block<'m>, Block<'m>>,
+    pub values: FxHashMap<Value<'m>, Value<'m>>,
+    pub members: FxHashSet<Block<'m>>,
+    /// The alias scopes and access groups that belong to this copy alone.
+    pub tags: FxHashMap<Node<'m>, Node<'m>>,
+}
+
+impl<'m> Copy<'m> {
+    /// The nest's own blocks.
+    pub fn original(nest: &Nest<'m>) -> Self {
+        Self {
+            members: nest.blocks.iter().copied().collect(),
+            ..Self::default()
+        }
+    }
+
+    pub fn block(&self, original: Block<'m>) -> Block<'m> {
+        *self.blocks.get(&original).unwrap_or(&original)
+    }
+
+    pub fn value(&self, original: Value<'m>) -> Value<'m> {
+        self.twin(original).unwrap_or(original)
+    }
+
+    /// The copy of a value that lies inside.
+    pub fn twin(&self, original: Value<'m>) -> Option<Value<'m>> {
+        self.values.get(&original).copied()
+    }
+
+    /// Each block of the nest, with its copy.
+    pub fn blocks(&self) -> impl Iterator<Item = (Block<'m>, Block<'m>)> {
+        self.blocks.iter().map(|(&original, &new)| (original, new))
+    }
+
+    /// Whether `block` is one of this copy's.
+    pub fn holds(&self, block: Block<'m>) -> bool {
+        self.members.contains(&block)
+    }
 }

@@ -5,9 +5,8 @@ use loopfacts_facts::plan::{Operation, Recipe, Slot};
 use loopfacts_llvm_api::{Block, Builder, Instruction, Opcode, Predicate, Value};
 use rustc_hash::FxHashMap;
 
-use super::Outcome;
 use super::editor::Editor;
-use super::nest::Nest;
+use super::nest::{Nest, Outcome};
 
 /// A recipe's code, and what it computed.
 pub(super) struct Evaluation<'e, 'a, 'm> {

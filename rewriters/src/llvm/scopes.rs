@@ -4,10 +4,9 @@ use loopfacts_facts::plan::{Step, Version};
 use loopfacts_llvm_api::{Builder, Function, Instruction, Metadata, Node, Opcode};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Outcome;
-use super::copy::Copy;
 use super::editor::Editor;
 use super::marks::{declared_scopes, nodes};
+use super::nest::{Copy, Outcome};
 
 impl<'m> Editor<'_, 'm> {
     /// Code after a loop may go on in a scope that the last iteration declared. Once the loop is
@@ -15,7 +14,10 @@ impl<'m> Editor<'_, 'm> {
     pub fn confine_scopes(&self, function: Function<'m>, steps: &[Step]) -> Outcome {
         let mut homes = FxHashMap::<Node, Vec<usize>>::default();
         let mut nests = Vec::new();
-        for step in steps.iter().filter(|step| !matches!(step, Step::WidenGuard(_))) {
+        for step in steps
+            .iter()
+            .filter(|step| !matches!(step, Step::WidenGuard(_)))
+        {
             let nest = self.nest(step.target().original)?;
             for list in nest.instructions().filter_map(declared_scopes) {
                 for scope in nodes(list.operands()) {

@@ -10,10 +10,8 @@
 use loopfacts_facts::plan::{REWRITTEN_HINT, Recipe, Role, Split};
 use loopfacts_llvm_api::{Block, Node, Opcode, Predicate, Value};
 
-use super::Outcome;
-use super::copy::Copy;
 use super::editor::Editor;
-use super::nest::{Nest, inputs_from};
+use super::nest::{Copy, Nest, Outcome, inputs_from};
 
 /// A point between copies: an open block, and the values that the header's phis take next.
 struct Handover<'m> {

@@ -8,10 +8,8 @@
 use loopfacts_facts::plan::{REWRITTEN_HINT, Role, Version};
 use loopfacts_llvm_api::Block;
 
-use super::Outcome;
-use super::copy::Copy;
 use super::editor::Editor;
-use super::nest::inputs_from;
+use super::nest::{Copy, Outcome, inputs_from};
 
 const HINTS: &[&str] = &[REWRITTEN_HINT, "licm_versioning.disable"];
 

@@ -3,9 +3,8 @@
 use loopfacts_facts::plan::WidenGuard;
 use loopfacts_llvm_api::{Instruction, Opcode, Value};
 
-use super::Outcome;
-use super::copy::Copy;
 use super::editor::Editor;
+use super::nest::{Copy, Outcome};
 
 fn calls(value: Value, intrinsic: &str) -> bool {
     let callee = value
@@ -27,7 +26,8 @@ impl Editor<'_, '_> {
             .operand(0)
             .filter(|_| is_guard)
             .ok_or("widens what is not a guard")?;
-        let end = (self.numbering.block(step.block)).and_then(|at| self.current_block(at).terminator());
+        let end =
+            (self.numbering.block(step.block)).and_then(|at| self.current_block(at).terminator());
         let end = end.ok_or("names a block that does not exist")?;
         let end = if end.block() == guard.block() {
             guard

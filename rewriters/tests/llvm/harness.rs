@@ -29,7 +29,8 @@ impl Names {
         let mut found = None;
         let options = extractor::Options {
             as_is,
-            cycles_only: false, limits: None,
+            cycles_only: false,
+            limits: None,
         };
         let keep =
             |facts: FunctionFacts| found = found.take().or((facts.name() == "f").then_some(facts));

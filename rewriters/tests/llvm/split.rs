@@ -1,5 +1,7 @@
 use loopfacts_facts::Relation;
-use loopfacts_facts::plan::{FixedCondition, Operation, Recipe, Role, Split, Step, Target, Version};
+use loopfacts_facts::plan::{
+    FixedCondition, Operation, Recipe, Role, Split, Step, Target, Version,
+};
 
 use crate::harness::*;
 
@@ -125,7 +127,12 @@ fn version(target: impl Into<Target>, precondition: Recipe, fixed: Vec<FixedCond
     })
 }
 
-fn split(target: impl Into<Target>, first: u32, end: Operation, fixed: Vec<FixedCondition>) -> Step {
+fn split(
+    target: impl Into<Target>,
+    first: u32,
+    end: Operation,
+    fixed: Vec<FixedCondition>,
+) -> Step {
     Step::Split(Split {
         target: target.into(),
         first,
@@ -192,9 +199,19 @@ fn a_step_can_name_a_loop_that_earlier_steps_made() {
     let on_copy = version(within(&copies, inner), late, names.fixed("a", true));
     let steps = vec![
         version(outer, small(), vec![]),
-        split(within(&copies[..1], outer), 0, Operation::Constant(2), vec![]),
+        split(
+            within(&copies[..1], outer),
+            0,
+            Operation::Constant(2),
+            vec![],
+        ),
         on_copy.clone(),
-        split(within(&copies, inner), 1, names.read("i"), names.fixed("b", true)),
+        split(
+            within(&copies, inner),
+            1,
+            names.read("i"),
+            names.fixed("b", true),
+        ),
     ];
     let mut expected = String::new();
     for m in 1..6 {
@@ -209,8 +226,16 @@ fn a_step_can_name_a_loop_that_earlier_steps_made() {
         expected += &format!("={}\n", 6 * m * (m - 1) / 2);
     }
     let calls = r#"for (long m = 1; m < 6; m++) printf("=%ld\n", f(6, m, 0, 0, 0));"#;
-    assert_eq!(run(&rewritten(NEST, AS_IS, steps), DECLARATIONS, calls), expected);
+    assert_eq!(
+        run(&rewritten(NEST, AS_IS, steps), DECLARATIONS, calls),
+        expected
+    );
 
-    let error = try_rewrite(NEST, AS_IS, vec![on_copy]).unwrap_err().to_string();
-    assert!(error.contains("a copy that no earlier step made"), "{error}");
+    let error = try_rewrite(NEST, AS_IS, vec![on_copy])
+        .unwrap_err()
+        .to_string();
+    assert!(
+        error.contains("a copy that no earlier step made"),
+        "{error}"
+    );
 }

@@ -25,7 +25,8 @@ pub fn facts(ir: &str, as_is: bool) -> Vec<FunctionFacts> {
         &mut module,
         Options {
             as_is,
-            cycles_only: true, limits: None,
+            cycles_only: true,
+            limits: None,
         },
         |facts| functions.push(facts),
     )
@@ -37,10 +38,22 @@ pub fn facts(ir: &str, as_is: bool) -> Vec<FunctionFacts> {
 pub fn shader_facts(compiler: &[&str], path: &Path, as_is: bool) -> Vec<FunctionFacts> {
     let output = tempfile::NamedTempFile::new().unwrap();
     let mut command = Command::new(compiler[0]);
-    let done = command.args(&compiler[1..]).arg(path).arg("-o").arg(output.path()).output();
+    let done = command
+        .args(&compiler[1..])
+        .arg(path)
+        .arg("-o")
+        .arg(output.path())
+        .output();
     assert!(done.expect(compiler[0]).status.success(), "{path:?}");
     let module = spirv::Module::read(&fs::read(output.path()).unwrap()).unwrap();
-    let (options, mut functions) = (Options { as_is, cycles_only: true, limits: None }, Vec::new());
+    let (options, mut functions) = (
+        Options {
+            as_is,
+            cycles_only: true,
+            limits: None,
+        },
+        Vec::new(),
+    );
     spirv::extract(&module, options, |facts| functions.push(facts));
     functions
 }

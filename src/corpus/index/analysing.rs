@@ -127,7 +127,15 @@ impl Run<'_> {
         let limits = Some(self.indexing.analyzer.size_limits);
         if is_spirv {
             let module = spirv::Module::read(&bytes).map_err(plain)?;
-            spirv::extract(&module, spirv::Options { as_is, cycles_only, limits }, each);
+            spirv::extract(
+                &module,
+                spirv::Options {
+                    as_is,
+                    cycles_only,
+                    limits,
+                },
+                each,
+            );
             return Ok(Read {
                 ir: "spirv",
                 target: module.target(),

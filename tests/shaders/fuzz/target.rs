@@ -8,7 +8,14 @@ pub fn read(bytes: &[u8]) -> bool {
         return false;
     };
     for as_is in [false, true] {
-        extract(&module, Options { as_is, ..Options::default() }, drop);
+        extract(
+            &module,
+            Options {
+                as_is,
+                ..Options::default()
+            },
+            drop,
+        );
     }
     true
 }

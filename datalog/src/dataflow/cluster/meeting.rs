@@ -1,7 +1,6 @@
 //! Connects each process to every other: it calls those before it, and is called by those after.
 
 use super::handshake::{Claim, Handshake};
-use super::name;
 use std::io;
 use std::net::{SocketAddr, TcpListener, TcpStream};
 use std::thread;
@@ -87,4 +86,8 @@ pub(super) fn meet(
         thread::sleep(RETRY);
     }
     Ok(())
+}
+
+pub(super) fn name(addresses: &[SocketAddr], process: usize) -> String {
+    format!("process {process} ({})", addresses[process])
 }

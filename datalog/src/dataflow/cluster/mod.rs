@@ -46,7 +46,7 @@ impl Cluster {
         let watch = Arc::new(Watch::new(on_loss));
         let mut links: Vec<Option<Link>> = addresses.iter().map(|_| None).collect();
         let met = meeting::meet(addresses, index, key, wait, &mut |peer, stream| {
-            links[peer] = Some(Link::new(stream, name(addresses, peer), &watch)?);
+            links[peer] = Some(Link::new(stream, meeting::name(addresses, peer), &watch)?);
             Ok(())
         });
         met.inspect_err(|cause| watch.give_up(cause))?;
@@ -114,8 +114,4 @@ impl Drop for Cluster {
             std::mem::forget(running);
         }
     }
-}
-
-fn name(addresses: &[SocketAddr], process: usize) -> String {
-    format!("process {process} ({})", addresses[process])
 }
