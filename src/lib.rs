@@ -17,32 +17,21 @@
 //! ```
 
 mod analyzer;
-mod batches;
-mod changes;
+#[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
-mod corpus;
-mod error;
-mod fact_files;
-mod format;
-mod input;
-mod lsp;
-mod names;
-mod opened;
-mod options;
-mod output;
-mod query;
-pub mod report;
-mod rewrite;
-mod rows;
-mod why;
-mod workspace;
-mod wrappers;
 
 pub use analyzer::{Analyzer, serve_if_worker};
-pub use changes::VerdictChange;
-pub use error::Error;
-pub use options::Options;
-pub use query::{AnswerChange, Facts, Limits, Table, Value};
-pub use rewrite::{Change, Rewritten};
-pub use workspace::{Update, Workspace};
+pub use loopfacts_engine::{
+    AnswerChange, Change, Error, Facts, Limits, Options, Rewritten, Table, Value,
+};
+pub use loopfacts_report::changes::VerdictChange;
+pub use loopfacts_report::model as report;
+pub use loopfacts_workspace::{Update, Workspace};
+
+/// Stores of many modules. Its interface may change in any release.
+#[cfg(feature = "corpus")]
+pub use loopfacts_corpus as corpus;
+/// The language server. Its interface may change in any release.
+#[cfg(feature = "editor")]
+pub use loopfacts_editor as editor;

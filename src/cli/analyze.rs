@@ -1,9 +1,9 @@
 //! `loopfacts analyze`
 
 use super::console::{self, Content};
-use crate::report::Detail;
-use crate::{Error, Options, format};
-use loopfacts_worker::Worker;
+use loopfacts_engine::{Error, Options};
+use loopfacts_report::format;
+use loopfacts_report::model::Detail;
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -36,19 +36,7 @@ enum Format {
     Html,
 }
 
-/// On a small file most of the time goes to loading libLLVM, so that starts before anything else.
-pub(super) fn head_start() -> Option<Worker> {
-    let mut words = std::env::args_os().skip(1).map(PathBuf::from);
-    words.next().filter(|command| command == "analyze")?;
-    let is_ir = |word: &PathBuf| crate::input::is_named_llvm(word);
-    crate::analyzer::prepared_worker(words.find(is_ir)?.metadata().ok()?.len() as usize)
-}
-
-pub(super) fn run(
-    arguments: Arguments,
-    mut options: Options,
-    worker: Option<Worker>,
-) -> Result<ExitCode, Error> {
+pub(super) fn run(arguments: Arguments, mut options: Options) -> Result<ExitCode, Error> {
     if let Some(output) = &arguments.output {
         super::refuse_to_replace_input(output, &arguments.inputs)?;
     }
@@ -58,22 +46,20 @@ pub(super) fn run(
         console::refuse_page_on_terminal(arguments.output.as_deref())?;
     }
     options.compiler_flags = arguments.flags;
-    let mut analyzer = super::analyzer(options)?;
-    analyzer.is_for_one_report = true;
-    analyzer.adopt(worker);
+    let pipeline = super::pipeline(options)?;
     let (detail, content) = match form {
         Format::Text => (Detail::Verdicts, Content::Styled),
         Format::Json => (Detail::Full, Content::Data),
         Format::Csv | Format::Sarif | Format::Html => (Detail::Verdicts, Content::Data),
     };
-    let report = analyzer.report(&arguments.inputs, detail);
-    analyzer.progress.finish_and_clear();
+    let report = loopfacts_report::analyze(&pipeline, &arguments.inputs, detail);
+    pipeline.progress.finish_and_clear();
     let has_failed = report.modules.is_empty() && !report.errors.is_empty();
     if has_failed
         && arguments
             .output
             .as_deref()
-            .is_some_and(crate::output::would_replace)
+            .is_some_and(loopfacts_engine::output::would_replace)
     {
         return Ok(console::failures(&report.errors));
     }
@@ -89,7 +75,5 @@ pub(super) fn run(
     }
     let code = console::failures(&report.errors);
     written?;
-    // Freeing these takes a while, the workers have ended, and the program is about to.
-    std::mem::forget((report, analyzer));
     Ok(code)
 }

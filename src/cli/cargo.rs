@@ -1,7 +1,7 @@
 //! `loopfacts cargo`
 
-use crate::Options;
-use crate::wrappers::{self, options};
+use loopfacts_engine::Options;
+use loopfacts_wrappers::{self, options};
 use std::ffi::OsString;
 use std::process::ExitCode;
 

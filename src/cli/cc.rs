@@ -1,8 +1,9 @@
 //! `loopfacts cc` and `loopfacts c++`, when options come before them. Otherwise
 //! [`wrappers::run_as_drop_in`] has taken the command line before it is parsed.
 
-use crate::Options;
-use crate::wrappers::{self, cc::Language};
+use loopfacts_engine::Options;
+use loopfacts_wrappers;
+use loopfacts_wrappers::cc::Language;
 use std::ffi::OsString;
 use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;

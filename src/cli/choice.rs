@@ -1,6 +1,6 @@
 //! The options that say which rewrites to make.
 
-use crate::options::{Options, REWRITES};
+use loopfacts_engine::options::{Options, REWRITES};
 
 #[derive(clap::Args)]
 pub(super) struct Choice {

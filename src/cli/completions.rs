@@ -1,7 +1,7 @@
 //! `loopfacts completions`
 
 use super::console::{self, Content};
-use crate::Error;
+use loopfacts_engine::Error;
 use std::process::ExitCode;
 
 #[derive(clap::Args)]

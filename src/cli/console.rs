@@ -1,9 +1,10 @@
 //! Results go to standard output or a file; errors, warnings and progress to standard error.
 
-use crate::Error;
-use crate::format::{BAD, NOTABLE, printable_lines};
 use anstream::{AutoStream, ColorChoice, StripStream};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
+use loopfacts_engine::Error;
+use loopfacts_names::printable_lines;
+use loopfacts_report::format::{BAD, NOTABLE};
 use loopfacts_worker::stop_if_interrupted;
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::Path;

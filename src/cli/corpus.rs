@@ -1,7 +1,7 @@
 //! `loopfacts corpus`
 
 use super::{corpus_index, corpus_query, corpus_report};
-use crate::{Error, Options};
+use loopfacts_engine::{Error, Options};
 use std::process::ExitCode;
 
 #[derive(clap::Args)]

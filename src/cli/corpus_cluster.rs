@@ -1,9 +1,9 @@
 //! The options that make a command one process of a cluster.
 
 use super::console;
-use crate::Error;
-use crate::fact_files::delimited::read_text;
 use loopfacts_datalog::Cluster;
+use loopfacts_engine::Error;
+use loopfacts_engine::fact_files::delimited::read_text;
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::path::{Path, PathBuf};
 use std::time::Duration;

@@ -1,11 +1,12 @@
 //! `loopfacts corpus index`
 
 use super::console;
-use crate::corpus::Mending;
-use crate::corpus::index::{Allowance, Indexing, Outcome, Shard};
-use crate::format::{NOTABLE, counted, printable};
-use crate::{Error, Options};
 use indicatif::ProgressStyle;
+use loopfacts_corpus::Mending;
+use loopfacts_corpus::index::{Allowance, Indexing, Outcome, Shard};
+use loopfacts_engine::{Error, Options};
+use loopfacts_names::{counted, printable};
+use loopfacts_report::format::NOTABLE;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -73,8 +74,8 @@ fn shard(text: &str) -> Result<Shard, String> {
 
 pub(super) fn run(arguments: Arguments, mut options: Options) -> Result<ExitCode, Error> {
     options.compiler_flags = arguments.flags;
-    let analyzer = super::analyzer(options)?;
-    let progress = &analyzer.progress;
+    let pipeline = super::pipeline(options)?;
+    let progress = &pipeline.progress;
     let style =
         ProgressStyle::with_template("{spinner} indexing {wide_bar} {percent}%, {eta} left");
     progress.set_style(style.expect("the template is valid"));
@@ -83,7 +84,7 @@ pub(super) fn run(arguments: Arguments, mut options: Options) -> Result<ExitCode
         progress.suspend(|| console::note(|out| writeln!(out, "{NOTABLE}note:{NOTABLE:#} {text}")));
     };
     let indexing = Indexing {
-        analyzer: &analyzer,
+        pipeline: &pipeline,
         store: &arguments.store,
         inputs: &arguments.inputs,
         allowance: Allowance {
@@ -99,7 +100,7 @@ pub(super) fn run(arguments: Arguments, mut options: Options) -> Result<ExitCode
         prune: arguments.prune,
         notify: &notify,
     };
-    let key = || crate::corpus::key_to_write(&arguments.store);
+    let key = || loopfacts_corpus::key_to_write(&arguments.store);
     let outcome = arguments.joining.run(key, |cluster| indexing.run(cluster));
     progress.finish_and_clear();
     let outcome = outcome?;

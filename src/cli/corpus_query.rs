@@ -2,9 +2,9 @@
 
 use super::corpus_cluster::Joining;
 use super::query::Asking;
-use crate::corpus::Store;
-use crate::corpus::query::Inquiry;
-use crate::{Error, Options};
+use loopfacts_corpus::Store;
+use loopfacts_corpus::query::Inquiry;
+use loopfacts_engine::{Error, Options};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -23,15 +23,15 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(arguments: Arguments, options: Options) -> Result<ExitCode, Error> {
-    let (analyzer, asking) = (super::analyzer(options)?, &arguments.asking);
+    let (pipeline, asking) = (super::pipeline(options)?, &arguments.asking);
     let hosts = Vec::from_iter(arguments.joining.hosts().map(PathBuf::from));
-    let key = || crate::corpus::key_to_read(&arguments.store);
+    let key = || loopfacts_corpus::key_to_read(&arguments.store);
     let answer = arguments.joining.run(key, |cluster| {
         let store = Store::open(&arguments.store)?;
-        store.check_options(&analyzer)?;
+        store.check_options(&pipeline)?;
         let catalogue = store.catalogue();
         let inquiry = Inquiry {
-            analyzer: &analyzer,
+            pipeline: &pipeline,
             store: &store,
             catalogue: &catalogue,
             query: &asking.query(&catalogue, &hosts)?,
@@ -42,7 +42,7 @@ pub(super) fn run(arguments: Arguments, options: Options) -> Result<ExitCode, Er
         };
         Ok(inquiry.run(cluster)?.map(|tables| (tables, store.gaps())))
     });
-    analyzer.progress.finish_and_clear();
+    pipeline.progress.finish_and_clear();
     if let Some((tables, gaps)) = answer? {
         super::console::warnings(&arguments.store, &gaps);
         asking.print(&tables)?;

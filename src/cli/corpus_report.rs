@@ -1,8 +1,8 @@
 //! `loopfacts corpus report`
 
 use super::console::{self, Content};
-use crate::Error;
-use crate::corpus::{Store, report};
+use loopfacts_corpus::{Store, report};
+use loopfacts_engine::Error;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -19,7 +19,7 @@ pub(super) struct Arguments {
 pub(super) fn run(Arguments { store, output }: Arguments) -> Result<ExitCode, Error> {
     console::refuse_page_on_terminal(output.as_deref())?;
     if let Some(file) = &output {
-        crate::output::check(file, crate::output::Kind::Report, &[&store])?;
+        loopfacts_engine::output::check(file, loopfacts_engine::output::Kind::Report, &[&store])?;
     }
     let name = store.canonicalize().unwrap_or_default();
     let title = name.file_name().unwrap_or_default().to_string_lossy();

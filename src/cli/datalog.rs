@@ -1,9 +1,9 @@
 //! `loopfacts datalog`
 
 use super::console::{self, Content};
-use crate::fact_files::delimited::{Layout, read_inputs, read_text};
-use crate::{Error, output};
 use loopfacts_datalog::{Database, DirectiveKind, Program};
+use loopfacts_engine::fact_files::delimited::{Layout, read_by, read_inputs, read_text};
+use loopfacts_engine::{Error, output};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -51,7 +51,7 @@ pub(super) fn run(arguments: Arguments) -> Result<ExitCode, Error> {
             outputs.push((index, layout.transpose()?));
         }
     }
-    let mut inputs = output::read_by(&program, &arguments.fact_dir);
+    let mut inputs = read_by(&program, &arguments.fact_dir);
     inputs.push(arguments.program.clone());
     for file in outputs.iter().filter_map(|(_, it)| it.as_ref()?.file()) {
         output::check(file, output::Kind::Rows, &inputs)?;

@@ -1,9 +1,11 @@
 //! `loopfacts diff`
 
 use super::console::{self, Content};
-use crate::changes::{Outline, compare};
-use crate::report::{Detail, SCHEMA};
-use crate::{Analyzer, Error, Options, format};
+use loopfacts_engine::{Error, Options, Pipeline};
+use loopfacts_names::counted;
+use loopfacts_report::changes::{Outline, compare};
+use loopfacts_report::format;
+use loopfacts_report::model::{Detail, SCHEMA};
 use serde::{Deserialize, de::IgnoredAny};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -54,13 +56,13 @@ struct SavedModule {
 }
 
 /// A comparison with part of one side missing would mislead, so any failure is the result.
-fn outlines(analyzer: &Analyzer, path: &Path) -> Result<Vec<Outline>, Error> {
+fn outlines(pipeline: &Pipeline, path: &Path) -> Result<Vec<Outline>, Error> {
     if path
         .extension()
         .is_none_or(|extension| !extension.eq_ignore_ascii_case("json"))
-        || crate::input::project_file(path).is_some()
+        || loopfacts_engine::input::project_file(path).is_some()
     {
-        let report = analyzer.report(&[path], Detail::Full);
+        let report = loopfacts_report::analyze(pipeline, &[path], Detail::Full);
         for module in &report.modules {
             console::warnings(&module.path, &module.warnings);
         }
@@ -112,12 +114,12 @@ fn outlines(analyzer: &Analyzer, path: &Path) -> Result<Vec<Outline>, Error> {
 
 pub(super) fn run(arguments: Arguments, mut options: Options) -> Result<ExitCode, Error> {
     options.compiler_flags = arguments.flags;
-    let analyzer = super::analyzer(options)?;
+    let pipeline = super::pipeline(options)?;
     let (old, new) = (
-        outlines(&analyzer, &arguments.old),
-        outlines(&analyzer, &arguments.new),
+        outlines(&pipeline, &arguments.old),
+        outlines(&pipeline, &arguments.new),
     );
-    analyzer.progress.finish_and_clear();
+    pipeline.progress.finish_and_clear();
     let changes = compare(&Vec::from_iter(&old?), &Vec::from_iter(&new?));
     let regressions = changes.iter().filter(|change| change.regression).count();
     match arguments.format {
@@ -132,8 +134,8 @@ pub(super) fn run(arguments: Arguments, mut options: Options) -> Result<ExitCode
             writeln!(
                 out,
                 "{}, {}",
-                format::counted(changes.len(), "change"),
-                format::counted(regressions, "regression")
+                counted(changes.len(), "change"),
+                counted(regressions, "regression")
             )
         }),
     }?;

@@ -1,8 +1,8 @@
 //! `loopfacts docs`
 
 use super::console::{self, Content};
-use crate::format::reference;
-use crate::{Analyzer, Error, Options};
+use loopfacts_engine::{Error, Options, Pipeline};
+use loopfacts_report::format::reference;
 use std::process::ExitCode;
 
 #[derive(clap::Args)]
@@ -20,8 +20,8 @@ enum Topic {
 }
 
 pub(super) fn run(arguments: Arguments, options: Options) -> Result<ExitCode, Error> {
-    let analyzer = Analyzer::new(options)?;
-    let rules = analyzer.constants(reference::RELATIONS)?;
+    let pipeline = Pipeline::new(options)?;
+    let rules = pipeline.constants(reference::RELATIONS)?;
     console::emit(None, Content::Data, |out| match arguments.topic {
         Topic::Reasons => reference::reasons(out, &rules),
         Topic::Relations => reference::relations(out, &rules),

@@ -1,9 +1,9 @@
 //! `loopfacts doctor`
 
 use super::console::{self, Content};
-use crate::format::{BAD, GOOD, NOTABLE, STRONG, printable};
-use crate::input::Language;
-use crate::{Analyzer, Error, Options};
+use loopfacts_engine::{Error, Options, Pipeline};
+use loopfacts_names::{Language, printable};
+use loopfacts_report::format::{BAD, GOOD, NOTABLE, STRONG};
 use loopfacts_rules::Engine;
 use loopfacts_worker::{Cause, Origin, SETTING, libraries};
 use std::io::{self, Write};
@@ -13,13 +13,13 @@ use std::process::{Command, ExitCode, Stdio};
 type Finding = Result<String, String>;
 
 pub(super) fn run(options: Options) -> Result<ExitCode, Error> {
-    let analyzer = Analyzer::new(options)?;
+    let pipeline = Pipeline::new(options)?;
     let is_pinned = std::env::var_os(SETTING).is_some_and(|path| !path.is_empty());
     let candidates = libraries().filter(|library| !is_pinned || library.origin == Origin::Setting);
     let mut found: Vec<Finding> = candidates
         .map(|library| {
             let place = format!("{} ({})", library.path.display(), library.origin);
-            match analyzer.worker().probe(library) {
+            match pipeline.worker().probe(library) {
                 Ok([major, minor, patch]) => Ok(format!("LLVM {major}.{minor}.{patch} at {place}")),
                 Err(Cause::Library(message)) => Err(message),
                 Err(cause) => Err(format!("{place}: {cause}")),
@@ -35,7 +35,7 @@ pub(super) fn run(options: Options) -> Result<ExitCode, Error> {
         compiler(Language::Rust, "Rust"),
         compiler(Language::Glsl, "GLSL"),
     ];
-    let engine = match analyzer.rules.engine() {
+    let engine = match pipeline.rules.engine() {
         Engine::Compiled => "compiled with Ascent",
         Engine::Dataflow => "run on differential dataflow",
     };
@@ -56,9 +56,8 @@ pub(super) fn run(options: Options) -> Result<ExitCode, Error> {
 }
 
 fn compiler(language: Language, name: &str) -> Finding {
-    let program = language
-        .compiler()
-        .map_err(|cause| format!("{name}: {cause}"))?;
+    let program =
+        loopfacts_engine::input::compiler(language).map_err(|cause| format!("{name}: {cause}"))?;
     let path = program.display();
     match Command::new(&program)
         .arg("--version")

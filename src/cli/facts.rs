@@ -1,7 +1,7 @@
 //! `loopfacts facts`
 
-use crate::fact_files::folder;
-use crate::{Error, Options};
+use loopfacts_engine::fact_files::folder;
+use loopfacts_engine::{Error, Options};
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -22,9 +22,9 @@ pub(super) struct Arguments {
 pub(super) fn run(arguments: Arguments, mut options: Options) -> Result<ExitCode, Error> {
     folder::check_output(&arguments.output_dir)?;
     options.compiler_flags = arguments.flags;
-    let analyzer = super::analyzer(options)?;
-    let facts = analyzer.load(&arguments.inputs);
-    analyzer.progress.finish_and_clear();
+    let pipeline = super::pipeline(options)?;
+    let facts = pipeline.load(&arguments.inputs);
+    pipeline.progress.finish_and_clear();
     let code = super::query::complain(&facts);
     if facts.has_input() {
         folder::write(&arguments.output_dir, &facts.functions)?;

@@ -1,6 +1,6 @@
 //! The options that stop rules which never finish.
 
-use crate::Limits;
+use loopfacts_engine::Limits;
 use std::time::Duration;
 
 #[derive(clap::Args)]
@@ -18,10 +18,10 @@ pub(super) struct Limiting {
 
 impl Limiting {
     pub fn limits(&self) -> Limits {
-        Limits {
-            rows: (self.max_rows > 0).then_some(self.max_rows),
-            time: (self.timeout > 0).then(|| Duration::from_secs(self.timeout)),
-            memory: (self.max_memory > 0).then(|| self.max_memory.saturating_mul(1 << 20)),
-        }
+        let mut limits = Limits::default();
+        limits.rows = (self.max_rows > 0).then_some(self.max_rows);
+        limits.time = (self.timeout > 0).then(|| Duration::from_secs(self.timeout));
+        limits.memory = (self.max_memory > 0).then(|| self.max_memory.saturating_mul(1 << 20));
+        limits
     }
 }

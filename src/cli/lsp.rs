@@ -1,6 +1,6 @@
 //! `loopfacts lsp`
 
-use crate::{Analyzer, Error, Options};
+use loopfacts_engine::{Error, Options, Pipeline};
 use std::{ffi::OsString, process::ExitCode};
 
 #[derive(clap::Args)]
@@ -15,8 +15,10 @@ pub(super) struct Arguments {
 
 pub(super) fn run(arguments: Arguments, mut options: Options) -> Result<ExitCode, Error> {
     options.compiler_flags = arguments.flags;
-    Ok(match crate::lsp::serve(&Analyzer::new(options)?)? {
-        true => ExitCode::SUCCESS,
-        false => ExitCode::from(super::FAILED),
-    })
+    Ok(
+        match loopfacts_editor::lsp::serve(&Pipeline::new(options)?)? {
+            true => ExitCode::SUCCESS,
+            false => ExitCode::from(super::FAILED),
+        },
+    )
 }

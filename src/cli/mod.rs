@@ -27,11 +27,11 @@ mod serve;
 mod watch;
 mod why;
 
-use crate::options::setting;
-use crate::wrappers::{self, cc::Language};
-use crate::{Analyzer, Error, Options, output};
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
-use loopfacts_worker::Worker;
+use loopfacts_engine::options::setting;
+use loopfacts_engine::{Error, Options, Pipeline, output};
+use loopfacts_wrappers;
+use loopfacts_wrappers::cc::Language;
 use std::num::NonZeroU16;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -111,11 +111,11 @@ struct Shared {
     profile: bool,
 }
 
-/// An analyzer that shows its progress on a terminal.
-fn analyzer(options: Options) -> Result<Analyzer, Error> {
-    let mut analyzer = Analyzer::new(options)?;
-    analyzer.progress = console::progress_bar();
-    Ok(analyzer)
+/// A pipeline that shows its progress on a terminal.
+fn pipeline(options: Options) -> Result<Pipeline, Error> {
+    let mut pipeline = Pipeline::new(options)?;
+    pipeline.progress = console::progress_bar();
+    Ok(pipeline)
 }
 
 /// A report must not take the place of what it is about.
@@ -133,38 +133,29 @@ fn command() -> clap::Command {
 }
 
 pub fn main() -> ExitCode {
-    let worker = analyze::head_start();
     // Where the system does not allow this, a signal still ends the program.
     loopfacts_worker::clean_up_on_signals().ok();
-    let code = run(worker);
+    let code = run();
     loopfacts_worker::stop_if_interrupted();
     code
 }
 
-fn run(worker: Option<Worker>) -> ExitCode {
+fn run() -> ExitCode {
     if let Some(code) = cc::help().or_else(wrappers::run_as_drop_in) {
         return code;
     }
     let matches = self::command().try_get_matches();
-    let CommandLine { command, shared } =
-        match matches.and_then(|mut matches| CommandLine::from_arg_matches_mut(&mut matches)) {
-            Ok(parsed) => parsed,
-            Err(error) => {
-                drop(worker);
-                error.exit()
-            }
-        };
+    let parsed = matches.and_then(|mut matches| CommandLine::from_arg_matches_mut(&mut matches));
+    let CommandLine { command, shared } = parsed.unwrap_or_else(|error| error.exit());
     let profile = shared.profile.then(std::sync::Arc::default);
-    let options = Options {
-        profile: profile.clone(),
-        as_is: shared.as_is,
-        rules: shared.rules,
-        settings: shared.settings.into_iter().collect(),
-        jobs: shared.jobs.map_or(0, |jobs| jobs.get().into()),
-        ..Options::default()
-    };
+    let mut options = Options::default();
+    options.profile = profile.clone();
+    options.as_is = shared.as_is;
+    options.rules = shared.rules;
+    options.settings = shared.settings.into_iter().collect();
+    options.jobs = shared.jobs.map_or(0, |jobs| jobs.get().into());
     let outcome = match command {
-        Command::Analyze(arguments) => analyze::run(arguments, options, worker),
+        Command::Analyze(arguments) => analyze::run(arguments, options),
         Command::Rewrite(arguments) => rewrite::run(arguments, options),
         Command::Cc(arguments) => Ok(cc::run(Language::C, arguments, options)),
         Command::Cxx(arguments) => Ok(cc::run(Language::Cxx, arguments, options)),

@@ -1,10 +1,10 @@
 //! `loopfacts query`
 
 use super::console::{self, Content};
-use crate::format::table;
-use crate::query::{Catalogue, NAMED, Query};
-use crate::{Error, Facts, Options, Table};
 use clap::builder::{PossibleValue, PossibleValuesParser};
+use loopfacts_engine::query::{Catalogue, NAMED, Query};
+use loopfacts_engine::{Error, Facts, Options, Table};
+use loopfacts_report::format::table;
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -129,14 +129,14 @@ pub(super) fn run(arguments: Arguments, mut options: Options) -> Result<ExitCode
         flags,
     } = arguments;
     options.compiler_flags = flags;
-    let analyzer = super::analyzer(options)?;
-    let mut facts = Facts::new(&analyzer);
+    let pipeline = super::pipeline(options)?;
+    let mut facts = Facts::new(&pipeline);
     (facts.limits, facts.input_folder) = (asking.limits.limits(), asking.fact_dir.clone());
     // A fault in the query is reported before any input is compiled.
     let query = asking.query(&facts.catalogue, &inputs)?;
     facts.read(&inputs);
     let tables = facts.run(&query);
-    analyzer.progress.finish_and_clear();
+    pipeline.progress.finish_and_clear();
     let (code, mut tables) = (complain(&facts), tables?);
     if !facts.has_input() && !asking.question.list {
         return Ok(code);

@@ -1,7 +1,8 @@
 //! `loopfacts rewrite`
 
 use super::console::{self, Content};
-use crate::{Analyzer, Error, Options, Rewritten, format};
+use loopfacts_engine::{Error, Options, Pipeline, Rewritten};
+use loopfacts_report::format;
 use loopfacts_worker::Temporary;
 use std::ffi::OsString;
 use std::fs;
@@ -31,10 +32,10 @@ pub(super) fn run(arguments: Arguments, mut options: Options) -> Result<ExitCode
     refuse_to_replace_source(&output)?;
     arguments.choice.apply(&mut options);
     options.compiler_flags = arguments.flags;
-    let analyzer = super::analyzer(options)?;
+    let pipeline = super::pipeline(options)?;
     let rewritten = match output == Path::new("-") {
-        true => to_standard_output(&analyzer, &input)?,
-        false => analyzer.rewrite(&input, &output)?,
+        true => to_standard_output(&pipeline, &input)?,
+        false => pipeline.rewrite(&input, &output)?,
     };
     console::warnings(&input, &rewritten.warnings);
     if !arguments.quiet {
@@ -43,7 +44,7 @@ pub(super) fn run(arguments: Arguments, mut options: Options) -> Result<ExitCode
     Ok(ExitCode::SUCCESS)
 }
 
-fn to_standard_output(analyzer: &Analyzer, input: &Path) -> Result<Rewritten, Error> {
+fn to_standard_output(pipeline: &Pipeline, input: &Path) -> Result<Rewritten, Error> {
     if io::stdout().is_terminal() {
         return Err(Error::Usage(
             "the output is binary; name a file for it, or pipe it".into(),
@@ -52,11 +53,15 @@ fn to_standard_output(analyzer: &Analyzer, input: &Path) -> Result<Rewritten, Er
     let folder = Temporary::folder()
         .map_err(|error| Error::System(format!("cannot make a temporary folder: {error}")))?;
     let file = folder.path().join("module");
-    let rewritten = analyzer.rewrite(input, &file)?;
+    let rewritten = pipeline.rewrite(input, &file)?;
     console::emit(None, Content::Data, |out| out.write_all(&fs::read(&file)?))?;
     Ok(rewritten)
 }
 
 pub(super) fn refuse_to_replace_source(output: &Path) -> Result<(), Error> {
-    crate::output::check(output, crate::output::Kind::Module, &[] as &[&Path])
+    loopfacts_engine::output::check(
+        output,
+        loopfacts_engine::output::Kind::Module,
+        &[] as &[&Path],
+    )
 }

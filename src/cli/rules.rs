@@ -1,7 +1,7 @@
 //! `loopfacts rules`
 
 use super::console;
-use crate::{Analyzer, Error, Options, output};
+use loopfacts_engine::{Error, Options, Pipeline, output};
 use std::fs;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -25,7 +25,7 @@ pub(super) fn run(Arguments { folder }: Arguments, options: Options) -> Result<E
             "the folder is not empty; name a new one",
         ));
     }
-    for source in Analyzer::new(options)?.rules.sources() {
+    for source in Pipeline::new(options)?.rules.sources() {
         let path = folder.join(&*source.name);
         fs::create_dir_all(path.parent().unwrap_or(&folder))
             .map_err(|error| output::unwritable(&path, error))?;

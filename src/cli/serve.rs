@@ -4,12 +4,13 @@
 //! JSON, and gets one line: `{"Ok": ...}` or `{"Err": MESSAGE}`. Only the package of the same
 //! version speaks this.
 
-use crate::names::demangle;
-use crate::query::NAMED;
-use crate::report::{self, Detail};
-use crate::why::{self, ANALYSES, Target};
-use crate::{Analyzer, Error, Facts, Options, Value, format};
+use loopfacts_engine::query::NAMED;
+use loopfacts_engine::{Error, Facts, Options, Pipeline, Value};
 use loopfacts_facts::{FunctionFacts, Relation, Thing};
+use loopfacts_names::demangle;
+use loopfacts_report::model::Detail;
+use loopfacts_report::why::{self, ANALYSES, Target};
+use loopfacts_report::{format, model as report};
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 use std::ffi::OsString;
@@ -64,11 +65,11 @@ enum Asked {
 
 pub(super) fn run(arguments: Arguments, mut options: Options) -> Result<ExitCode, Error> {
     options.compiler_flags = arguments.flags;
-    let analyzer = Analyzer::new(options)?;
+    let pipeline = Pipeline::new(options)?;
     if arguments.workspace {
-        return serve_workspace(&analyzer, &arguments.standing);
+        return serve_workspace(&pipeline, &arguments.standing);
     }
-    let mut facts = analyzer.load(&arguments.inputs);
+    let mut facts = pipeline.load(&arguments.inputs);
     facts.limits = arguments.limits.limits();
     derive_verdicts(&mut facts)?;
     let errors = Vec::from_iter(facts.errors().iter().map(Error::to_string));
@@ -87,8 +88,11 @@ enum WorkspaceRequest {
     Answer(usize),
 }
 
-fn serve_workspace(analyzer: &Analyzer, queries: &[String]) -> Result<ExitCode, Error> {
-    let mut workspace = analyzer.workspace(&Vec::from_iter(queries.iter().map(String::as_str)))?;
+fn serve_workspace(pipeline: &Pipeline, queries: &[String]) -> Result<ExitCode, Error> {
+    let mut workspace = loopfacts_workspace::Workspace::with_queries(
+        pipeline,
+        &Vec::from_iter(queries.iter().map(String::as_str)),
+    )?;
     reply(Ok(Json::Null))?;
     answer_each(|request| match request {
         WorkspaceRequest::Refresh(inputs) => Ok(json!(workspace.refresh(&inputs)?)),
@@ -117,9 +121,9 @@ fn reply(result: Result<Json, Error>) -> Result<(), Error> {
 
 /// One run gives the verdicts and all that they rest on, so that most queries need no other.
 fn derive_verdicts(facts: &mut Facts) -> Result<(), Error> {
-    let analyzer = facts.analyzer;
-    let program = analyzer.rules.program();
-    let needed = program.needed_for(&analyzer.relations(&Detail::Verdicts.relations()));
+    let pipeline = facts.pipeline;
+    let program = pipeline.rules.program();
+    let needed = program.needed_for(&pipeline.relations(&Detail::Verdicts.relations()));
     let relations = (program.relations().iter().zip(needed))
         .filter(|(each, is_needed)| *is_needed && each.is_output());
     facts.fill(&Vec::from_iter(relations.map(|(each, _)| &*each.name)))
@@ -171,7 +175,7 @@ fn has_loop(facts: &FunctionFacts) -> bool {
 }
 
 fn loops(facts: &Facts) -> Result<Json, Error> {
-    let wanted = facts.analyzer.relations(&Detail::Full.relations());
+    let wanted = facts.pipeline.relations(&Detail::Full.relations());
     let batches = facts.each_batch(|batch| {
         let keys = Vec::from_iter(batch.clone().filter(|&key| has_loop(&facts.functions[key].facts)));
         let functions = Vec::from_iter(keys.iter().map(|&key| facts.functions[key].facts.clone()));
@@ -208,7 +212,7 @@ fn explain(facts: &Facts, asked: Asked, about: &[String], full: bool) -> Result<
             .map_err(Error::Usage)?
         }
         Asked::Id(id) => {
-            let (key, index) = (Thing::split(id).0 as usize, crate::names::local(id));
+            let (key, index) = (Thing::split(id).0 as usize, loopfacts_names::local(id));
             let function = (facts.functions.get(key).map(|function| &function.facts))
                 .filter(|each| each.rows(Relation::NaturalLoop).any(|row| row[0] == index));
             vec![(
@@ -217,9 +221,7 @@ fn explain(facts: &Facts, asked: Asked, about: &[String], full: bool) -> Result<
             )]
         }
     };
-    let answer = facts
-        .analyzer
-        .explain_all(found, &analyses, &facts.sources)?;
+    let answer = why::explain_all(facts.pipeline, found, &analyses, &facts.sources)?;
     let mut text = anstream::StripStream::new(Vec::new());
     why::text(&mut text, &answer, full).map_err(|error| Error::System(error.to_string()))?;
     Ok(json!(String::from_utf8_lossy(&text.into_inner())))
@@ -232,12 +234,12 @@ fn rewrite(
     only: &[String],
     force: bool,
 ) -> Result<Json, Error> {
-    check_choices("rewrite", only, &crate::options::REWRITES)?;
+    check_choices("rewrite", only, &loopfacts_engine::options::REWRITES)?;
     super::rewrite::refuse_to_replace_source(output)?;
-    let mut options = facts.analyzer.options.clone();
+    let mut options = facts.pipeline.options.clone();
     options.restrict(only);
     options.settings.extend(force.then(|| ("force".into(), 1)));
-    let rewritten = Analyzer::new(options)?.rewrite(input, output)?;
+    let rewritten = Pipeline::new(options)?.rewrite(input, output)?;
     let changes = rewritten.changes.iter().map(|change| {
         json!({
             "function": change.function,

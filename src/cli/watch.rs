@@ -2,11 +2,13 @@
 
 use super::console;
 use super::diff::Format;
-use crate::changes::{Outline, compare};
-use crate::query::{Catalogue, Query, Standing};
-use crate::report::Detail;
-use crate::workspace::{Monitor, Workspace};
-use crate::{Analyzer, Error, Options, Update, format};
+use loopfacts_editor::Monitor;
+use loopfacts_engine::query::{Catalogue, Query, Standing};
+use loopfacts_engine::{Error, Options, Pipeline};
+use loopfacts_report::changes::{Outline, compare};
+use loopfacts_report::format;
+use loopfacts_report::model::Detail;
+use loopfacts_workspace::{Update, Workspace};
 use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -36,7 +38,7 @@ pub(super) struct Arguments {
 /// What the last rules gave, for the next ones to be compared with.
 struct Last {
     outlines: Vec<Outline>,
-    answer: Vec<Vec<crate::Value>>,
+    answer: Vec<Vec<loopfacts_engine::Value>>,
 }
 
 pub(super) fn run(arguments: Arguments, mut options: Options) -> Result<ExitCode, Error> {
@@ -49,21 +51,16 @@ pub(super) fn run(arguments: Arguments, mut options: Options) -> Result<ExitCode
         .collect();
     let (mut monitor, mut last) = (Monitor::new(&arguments.inputs, rule_files)?, None);
     loop {
-        match Analyzer::new(options.clone())
-            .and_then(|analyzer| follow(&arguments, &analyzer, &mut monitor, &mut last))
+        match Pipeline::new(options.clone())
+            .and_then(|pipeline| follow(&arguments, &pipeline, &mut monitor, &mut last))
         {
             Ok(true) => continue,
             Ok(false) => return Ok(ExitCode::SUCCESS),
             Err(error) if last.is_none() || !matches!(error, Error::Rules(_)) => return Err(error),
             Err(error) => {
-                let errors = vec![error];
-                if !arguments.print(
-                    &Update {
-                        errors,
-                        ..Update::default()
-                    },
-                    false,
-                ) {
+                let mut update = Update::default();
+                update.errors.push(error);
+                if !arguments.print(&update, false) {
                     return Ok(ExitCode::SUCCESS);
                 }
                 while !monitor.wait()? {}
@@ -75,11 +72,11 @@ pub(super) fn run(arguments: Arguments, mut options: Options) -> Result<ExitCode
 /// Prints updates until the rules change (`true`) or nobody reads them (`false`).
 fn follow(
     arguments: &Arguments,
-    analyzer: &Analyzer,
+    pipeline: &Pipeline,
     monitor: &mut Monitor,
     last: &mut Option<Last>,
 ) -> Result<bool, Error> {
-    let catalogue = Catalogue::new(analyzer.rules.program());
+    let catalogue = Catalogue::new(pipeline.rules.program());
     let queries = (arguments
         .text
         .iter()
@@ -92,7 +89,7 @@ fn follow(
     )
     .map(|query| Standing::new(query?, &catalogue, arguments.limits.limits()));
     let mut workspace = Workspace::new(
-        analyzer,
+        pipeline,
         queries.collect::<Result<_, _>>()?,
         Detail::Verdicts,
     );
@@ -109,7 +106,7 @@ fn follow(
             &Vec::from_iter(&now.outlines),
         );
         for change in &mut update.queries {
-            let texts = |rows: &[Vec<crate::Value>]| {
+            let texts = |rows: &[Vec<loopfacts_engine::Value>]| {
                 rows.iter()
                     .map(|row| format!("{row:?}"))
                     .collect::<rustc_hash::FxHashSet<_>>()
@@ -154,7 +151,9 @@ impl Arguments {
         update.errors.iter().for_each(console::error);
         let written = match self.format {
             Format::Json => format::json(&mut io::stdout().lock(), update),
-            Format::Text => format::update(&mut anstream::stdout().lock(), update, is_first),
+            Format::Text => {
+                loopfacts_editor::describe(&mut anstream::stdout().lock(), update, is_first)
+            }
         };
         written.and_then(|()| io::stdout().flush()).is_ok()
     }

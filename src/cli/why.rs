@@ -1,8 +1,9 @@
 //! `loopfacts why`
 
 use super::console::{self, Content};
-use crate::why::{self, ANALYSES, Target};
-use crate::{Error, Options, format};
+use loopfacts_engine::{Error, Options};
+use loopfacts_report::format;
+use loopfacts_report::why::{self, ANALYSES, Target};
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -47,7 +48,7 @@ pub(super) fn run(arguments: Arguments, mut options: Options) -> Result<ExitCode
     let is_asked =
         |analysis: &&str| about.is_empty() || about.iter().any(|asked| asked == analysis);
     let analyses: Vec<&str> = ANALYSES.into_iter().filter(is_asked).collect();
-    let (answer, errors) = super::analyzer(options)?.why(&input, &target, &analyses)?;
+    let (answer, errors) = why::why(&super::pipeline(options)?, &input, &target, &analyses)?;
     match format {
         Format::Text => console::emit(None, Content::Styled, |out| why::text(out, &answer, full))?,
         Format::Json => console::emit(None, Content::Data, |out| format::json(out, &answer))?,

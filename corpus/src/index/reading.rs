@@ -1,0 +1,129 @@
+//! From a file to its modules.
+
+use super::analysing::Unread;
+use super::pool::{Children, Run, Task};
+use super::walk::Found;
+use super::{archive, stamp};
+use crate::hash;
+use crate::store::{File, Member, ModuleId};
+use loopfacts_engine::Error;
+use loopfacts_engine::input::{self, Input, Purpose};
+use loopfacts_engine::paths::is_named_spirv;
+use loopfacts_extractors::spirv;
+use loopfacts_worker::Temporary;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::SystemTime;
+use std::{fs, io};
+
+fn cause_of(error: Error) -> String {
+    match error {
+        Error::File { cause, .. } => cause,
+        other => other.to_string(),
+    }
+}
+
+/// Whether the fault lies with this machine, and not with what the file holds.
+fn is_unreadable(input: &Input) -> bool {
+    let path = &input.path;
+    if input
+        .language()
+        .is_some_and(|language| input::compiler(language).is_err())
+    {
+        return true;
+    }
+    let read = || io::copy(&mut fs::File::open(path)?, &mut io::sink());
+    // Opening a pipe again would wait for ever.
+    fs::metadata(path).map_or(true, |file| file.is_file() && read().is_err())
+}
+
+impl Run<'_> {
+    pub(super) fn read_file(&self, found: &Found, children: &mut Children) {
+        let (path, began) = (&found.input.path, SystemTime::now());
+        let pipeline = self.indexing.pipeline;
+        let mut file = File {
+            label: found.label.clone(),
+            root: found.root.clone(),
+            stamp: None,
+            headers: Vec::new(),
+            members: Vec::new(),
+            error: None,
+        };
+        let (mut unread, mut counted) = (None, 0);
+
+        let outcome = match archive::Kind::of(path) {
+            Some(kind) => (kind.read(path, &mut |name, bytes| {
+                let step = (bytes.len() as u64).min(found.size - counted);
+                let module = self.claim(&mut file, Some(name), bytes);
+                if let Some(Task::Member(own)) = module.and_then(|m| self.offer(Task::Member(m))) {
+                    self.read_module(own, children);
+                }
+                counted += step;
+                pipeline.progress.inc(step);
+            }))
+            .map_err(|error| format!("cannot read the archive: {error}")),
+            None => (self.contents(found, &mut file.headers))
+                .map(|bytes| unread = self.claim(&mut file, None, bytes)),
+        };
+        match outcome {
+            Ok(()) => {
+                let flags = &pipeline.options.compiler_flags;
+                file.stamp = stamp::as_of(began, found, flags, &file.headers);
+                if file.members.is_empty() {
+                    (self.indexing.notify)(&format!("{}: it holds no module", path.display()));
+                }
+            }
+            Err(cause) => file.error = Some(cause),
+        }
+        let has_rows = || {
+            let store = self.pending.writer.store();
+            (store.state.files.get(&found.key)).is_some_and(|known| !known.members.is_empty())
+        };
+        match file.error {
+            // Nothing says that it has changed, so what was stored of it stays.
+            Some(cause) if has_rows() && is_unreadable(&found.input) => {
+                self.errors.lock().unwrap().push(Error::file(path, cause));
+            }
+            _ => self.check(self.pending.add_file(&found.key, file)),
+        }
+        if let Some(module) = unread {
+            self.read_module(module, children);
+        }
+        pipeline.progress.inc(found.size - counted);
+    }
+
+    /// The module that a file is, or that its compiler makes of it and its `headers`.
+    fn contents(&self, found: &Found, headers: &mut Vec<Arc<str>>) -> Result<Vec<u8>, String> {
+        let flags = &self.indexing.pipeline.options.compiler_flags;
+        let read = |input| input::read(input, Purpose::Analyze, flags).map_err(cause_of);
+        if found.is_crate || found.input.language().is_none() {
+            return read(&found.input);
+        }
+        let refused = |error: io::Error| format!("cannot make a temporary file: {error}");
+        let folder = Temporary::folder().map_err(refused)?;
+        let list = folder.path().join("headers.d");
+        let bytes = read(&found.input.tracked(&list, &[]))?;
+        let files = found.input.dependencies(&list);
+        headers.extend(files.iter().map(|file| file.to_string_lossy().into()));
+        headers.dedup();
+        Ok(bytes)
+    }
+
+    /// Lists a module in its file, and gives it back unless it is stored or being analysed.
+    fn claim(&self, file: &mut File, name: Option<String>, bytes: Vec<u8>) -> Option<Unread> {
+        let id = (hash(&bytes) >> 2) as ModuleId;
+        let named = Path::new(name.as_deref().unwrap_or(&file.label.path));
+        let is_spirv = spirv::is_spirv(&bytes) || is_named_spirv(named);
+        let label = file.label.of_member(name.as_deref());
+        file.members.push(Member { name, module: id });
+        // Another shard may have stored it since this run began.
+        let is_stored = self.pending.writer.store().state.stored.contains(&id);
+        let is_new = !is_stored && self.claimed.lock().unwrap().insert(id) && !self.has_failed();
+        is_new.then_some(Unread {
+            id,
+            label,
+            bytes,
+            is_spirv,
+        })
+    }
+}

@@ -1,0 +1,22 @@
+//! The way from inputs to rows: finding files, running compilers and workers, evaluating the rules in
+//! batches, answering queries and having plans carried out. It knows nothing of reports.
+
+mod batches;
+pub mod error;
+pub mod fact_files;
+pub mod input;
+mod opened;
+pub mod options;
+pub mod output;
+pub mod paths;
+mod pipeline;
+pub mod query;
+mod rewrite;
+pub mod store_names;
+
+pub use batches::{Batches, size as batch_size};
+pub use error::Error;
+pub use options::Options;
+pub use pipeline::{Functions, Pipeline, Read, serve_if_worker};
+pub use query::{AnswerChange, Facts, Limits, Table, Value};
+pub use rewrite::{Change, Rewritten};

@@ -1,0 +1,53 @@
+//! What a caller can choose about a run.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+pub const REWRITES: [&str; 3] = ["version", "predicate", "peel"];
+
+/// How to read inputs and which rules to run. Start from `Options::default()`.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// Analyse the IR as it is, with no normalisation.
+    pub as_is: bool,
+    /// A folder of rules, starting at `main.dl`, to run in place of the built-in ones.
+    pub rules: Option<PathBuf>,
+    /// Overrides of the rules' settings, such as `force`.
+    pub settings: BTreeMap<String, i64>,
+    /// How many threads to use; 0 means one for each core.
+    pub jobs: usize,
+    /// Flags for the compiler of source inputs.
+    pub compiler_flags: Vec<OsString>,
+    /// Rewritten programs count how often each run-time check passes.
+    pub instrument: bool,
+    /// The `loopfacts` executable, for a program that cannot call `serve_if_worker`.
+    pub worker: Option<PathBuf>,
+    #[doc(hidden)]
+    pub profile: Option<std::sync::Arc<loopfacts_datalog::compiled::Profile>>,
+}
+
+impl Options {
+    /// Applies these rewrites and no others. An empty list changes nothing.
+    #[doc(hidden)]
+    pub fn restrict(&mut self, only: &[String]) {
+        for rewrite in REWRITES.into_iter().filter(|_| !only.is_empty()) {
+            let applies = only.iter().any(|named| named == rewrite);
+            (self.settings).insert(format!("apply-{rewrite}"), applies.into());
+        }
+    }
+}
+
+/// Reads `NAME=VALUE`.
+pub fn setting(text: &str) -> Result<(String, i64), String> {
+    let (name, value) = text.split_once('=').ok_or("write it as NAME=VALUE")?;
+    let value = match value {
+        "true" => 1,
+        "false" => 0,
+        _ => value
+            .parse()
+            .map_err(|_| format!("`{value}` is not a whole number"))?,
+    };
+    Ok((name.to_owned(), value))
+}

@@ -1,0 +1,349 @@
+//! The user's rules over the facts of any number of modules.
+//!
+//! A built-in relation is filled when a query first needs it (`tables`, `across`) and then kept.
+//! The query itself runs on the dataflow evaluator. In an id, a function's key is its position
+//! among all the functions that were loaded.
+
+mod across;
+mod added;
+mod answer;
+mod catalogue;
+mod named;
+mod standing;
+mod tables;
+
+pub use standing::AnswerChange;
+pub use standing::{Member, Standing};
+
+pub use across::{Callees, loop_sites};
+pub use answer::label;
+pub use answer::{Table, Value};
+pub use catalogue::{Catalogue, Entry, Origin, is_id};
+pub use named::NAMED;
+pub use tables::derived_rows;
+
+use crate::fact_files::delimited::{self, read_inputs};
+use crate::fact_files::folder::{self, Defined};
+use crate::input::{self, Input};
+use crate::{Error, Pipeline};
+use loopfacts_datalog::{self as datalog, Cell, Database, Kind, Program, RunError, Symbols};
+use loopfacts_names::{Sources, demangle, skip_warning};
+use rayon::prelude::*;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::{io, sync::Arc, time::Duration};
+
+/// When to stop rules that may never finish.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Limits {
+    /// The most rows that a query may produce, those of intermediate joins included.
+    pub rows: Option<u64>,
+    pub time: Option<Duration>,
+    /// The most bytes by which the process may grow while a query runs.
+    pub memory: Option<u64>,
+}
+
+impl Limits {
+    #[doc(hidden)]
+    pub const ROWS: u64 = 30_000_000;
+    #[doc(hidden)]
+    pub const SECONDS: u64 = 30;
+    #[doc(hidden)]
+    pub const MEBIBYTES: u64 = 1500;
+
+    /// Runs a program that calls no functor.
+    #[doc(hidden)]
+    pub fn evaluate(
+        self,
+        program: &Program,
+        input: Database,
+        symbols: &mut Symbols,
+        wanted: &[usize],
+    ) -> Result<Database, Error> {
+        datalog::evaluate_on_thread(program, input, symbols, wanted, self.of_rules())
+            .map_err(Self::advise)
+    }
+
+    #[doc(hidden)]
+    pub fn of_rules(self) -> datalog::Limits {
+        datalog::Limits {
+            rows: self.rows,
+            time: self.time,
+            memory: self.memory,
+        }
+    }
+
+    /// Says how to lift the limit that stopped a run.
+    #[doc(hidden)]
+    pub fn advise(error: RunError) -> Error {
+        Error::Rules(match error {
+            RunError::RowLimit(_) => format!("{error}; if they do finish, raise --max-rows"),
+            RunError::TimeLimit(_) => format!("{error}; if they do finish, raise --timeout"),
+            RunError::MemoryLimit(_) => format!("{error}; if they do finish, raise --max-memory"),
+            _ => error.to_string(),
+        })
+    }
+}
+
+impl Default for Limits {
+    /// 30 million rows, 30 seconds and 1,500 MiB.
+    fn default() -> Self {
+        Self {
+            rows: Some(Self::ROWS),
+            time: Some(Duration::from_secs(Self::SECONDS)),
+            memory: Some(Self::MEBIBYTES << 20),
+        }
+    }
+}
+
+/// Modules that were read once, to answer any number of queries.
+pub struct Facts<'a> {
+    /// The limits of each query.
+    pub limits: Limits,
+    /// Where the files of a query's own `.input` relations are.
+    #[doc(hidden)]
+    pub input_folder: PathBuf,
+    #[doc(hidden)]
+    pub pipeline: &'a Pipeline,
+    #[doc(hidden)]
+    pub functions: Vec<Defined>,
+    /// An entry for each input that was read.
+    #[doc(hidden)]
+    pub warnings: Vec<(PathBuf, Vec<String>)>,
+    #[doc(hidden)]
+    pub catalogue: Catalogue,
+    #[doc(hidden)]
+    pub sources: Sources,
+    errors: Vec<Error>,
+    /// By name, the relations that have been filled.
+    tables: BTreeMap<String, datalog::Table>,
+    symbols: Symbols,
+}
+
+/// Checked rules, and the relations whose rows are the answer.
+pub struct Query {
+    pub program: Program,
+    pub outputs: Vec<usize>,
+}
+
+impl Query {
+    const PRELUDE: &str = "schema.dl";
+    const TEXT: &str = "query";
+
+    pub fn parse(catalogue: &Catalogue, text: &str) -> Result<Self, Error> {
+        Self::load(catalogue, Self::TEXT, &|name| match name {
+            Self::TEXT => Ok(text.to_owned()),
+            _ => delimited::read_text(Path::new(name)),
+        })
+    }
+
+    pub fn from_file(catalogue: &Catalogue, path: &Path) -> Result<Self, Error> {
+        Self::load(catalogue, &path.to_string_lossy(), &|name| {
+            delimited::read_text(Path::new(name))
+        })
+    }
+
+    fn load(
+        catalogue: &Catalogue,
+        entry: &str,
+        loader: &dyn Fn(&str) -> io::Result<String>,
+    ) -> Result<Self, Error> {
+        let loaded = Program::load_query((Self::PRELUDE, &catalogue.declarations()), entry, loader);
+        let (program, last) = loaded.map_err(|error| Error::Rules(error.to_string()))?;
+        let mut directives = program.relations().iter().flat_map(|each| &each.directives);
+        if let Some(directive) = directives.find(|each| each.parameter("IO") == Some("stdin")) {
+            return Err(Error::Rules(format!(
+                "{}: a query cannot read standard input",
+                directive.location
+            )));
+        }
+        let mut outputs: Vec<usize> = (0..program.relations().len())
+            .filter(|&each| program.relations()[each].is_output())
+            .collect();
+        outputs.extend(last.filter(|_| outputs.is_empty()));
+        match outputs.is_empty() {
+            true => Err(Error::Rules(format!(
+                "{entry}: it has no rule and no `.output`, so there is nothing to print"
+            ))),
+            false => Ok(Self { program, outputs }),
+        }
+    }
+
+    /// Fails unless the answer is one table.
+    pub fn single(self) -> Result<Self, Error> {
+        match self.outputs.len() {
+            1 => Ok(self),
+            count => Err(Error::Usage(format!(
+                "the query has {count} `.output` relations, and only `--format text` can show more than one"
+            ))),
+        }
+    }
+}
+
+impl Pipeline {
+    /// Reads every function of the files and folders. An input that fails is listed in
+    /// [`Facts::errors`].
+    pub fn load(&self, inputs: &[impl AsRef<Path>]) -> Facts<'_> {
+        let mut facts = Facts::new(self);
+        facts.read(inputs);
+        facts
+    }
+
+    fn functions(&self, input: &Input) -> Result<(Vec<Defined>, Vec<String>), Error> {
+        let (functions, mut warnings) = self.defined(input)?;
+        let facts = || functions.iter().map(|function| &function.facts);
+        let sizes = (self
+            .rules
+            .analyse(facts(), &self.settings, &self.relations(&["oversized"])))
+        .map_err(|error| Error::Rules(error.to_string()))?;
+        warnings.extend((0..).zip(facts()).filter_map(|(key, facts)| {
+            let reason = sizes.skipped(key)?;
+            Some(skip_warning(&demangle(facts.name()), &reason))
+        }));
+        Ok((functions, warnings))
+    }
+
+    fn defined(&self, input: &Input) -> Result<(Vec<Defined>, Vec<String>), Error> {
+        if folder::is_fact_folder(&input.path) {
+            return Ok((folder::read(&input.path)?, folder::warnings(&input.path)));
+        }
+        let (module, mut functions): (Arc<str>, _) =
+            (input.path.to_string_lossy().into(), Vec::new());
+        let each = |facts| {
+            functions.push(Defined {
+                module: module.clone(),
+                facts,
+            })
+        };
+        let read = self.read(input, crate::pipeline::Functions, each)?;
+        Ok((functions, read.warnings))
+    }
+}
+
+impl<'a> Facts<'a> {
+    #[doc(hidden)]
+    pub fn new(pipeline: &'a Pipeline) -> Self {
+        Self {
+            limits: Limits::default(),
+            input_folder: ".".into(),
+            pipeline,
+            functions: Vec::new(),
+            warnings: Vec::new(),
+            catalogue: Catalogue::new(pipeline.rules.program()),
+            sources: Sources::default(),
+            errors: Vec::new(),
+            tables: BTreeMap::new(),
+            symbols: Symbols::default(),
+        }
+    }
+
+    /// Call it before any query runs.
+    #[doc(hidden)]
+    pub fn read(&mut self, inputs: &[impl AsRef<Path>]) {
+        let (pipeline, (files, errors)) = (self.pipeline, input::files(inputs));
+        self.errors = errors;
+        self.sources = Sources::of_inputs(files.iter().map(|file| &*file.path));
+        pipeline.progress.set_length(files.len() as u64);
+        let read = |file| {
+            let module = pipeline.functions(file);
+            pipeline.progress.inc(1);
+            module
+        };
+        let modules: Vec<_> = pipeline
+            .threads
+            .install(|| files.par_iter().map(read).collect());
+        for (file, module) in files.into_iter().zip(modules) {
+            match module {
+                Ok((functions, warnings)) => {
+                    self.functions.extend(functions);
+                    self.warnings.push((file.path, warnings));
+                }
+                Err(error) => self.errors.push(error),
+            }
+        }
+    }
+
+    /// Whether any input could be read.
+    #[doc(hidden)]
+    pub fn has_input(&self) -> bool {
+        !self.warnings.is_empty()
+    }
+
+    /// One for each input that failed.
+    pub fn errors(&self) -> &[Error] {
+        &self.errors
+    }
+
+    /// Runs Datalog rules, and gives the rows of their `.output` or else of their last head.
+    pub fn query(&mut self, rules: &str) -> Result<Table, Error> {
+        let query = Query::parse(&self.catalogue, rules)?.single()?;
+        Ok(self.run(&query)?.remove(0))
+    }
+
+    #[doc(hidden)]
+    pub fn run(&mut self, Query { program, outputs }: &Query) -> Result<Vec<Table>, Error> {
+        let (mut input, mut symbols) = (Database::new(program), program.symbols());
+        let (needed, mut offered) = (program.needed_for(outputs), Vec::new());
+        for (index, relation) in program
+            .relations()
+            .iter()
+            .enumerate()
+            .filter(|(index, _)| needed[*index])
+        {
+            if self.catalogue.supplies(relation) {
+                offered.push((index, relation));
+            } else {
+                read_inputs(
+                    relation,
+                    &self.input_folder,
+                    input.table_mut(index),
+                    &mut symbols,
+                )?;
+            }
+        }
+        self.fill(&Vec::from_iter(
+            offered.iter().map(|(_, relation)| &*relation.name),
+        ))?;
+        for (index, relation) in offered {
+            let rows = &self.tables[&relation.name];
+            copy_rows(
+                &relation.columns,
+                (rows, &self.symbols),
+                (input.table_mut(index), &mut symbols),
+            );
+        }
+        let derived = self
+            .limits
+            .evaluate(program, input, &mut symbols, outputs)?;
+        let table = |&output: &usize| {
+            Table::new(
+                &program.relations()[output],
+                derived.table(output),
+                &symbols,
+            )
+        };
+        Ok(outputs.iter().map(table).collect())
+    }
+}
+
+/// Appends rows to a table that has other symbols.
+pub fn copy_rows(
+    columns: &[datalog::Column],
+    from: (&datalog::Table, &Symbols),
+    to: (&mut datalog::Table, &mut Symbols),
+) {
+    let mut cells: Vec<Cell> = Vec::new();
+    for row in from.0.rows() {
+        cells.clear();
+        cells.extend(
+            row.iter()
+                .zip(columns)
+                .map(|(&cell, column)| match column.kind {
+                    Kind::Symbol => to.1.intern(from.1.text(cell).unwrap_or_default()),
+                    _ => cell,
+                }),
+        );
+        to.0.push(&cells);
+    }
+}

@@ -1,0 +1,160 @@
+//! Plans the rewrites of one module and has them carried out.
+
+use crate::batches::Batches;
+use crate::input::{Input, Purpose};
+use crate::pipeline::Functions;
+use crate::{Error, Pipeline};
+use loopfacts_datalog::Cell;
+use loopfacts_facts::plan::Plan;
+use loopfacts_facts::{FunctionFacts, Relation, Thing};
+use loopfacts_names::{Location, LoopName, Namer, Sources, demangle};
+use loopfacts_rules::{Analysis, PLAN_RELATIONS, tables};
+use std::cell::RefCell;
+use std::path::Path;
+
+/// What a rewrite did.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Rewritten {
+    /// How many loops the module had.
+    pub loops: usize,
+    pub changes: Vec<Change>,
+    pub warnings: Vec<String>,
+}
+
+/// What was done to one loop.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Change {
+    /// Demangled.
+    pub function: String,
+    pub header: String,
+    pub location: Option<Location>,
+    /// How many overlap checks guard its fast copy.
+    pub overlap_checks: usize,
+    /// How many of its checks the fast copy leaves out.
+    pub removed_checks: usize,
+    /// How many tests of its guards now hold for all iterations at once.
+    pub widened_tests: usize,
+    pub peeled_first: i64,
+    pub peeled_last: i64,
+    /// The loop before which the choice of copy is made.
+    pub before: Option<LoopName>,
+}
+
+tables! {
+    Choices {
+        chosen, version_root, overlap_check, checks_overlap, removes_check, has_fast_copy,
+        widened_test, can_peel,
+    }
+}
+
+struct Planned {
+    plan: Plan,
+    loops: usize,
+    changes: Vec<Change>,
+    warning: Option<String>,
+}
+
+impl Pipeline {
+    /// On failure `output` is left as it was.
+    pub fn rewrite(&self, input: &Path, output: &Path) -> Result<Rewritten, Error> {
+        crate::output::check(output, crate::output::Kind::Module, &[input])?;
+        self.rewrite_own(input, output)
+    }
+
+    /// The same for an `output` that loopfacts has made, which may be the input.
+    pub fn rewrite_own(&self, input: &Path, output: &Path) -> Result<Rewritten, Error> {
+        let functions = RefCell::new(Vec::new());
+        let each = |facts| functions.borrow_mut().push(facts);
+        self.open(
+            &Input::file(input),
+            Purpose::Rewrite,
+            Functions::WithCycles,
+            each,
+            |opened| {
+                let planned = self.plan(input, functions.take())?;
+                let mut warnings = opened.warnings();
+                let (mut loops, mut changes, mut plans) = (0, Vec::new(), Vec::new());
+                for function in planned {
+                    loops += function.loops;
+                    warnings.extend(function.warning);
+                    if !function.plan.steps.is_empty() {
+                        changes.extend(function.changes);
+                        plans.push(function.plan);
+                    }
+                }
+
+                warnings.extend(opened.rewrite(plans, &self.options, input, output)?);
+                Ok(Rewritten {
+                    loops,
+                    changes,
+                    warnings,
+                })
+            },
+        )
+    }
+
+    fn plan(&self, input: &Path, functions: Vec<FunctionFacts>) -> Result<Vec<Planned>, Error> {
+        let relations = [PLAN_RELATIONS, Choices::NAMES, &["oversized"]].concat();
+        let batches = Batches::new(self, &relations, read_plans);
+        self.threads.scope(|scope| {
+            for function in functions {
+                batches.add(scope, 0, function);
+            }
+        });
+        batches.finish().take(0, input)
+    }
+}
+
+fn read_plans(analysis: &Analysis, batch: &[FunctionFacts]) -> Result<Vec<Planned>, String> {
+    let mut steps = analysis.steps().map_err(|error| error.to_string())?;
+    let (choices, sources) = (Choices::read(analysis), Sources::default());
+    let planned = (0..).zip(batch).map(|(key, facts)| {
+        let names = Namer::new(facts, &sources);
+        let loops =
+            (facts.rows(Relation::NaturalLoop)).map(|row| Thing(row[0] as u32).in_function(key));
+        Planned {
+            plan: Plan {
+                function: facts.name().to_owned(),
+                steps: steps.remove(&key).unwrap_or_default(),
+            },
+            loops: loops.len(),
+            warning: (analysis.skipped(key))
+                .map(|reason| loopfacts_names::skip_warning(&demangle(facts.name()), &reason)),
+            changes: (loops.filter(|&id| choices.chosen.has([id])))
+                .map(|id| choices.change(&names, id))
+                .collect(),
+        }
+    });
+    Ok(planned.collect())
+}
+
+impl Choices<'_> {
+    fn change(&self, names: &Namer, id: Cell) -> Change {
+        let chose = |rewrite| {
+            self.chosen
+                .of([id])
+                .iter()
+                .any(|row| row.rewrite == rewrite)
+        };
+        let ends = self.can_peel.get([id]).filter(|_| chose("peel"));
+        let widened = self.widened_test.of([id]).iter();
+        let overlaps = self.overlap_check.of([id]).iter();
+        let removed = self.removes_check.of([id]);
+        let root = (self.version_root.get([id])).filter(|_| self.has_fast_copy.has([id]));
+        Change {
+            function: demangle(names.facts.name()),
+            header: names.ir(id).to_owned(),
+            location: names.location(id),
+            overlap_checks: overlaps.filter(|_| self.checks_overlap.has([id])).count(),
+            removed_checks: removed
+                .chunk_by(|one, next| one.check == next.check)
+                .count(),
+            widened_tests: widened.filter(|_| chose("predicate")).count(),
+            peeled_first: ends.map_or(0, |ends| ends.first),
+            peeled_last: ends.map_or(0, |ends| ends.last),
+            before: root.map(|row| names.loop_name(row.root)),
+        }
+    }
+}

@@ -1,0 +1,289 @@
+//! What to call a function's values, blocks and loops, in the terms of its source where possible.
+
+use crate::expression::{self, Wanted};
+use crate::index::{Index, local};
+use crate::location::{Location, LoopName, Mention};
+use crate::sources::Sources;
+use crate::symbols::demangle;
+use crate::text::Text;
+use loopfacts_datalog::Cell;
+use loopfacts_facts::expr::Names;
+use loopfacts_facts::{FunctionFacts, Relation};
+use rustc_hash::FxHashMap;
+use std::cell::RefCell;
+use std::path::Path;
+use std::sync::Arc;
+
+/// No one expression in the source makes a longer one.
+const LONGEST_ADDRESS_CHAIN: usize = 32;
+
+/// Names the things of one function. It takes ids as rules see them, or indexes in the function.
+pub struct Namer<'a> {
+    pub facts: &'a FunctionFacts,
+    pub index: Index<'a>,
+    pub(super) sources: &'a Sources,
+    /// By symbol, the start of each file that a location was asked for in.
+    pub(super) files: RefCell<FxHashMap<Cell, Location>>,
+    mentions: RefCell<FxHashMap<Cell, Mention>>,
+    /// The file that was quoted last, which is nearly always the next.
+    quoted: RefCell<Option<Quoted>>,
+    /// By loop. Finding them takes a walk over its header, which may be long.
+    counters: RefCell<FxHashMap<Cell, Counter>>,
+}
+
+/// What a loop's counters say about it.
+#[derive(Clone)]
+pub(super) struct Counter {
+    /// The source variable of the first that has one.
+    variable: Option<String>,
+    /// The step of the first that a Rust iterator keeps.
+    pub(super) iterator_step: Option<Cell>,
+}
+
+type Quoted = (Arc<Path>, Option<Arc<Text>>);
+
+impl<'a> Namer<'a> {
+    pub fn new(facts: &'a FunctionFacts, sources: &'a Sources) -> Self {
+        Self {
+            facts,
+            index: Index::new(facts),
+            sources,
+            files: RefCell::default(),
+            mentions: RefCell::default(),
+            quoted: RefCell::default(),
+            counters: RefCell::default(),
+        }
+    }
+
+    fn text(&self, at: &Location) -> Option<Arc<Text>> {
+        let mut quoted = self.quoted.borrow_mut();
+        quoted.take_if(|(last, _)| !Arc::ptr_eq(last, &at.path));
+        (quoted
+            .get_or_insert_with(|| (at.path.clone(), self.sources.text(at)))
+            .1)
+            .clone()
+    }
+
+    /// The name in the IR; for a loop, that of its header. Empty for what has none.
+    pub fn ir(&self, id: Cell) -> &'a str {
+        let named = self.index.cell(Relation::LoopHeader, id, 1).unwrap_or(id);
+        self.index
+            .text(Relation::IrName, named, 1)
+            .unwrap_or_default()
+    }
+
+    pub fn loop_name(&self, id: Cell) -> LoopName {
+        let (header, location) = (self.ir(id).to_owned(), self.location(id));
+        LoopName { header, location }
+    }
+
+    /// A phrase for use in a sentence, such as "the store to `a[i]`", with its place.
+    pub fn mention(&self, id: Cell) -> Mention {
+        let id = local(id);
+        if let Some(known) = self.mentions.borrow().get(&id) {
+            return known.clone();
+        }
+        if let Some(load) = self.merged_load(id) {
+            return self.mention(load);
+        }
+        let mut location = self.location(id);
+        let written = location.as_mut().and_then(|at| self.written(id, at));
+        let name = self.phrase(id, written, location.as_ref()).into();
+        let mention = Mention { name, location };
+        self.mentions.borrow_mut().insert(id, mention.clone());
+        mention
+    }
+
+    /// A nameless phi that the optimiser made of one load in the source stands for that load.
+    fn merged_load(&self, phi: Cell) -> Option<Cell> {
+        let mut inputs = self.index.rows(Relation::PhiInput, phi).map(|row| row[2]);
+        let position = self.index.positions(phi).next()?;
+        let load = inputs.find(|&input| {
+            self.noun(input) == "load" && self.index.positions(input).next() == Some(position)
+        });
+        load.filter(|_| self.variable(phi).is_none())
+    }
+
+    fn phrase(&self, id: Cell, written: Option<String>, at: Option<&Location>) -> String {
+        let place = || match (
+            at,
+            self.ir(id),
+            self.index.cell(Relation::Instruction, id, 1),
+        ) {
+            (Some(at), ..) => format!(" at {}", at.short()),
+            (None, "", Some(block)) => format!(" in %{}", self.ir(block)),
+            (None, "", None) => String::new(),
+            (None, name, _) => format!(" %{name}"),
+        };
+        if let Some(callee) = self.callee(id) {
+            return format!("the call to `{callee}`");
+        }
+        let noun = self.noun(id);
+        match (noun, self.variable(id), written) {
+            ("store", _, Some(text)) => format!("the store to `{text}`"),
+            ("test", _, Some(text)) => format!("the test `{text}`"),
+            ("load", _, Some(text)) => format!("`{text}`"),
+            (_, Some(name), _) | (_, None, Some(name)) => format!("`{name}`"),
+            ("argument", ..) if self.ir(id).starts_with(char::is_alphabetic) => {
+                format!("`{}`", self.ir(id))
+            }
+            ("value", ..) if self.index.has(Relation::IntegerConstant, id) => self.value(id),
+            _ => format!("the {noun}{}", place()),
+        }
+    }
+
+    fn callee(&self, id: Cell) -> Option<String> {
+        let intrinsic = self
+            .index
+            .text(Relation::Intrinsic, id, 1)
+            .map(String::from);
+        intrinsic.or_else(|| self.index.text(Relation::CalleeName, id, 1).map(demangle))
+    }
+
+    fn variable(&self, id: Cell) -> Option<String> {
+        match self.index.text(Relation::VariableName, id, 1) {
+            // A variable of inlined library code, such as `self`, means nothing to the user.
+            Some(name) if self.library_file(id).is_none() => Some(name.to_owned()),
+            _ if self.index.has(Relation::Global, id) => {
+                // clang calls a function's static variable FUNCTION.NAME.
+                let name = self.ir(id);
+                let own = name
+                    .strip_prefix(self.facts.name())
+                    .and_then(|rest| rest.strip_prefix('.'));
+                Some(demangle(own.unwrap_or(name)))
+            }
+            _ => None,
+        }
+    }
+
+    /// `None` unless `id` is a loop.
+    pub(super) fn counter(&self, id: Cell) -> Option<Counter> {
+        self.index.row(Relation::LoopHeader, id)?;
+        let is_in_rust_library =
+            |&step: &Cell| (self.library_file(step)).is_some_and(|file| file.ends_with(".rs"));
+        let all = || self.index.counters(id);
+        let mut known = self.counters.borrow_mut();
+        let counter = known.entry(local(id)).or_insert_with(|| Counter {
+            variable: all().find_map(|(phi, _)| self.variable(phi)),
+            iterator_step: all().map(|(_, step)| step).find(is_in_rust_library),
+        });
+        Some(counter.clone())
+    }
+
+    fn noun(&self, id: Cell) -> &'a str {
+        match self.index.text(Relation::Instruction, id, 2) {
+            Some("br") if self.index.has(Relation::Operand, id) => "branch",
+            Some("br" | "indirectbr") => "jump",
+            Some("icmp" | "fcmp") => "test",
+            Some("getelementptr") => "address",
+            Some("phi") => "merged value",
+            Some("select") => "choice",
+            Some("invoke" | "callbr") => "call",
+            Some("alloca") => "stack slot",
+            Some("ret") => "return",
+            Some("unreachable") => "dead end",
+            Some("atomicrmw" | "cmpxchg") => "update",
+            Some("add" | "fadd") => "addition",
+            Some("sub" | "fsub") => "subtraction",
+            Some("mul" | "fmul") => "multiplication",
+            Some("udiv" | "sdiv" | "fdiv") => "division",
+            Some("urem" | "srem" | "frem") => "remainder",
+            Some("shl" | "lshr" | "ashr") => "shift",
+            Some("and" | "or" | "xor") => "bit operation",
+            Some("zext" | "sext" | "trunc" | "inttoptr" | "ptrtoint" | "bitcast") => "conversion",
+            Some(opcode) => opcode,
+            None if self.index.has(Relation::LoopHeader, id) => "loop",
+            None if self.index.has(Relation::Block, id) => "block",
+            None if self.index.has(Relation::Argument, id) => "argument",
+            None if local(id) == 0 => "function",
+            None => "value",
+        }
+    }
+
+    /// The source text of a load, a store's target or a test. Marks its extent in `at`.
+    fn written(&self, id: Cell, at: &mut Location) -> Option<String> {
+        self.index.positions(id).next()?;
+        let (wanted, method) = match (self.noun(id), self.library_file(id)) {
+            ("load", Some(file)) if file.contains("alloc/src/") && file.contains("vec/") => {
+                let is_pointer = self.index.has(Relation::Pointer, id);
+                (
+                    Wanted::Indexed,
+                    if is_pointer { ".as_ptr()" } else { ".len()" },
+                )
+            }
+            ("load", None) => (
+                Wanted::Load {
+                    subscripts: self.subscripts(id),
+                },
+                "",
+            ),
+            ("merged value", None) if !at.is_in_rust() => (Wanted::Load { subscripts: None }, ""),
+            ("store", None) => (Wanted::Store, ""),
+            ("test", None) => (Wanted::Test, ""),
+            _ => return None,
+        };
+        let text = self.text(at)?;
+        let line = text.line(at.line)?;
+        let span = expression::find(&line, text.offset(at)?, wanted, at.is_in_rust())?;
+        at.span = Some((span.start as u32, span.end as u32));
+        Some(expression::abridged(&line[span]) + method)
+    }
+
+    /// clang gives the loads of `p->rows[i]` and `p->rows[i][j]` one position. A load of
+    /// a pointer is told apart by how many loads at that position its address goes through.
+    fn subscripts(&self, load: Cell) -> Option<usize> {
+        self.index.row(Relation::Pointer, load)?;
+        let position = self.index.positions(load).next();
+        let accessed = self.index.cell(Relation::Access, load, 2)?;
+        let is_variable = self.index.has(Relation::Global, accessed);
+        let base = |&pointer: &Cell| self.index.cell(Relation::Address, pointer, 1);
+        let bases = std::iter::successors(Some(accessed), base);
+        let pointer = bases.take(LONGEST_ADDRESS_CHAIN).last()?;
+        let nested = pointer < load
+            && self.noun(pointer) == "load"
+            && self.index.positions(pointer).next() == position;
+        Some(match nested {
+            true => 1 + self.subscripts(pointer)?,
+            false => (!is_variable).into(),
+        })
+    }
+}
+
+impl Names for Namer<'_> {
+    /// A name for use in a formula.
+    fn value(&self, id: Cell) -> String {
+        if let Some(constant) = self.index.cell(Relation::IntegerConstant, id, 1) {
+            return constant.to_string();
+        }
+        if let Some(name) = self.variable(id) {
+            return name;
+        }
+        let mention = self.mention(id);
+        let quoted = mention
+            .name
+            .strip_prefix('`')
+            .and_then(|rest| rest.strip_suffix('`'));
+        let kind = self.index.text(Relation::OtherConstant, id, 1);
+        match (
+            quoted,
+            self.index.text(Relation::Instruction, id, 2),
+            &mention.location,
+        ) {
+            (Some(text), ..) => text.to_owned(),
+            (None, Some(opcode), Some(at)) => format!("{opcode}@{}", at.short()),
+            _ => match self.ir(id) {
+                "" => kind
+                    .filter(|&kind| kind != "other")
+                    .unwrap_or("constant")
+                    .to_owned(),
+                name if name.starts_with(|c: char| c.is_ascii_digit()) => format!("%{name}"),
+                name => name.to_owned(),
+            },
+        }
+    }
+
+    fn iteration(&self, id: Cell) -> String {
+        let counter = self.counter(id).and_then(|counter| counter.variable);
+        format!("#{}", counter.as_deref().unwrap_or(self.ir(id)))
+    }
+}

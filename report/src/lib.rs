@@ -1,0 +1,11 @@
+//! What the rules found, for people and for tools: the typed report, its formats, the derivation of
+//! a verdict, and how two reports differ.
+
+mod analyze;
+pub mod changes;
+pub mod format;
+pub mod model;
+mod rows;
+pub mod why;
+
+pub use analyze::analyze;

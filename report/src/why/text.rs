@@ -1,0 +1,262 @@
+//! Draws derivations as trees.
+
+use super::steps::{Step, StepKind};
+use super::{Answer, Explained, Explanation};
+use crate::format::{BAD, FAINT, GOOD, MARGIN, NOTABLE, STRONG, loop_place};
+use loopfacts_names::{Sources, listed, printable};
+use rustc_hash::FxHashSet;
+use std::collections::VecDeque;
+use std::io::{self, Write};
+
+/// A short answer has this many trees for an analysis, each with about this many steps.
+const TREES: usize = 3;
+const STEPS: usize = 12;
+/// And this many premises under one step.
+const PREMISES: usize = 8;
+const LONGEST_STEP: usize = 130;
+const LONGEST_QUOTE: usize = 100;
+
+pub fn text(out: &mut dyn Write, answer: &Answer, full: bool) -> io::Result<()> {
+    let (sources, mut seen, mut copies) = (Sources::default(), FxHashSet::default(), Vec::new());
+    let mut is_cut = false;
+    for each in &answer.loops {
+        match full || each.location.is_none() || seen.insert(&each.location) {
+            true => is_cut |= explained(out, each, &sources, full)?,
+            false => copies.push(format!("{}:{}", each.function, each.header)),
+        }
+    }
+    if !copies.is_empty() {
+        let copies = listed(copies.iter().map(String::as_str), 4);
+        writeln!(out, "Other copies of the loop: {}.", printable(&copies))?;
+    }
+    if is_cut {
+        writeln!(out, "`...` marks what --full adds.")?;
+    }
+    Ok(())
+}
+
+/// Says whether anything was left out.
+fn explained(
+    out: &mut dyn Write,
+    subject: &Explained,
+    sources: &Sources,
+    full: bool,
+) -> io::Result<bool> {
+    let place = loop_place(subject.location.as_ref(), &subject.header);
+    let about = format!(
+        "in {}, header %{}, stage {}",
+        subject.demangled, subject.header, subject.stage
+    );
+    writeln!(
+        out,
+        "{STRONG}{}{STRONG:#}  {}\n",
+        printable(&place),
+        printable(&about)
+    )?;
+    let mut is_cut = false;
+    for explanation in &subject.analyses {
+        let most = if full { usize::MAX } else { TREES };
+        verdict(out, explanation, most)?;
+        let mut tree = Tree {
+            out,
+            sources,
+            steps: &explanation.steps,
+            open: None,
+            drawn: FxHashSet::default(),
+            quoted: FxHashSet::default(),
+            is_cut: false,
+        };
+        for &root in explanation.roots.iter().take(most) {
+            tree.open = (!full).then(|| nearest(&explanation.steps, root));
+            writeln!(tree.out)?;
+            tree.draw(root)?;
+        }
+        is_cut |= tree.is_cut;
+        if let Some(more @ 1..) = explanation.roots.len().checked_sub(most) {
+            writeln!(out, "\n  ... and {more} more")?;
+            is_cut = true;
+        }
+        writeln!(out)?;
+    }
+    Ok(is_cut)
+}
+
+fn verdict(out: &mut dyn Write, explanation: &Explanation, most: usize) -> io::Result<()> {
+    let (style, words) = match explanation.outcome {
+        "yes" => (GOOD, "yes"),
+        "pays" => (GOOD, "yes, and it pays"),
+        "unprofitable" => (NOTABLE, "yes, but it does not pay"),
+        "nothing-to-do" if !explanation.reasons.is_empty() => (STRONG, "nothing to do"),
+        _ => (BAD, "no"),
+    };
+    writeln!(out, "{style}{}: {words}{style:#}", explanation.about)?;
+    for reason in explanation.reasons.iter().take(most.saturating_mul(2)) {
+        writeln!(
+            out,
+            "  {}",
+            printable(&format!("[{}] {}", reason.code, reason.message))
+        )?;
+    }
+    match explanation
+        .reasons
+        .len()
+        .saturating_sub(most.saturating_mul(2))
+    {
+        0 => Ok(()),
+        more => writeln!(out, "  ... and {more} more"),
+    }
+}
+
+/// The steps nearest to `root` whose premises fit in a short tree.
+fn nearest(steps: &[Step], root: usize) -> FxHashSet<usize> {
+    let (mut open, mut queue, mut size) = (FxHashSet::default(), VecDeque::from([root]), 1);
+    while let Some(step) = queue.pop_front() {
+        let premises = &steps[step].premises;
+        let premises = &premises[..premises.len().min(PREMISES)];
+        if size + premises.len() <= STEPS && open.insert(step) {
+            size += premises.len();
+            // Rows about instructions lead towards the source, so they are opened first.
+            let (located, others): (Vec<usize>, Vec<usize>) = premises
+                .iter()
+                .partition(|&&each| steps[each].location.is_some());
+            located
+                .into_iter()
+                .rev()
+                .for_each(|each| queue.push_front(each));
+            queue.extend(others);
+        }
+    }
+    open
+}
+
+struct Tree<'a> {
+    out: &'a mut dyn Write,
+    sources: &'a Sources,
+    steps: &'a [Step],
+    /// The steps whose premises are shown, if not all.
+    open: Option<FxHashSet<usize>>,
+    drawn: FxHashSet<usize>,
+    quoted: FxHashSet<(&'a str, u32)>,
+    is_cut: bool,
+}
+
+impl Tree<'_> {
+    /// Not recursive, since a derivation can be as deep as its function is long.
+    fn draw(&mut self, root: usize) -> io::Result<()> {
+        let mut pending = vec![(Ok(root), "  ".to_owned(), "  ".to_owned())];
+        while let Some((item, lead, indent)) = pending.pop() {
+            let index = match item {
+                Ok(index) => index,
+                Err(more) => {
+                    self.is_cut = true;
+                    writeln!(self.out, "{MARGIN}{lead}{MARGIN:#}... and {more} more")?;
+                    continue;
+                }
+            };
+            let premises = self.line(index, &lead, &indent)?;
+            let most = if self.open.is_some() {
+                PREMISES
+            } else {
+                usize::MAX
+            };
+            let mut items: Vec<Result<usize, usize>> =
+                premises.iter().take(most).copied().map(Ok).collect();
+            items.extend((premises.len() > most).then(|| Err(premises.len() - most)));
+            for (from_end, item) in items.into_iter().rev().enumerate() {
+                let (branch, trunk) = if from_end == 0 {
+                    ("└ ", "  ")
+                } else {
+                    ("├ ", "│ ")
+                };
+                pending.push((
+                    item,
+                    format!("{indent}{branch}"),
+                    format!("{indent}{trunk}"),
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    /// Writes one step, and gives the premises to draw under it.
+    fn line(&mut self, index: usize, lead: &str, indent: &str) -> io::Result<Vec<usize>> {
+        let step = &self.steps[index];
+        let is_open = self.open.as_ref().is_none_or(|open| open.contains(&index));
+        let (is_shown, mark) = match () {
+            () if step.premises.is_empty() => (false, ""),
+            () if self.drawn.contains(&index) => (false, " (as above)"),
+            () if is_open => (self.drawn.insert(index), ""),
+            () => (false, " ..."),
+        };
+        let prefix = match step.kind {
+            StepKind::Absent => "no ",
+            StepKind::Missing => "missing: ",
+            StepKind::Failed => "a rule stops at ",
+            _ => "",
+        };
+        let length = step.text.floor_char_boundary(if self.open.is_some() {
+            LONGEST_STEP
+        } else {
+            usize::MAX
+        });
+        let mark = if length < step.text.len() && mark.is_empty() {
+            " ..."
+        } else {
+            mark
+        };
+        self.is_cut |= mark == " ...";
+        write!(
+            self.out,
+            "{MARGIN}{lead}{MARGIN:#}{prefix}{}{mark}",
+            printable(&step.text[..length])
+        )?;
+        if let Some(rule) = &step.rule {
+            write!(
+                self.out,
+                "  {FAINT}[{}:{}]{FAINT:#}",
+                printable(&rule.file),
+                rule.line
+            )?;
+        }
+        writeln!(self.out)?;
+        let trunk = if is_shown { "│" } else { " " };
+        let comment = step.rule.as_ref().map(|rule| &rule.comment);
+        if let Some(comment) =
+            comment.filter(|comment| !comment.is_empty() && (is_shown || step.premises.is_empty()))
+        {
+            writeln!(
+                self.out,
+                "{MARGIN}{indent}{trunk}{MARGIN:#} {FAINT}// {}{FAINT:#}",
+                printable(comment)
+            )?;
+        }
+        if let Some(at) = step
+            .location
+            .as_ref()
+            .filter(|at| self.quoted.insert((&at.file, at.line)))
+        {
+            let text = self.sources.text(at);
+            let line = text
+                .as_ref()
+                .and_then(|text| text.line(at.line))
+                .unwrap_or_default();
+            let line = line.trim();
+            let quote = format!(
+                "{}:{} | {}",
+                at.file,
+                at.line,
+                &line[..line.floor_char_boundary(LONGEST_QUOTE)]
+            );
+            writeln!(
+                self.out,
+                "{MARGIN}{indent}{trunk}{MARGIN:#} {NOTABLE}{}{NOTABLE:#}",
+                printable(quote.trim_end_matches(" | "))
+            )?;
+        }
+        Ok(if is_shown {
+            step.premises.clone()
+        } else {
+            Vec::new()
+        })
+    }
+}

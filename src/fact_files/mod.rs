@@ -1,8 +1,0 @@
-//! Relations as files, in Soufflé's layout.
-//!
-//! `delimited` reads and writes one relation. `folder` is the stored form of the base facts, and
-//! `validate` checks one before the rules see it.
-
-pub(crate) mod delimited;
-pub(crate) mod folder;
-mod validate;
