@@ -216,7 +216,7 @@ impl Pipeline {
                 facts,
             })
         };
-        let read = self.read(input, crate::pipeline::Functions, each)?;
+        let read = self.read(input, crate::pipeline::Functions::All, each)?;
         Ok((functions, read.warnings))
     }
 }
