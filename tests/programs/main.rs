@@ -55,8 +55,8 @@ fn a_count_that_trusts_an_overwritten_bound_is_caught() {
     );
 }
 
-/// With that edit to one rule file, the batch of programs with that seed behaves differently.
-fn assert_caught(file: &str, old: &str, new: &str, seed: &str) {
+/// A copy of the rules, with that edit to one file.
+fn edited_rules(file: &str, old: &str, new: &str) -> tempfile::TempDir {
     let (rules, copy) = (Path::new(ROOT).join("rules"), tempfile::tempdir().unwrap());
     for entry in walkdir::WalkDir::new(&rules)
         .into_iter()
@@ -77,7 +77,12 @@ fn assert_caught(file: &str, old: &str, new: &str, seed: &str) {
     let broken = sound.replace(old, new);
     assert_ne!(sound, broken);
     fs::write(edited, broken).unwrap();
+    copy
+}
 
+/// With that edit to one rule file, the batch of programs with that seed behaves differently.
+fn assert_caught(file: &str, old: &str, new: &str, seed: &str) {
+    let copy = edited_rules(file, old, new);
     let (passed, output) = script(
         "compare.py",
         &[
@@ -99,5 +104,27 @@ fn assert_caught(file: &str, old: &str, new: &str, seed: &str) {
 #[test]
 fn widened_guards_deoptimise_when_they_must_and_not_well_within_range() {
     let (passed, output) = script("guards.py", &[]);
+    assert!(passed, "{output}");
+}
+
+#[test]
+fn no_run_of_a_generated_nest_shows_a_dependence_that_the_rules_deny() {
+    let (passed, output) = script("dependences.py", &["--nests", "200"]);
+    assert!(passed && output.ends_with(" 0 wrong\n"), "{output}");
+}
+
+#[test]
+fn subscripts_that_are_trusted_to_stay_in_their_rows_are_caught() {
+    let sound = "@min(so_far, @min(left_room, right_room))";
+    let copy = edited_rules("dependences/subscripts.dl", sound, "so_far");
+    let rules = copy.path().to_str().unwrap();
+    let (passed, output) = script("dependences.py", &["--nests", "100", "--rules", rules]);
+    assert!(output.contains(": wrong direction for "), "{output}");
+    assert!(!passed, "{output}");
+}
+
+#[test]
+fn following_each_kind_of_help_changes_the_verdict() {
+    let (passed, output) = script("help.py", &[]);
     assert!(passed, "{output}");
 }

@@ -1,0 +1,43 @@
+#include <cmath>
+#include <vector>
+
+#define EACH for (std::size_t i = 0; i < n; i++)
+using Bytes = std::vector<unsigned char>;
+using Numbers = std::vector<int>;
+
+extern "C" {
+//? vectorise uncheckable-overlap invert
+void invert(Bytes &a, std::size_t n) { EACH a[i] = ~a[i]; }
+void invert_helped(Bytes &a, std::size_t n) { auto *__restrict data = a.data(); EACH data[i] = ~data[i]; }
+
+//? parallel may-overlap twice
+void twice(int *to, int *from, std::size_t n) { EACH to[i] = 2 * from[i]; }
+void twice_helped(int *__restrict to, int *from, std::size_t n) { EACH to[i] = 2 * from[i]; }
+
+//? vectorise check-may-fail evens
+int evens(Numbers &a, std::size_t n) { int sum = 0; EACH sum += a.at(i * i); return sum; }
+int evens_helped(Numbers &a, std::size_t n) { int sum = 0; a.at((n - 1) * (n - 1)); EACH sum += a[i * i]; return sum; }
+
+//? vectorise bound-reloaded count
+void count(unsigned char *to, Bytes &a) { for (std::size_t i = 0; i < a.size(); i++) to[i] = i; }
+void count_helped(unsigned char *to, Bytes &a) { auto n = a.size(); EACH to[i] = i; }
+
+//? vectorise float-order total
+float total(float *a, std::size_t n) { float sum = 0; EACH sum += a[i]; return sum; }
+float total_helped(float *a, std::size_t n) {
+  float sum = 0;
+  EACH {
+#pragma clang fp reassociate(on)
+    sum += a[i];
+  }
+  return sum;
+}
+
+//? vectorise float-extreme-order peak
+float peak(float *a, std::size_t n) { float most = 0; EACH most = std::max(most, a[i]); return most; }
+float peak_helped(float *a, std::size_t n) { float most = 0; EACH most = std::fmax(most, a[i]); return most; }
+
+//? vectorise scalar-call squares
+void squares(Numbers &a, std::size_t n) { EACH a.push_back(i * i); }
+void squares_helped(Numbers &a, std::size_t n) { a.resize(n); EACH a[i] = i * i; }
+}
