@@ -10,7 +10,6 @@ pub mod report;
 mod store;
 mod summary;
 
-pub(crate) use loops::{StoredFunction, StoredLoop, StoredModule, StoredReason, StoredVerdict};
 pub use store::{Mending, Store, key_to_read, key_to_write};
 
 use loopfacts_datalog::Cluster;

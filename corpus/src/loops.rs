@@ -1,8 +1,8 @@
 //! Reads the loops of a store back, one part in memory at a time.
 
-use super::Store;
-use super::store::{Field, Module, ModuleId, Part};
-use super::summary::ANALYSES;
+use super::store::{Field, Module, ModuleId, Part, Store};
+use loopfacts_report::model::{Declared, Function, Loop, Reason};
+use loopfacts_rules::lasting;
 use loopfacts_engine::Error;
 use loopfacts_names::{Location, counted};
 use rustc_hash::FxHashMap;
@@ -14,49 +14,9 @@ pub(crate) struct StoredModule {
     pub position: usize,
     pub project: Arc<str>,
     pub path: String,
-    /// Those that have loops, or were skipped.
-    pub functions: Vec<StoredFunction>,
-}
-
-pub(crate) struct StoredFunction {
-    pub demangled: String,
-    pub stage: String,
-    /// A function earlier in the order of paths has the same name and code.
-    pub is_duplicate: bool,
-    /// Why it was not analysed.
-    pub skipped: Option<String>,
-    pub loops: Vec<StoredLoop>,
-}
-
-pub(crate) struct StoredLoop {
-    pub header: String,
-    pub parent: Option<String>,
-    pub depth: i64,
-    pub location: Option<Location>,
-    pub trip_count: Option<String>,
-    pub perfect_outcome: String,
-    pub perfect_depth: i64,
-    pub likely_gain: i64,
-    /// For scop, version, predicate and peel.
-    pub verdicts: [StoredVerdict; 4],
-    pub reasons: Vec<StoredReason>,
-}
-
-pub(crate) struct StoredVerdict {
-    /// "pays", or the class of the reasons that settle it.
-    pub outcome: String,
-    /// What a legal rewrite would do.
-    pub plan: Option<String>,
-}
-
-pub(crate) struct StoredReason {
-    /// "perfect", or that of a verdict.
-    pub analysis: String,
-    pub code: String,
-    pub class: String,
-    pub message: String,
-    pub help: Option<String>,
-    pub location: Option<Location>,
+    /// Those that have loops or were skipped. Each is a duplicate if one earlier in the order of
+    /// paths has the same name and code.
+    pub functions: Vec<(Function, bool)>,
 }
 
 /// A row whose fields go by name. A column that the table lacks is null.
@@ -95,33 +55,28 @@ impl Row<'_> {
         ))
     }
 
-    fn to_loop(&self) -> StoredLoop {
-        StoredLoop {
-            header: self.text("header"),
-            parent: self.optional("parent"),
-            depth: self.number("depth"),
-            location: self.location(),
-            trip_count: self.optional("trip_count"),
-            perfect_outcome: self.text("perfect_outcome"),
-            perfect_depth: self.number("perfect_depth"),
-            likely_gain: self.number("likely_gain"),
-            verdicts: ANALYSES.map(|analysis| StoredVerdict {
-                outcome: self.text(&format!("{analysis}_outcome")),
-                plan: self.optional(&format!("{analysis}_plan")),
-            }),
-            reasons: Vec::new(),
+    fn to_loop(&self, analyses: &[Declared]) -> Loop {
+        let mut each = Loop::default();
+        (each.header, each.parent) = (self.text("header"), self.optional("parent"));
+        (each.depth, each.location) = (self.number("depth"), self.location());
+        (each.trip_count, each.likely_gain) = (self.optional("trip_count"), self.number("likely_gain"));
+        each.estimated_cost = self.number("estimated_cost");
+        each.number_at_place = self.number("number_at_place") as usize;
+        for Declared { name, .. } in analyses {
+            let verdict = each.verdict_mut(name);
+            verdict.outcome = lasting(self.field(&format!("{name}_outcome")).text());
+            verdict.legal = matches!(verdict.outcome, "pays" | "unprofitable");
+            verdict.summary = self.optional(&format!("{name}_plan"));
         }
+        each
     }
 
-    fn to_reason(&self) -> StoredReason {
-        StoredReason {
-            analysis: self.text("analysis"),
-            code: self.text("code"),
-            class: self.text("class"),
-            message: self.text("message"),
-            help: self.optional("help"),
-            location: self.location(),
-        }
+    fn to_reason(&self) -> Reason {
+        let mut reason = Reason::default();
+        (reason.code, reason.class) = (self.text("code").into(), self.text("class").into());
+        (reason.message, reason.location) = (self.text("message"), self.location());
+        reason.help = self.optional("help").map(Into::into);
+        reason
     }
 }
 
@@ -198,37 +153,44 @@ impl Store {
         Ok(originals)
     }
 
+    /// Those that the store has verdicts of: the ones among `known` as they are declared there, and then the rest.
+    pub(crate) fn analyses(&self, known: &[Declared]) -> Result<Vec<Declared>, Error> {
+        let columns = self.state.tables[self.table("loops")?].columns.iter();
+        let names = Vec::from_iter(columns.filter_map(|column| column.name.strip_suffix("_outcome")));
+        let others = names.iter().filter(|name| !known.iter().any(|each| each.name == **name));
+        let declared = known.iter().filter(|each| names.contains(&each.name)).copied();
+        Ok(declared.chain(others.map(|name| Declared::named(name))).collect())
+    }
+
     /// Hands over each module once. They come in no fixed order; sort by `position` for one.
-    pub fn each_module(&self, mut each: impl FnMut(StoredModule)) -> Result<(), Error> {
+    pub(crate) fn each_module(&self, analyses: &[Declared], mut each: impl FnMut(StoredModule)) -> Result<(), Error> {
         let modules = self.state.live_modules();
         let positions = FxHashMap::from_iter(modules.iter().map(|each| each.id).zip(0_usize..));
         let is_listed = |row: &Row| row.number("loops") > 0 || row.field("skipped") != Field::Null;
         let originals = self.originals(&modules, is_listed)?;
         for part in &self.state.parts {
-            let mut reasons = FxHashMap::<i64, Vec<StoredReason>>::default();
+            let mut reasons = FxHashMap::<i64, Vec<_>>::default();
             self.each_row(part, "reasons", |row| {
-                (reasons.entry(row.number("loop_id")).or_default()).push(row.to_reason());
+                let reason = (lasting(row.field("analysis").text()), row.to_reason());
+                (reasons.entry(row.number("loop_id")).or_default()).push(reason);
             })?;
-            let mut loops = FxHashMap::<i64, Vec<StoredLoop>>::default();
+            let mut loops = FxHashMap::<i64, Vec<Loop>>::default();
             self.each_row(part, "loops", |row| {
-                let reasons = reasons.remove(&row.number("loop_id")).unwrap_or_default();
-                let stored = StoredLoop {
-                    reasons,
-                    ..row.to_loop()
-                };
+                let mut stored = row.to_loop(analyses);
+                for (analysis, reason) in reasons.remove(&row.number("loop_id")).unwrap_or_default() {
+                    stored.verdict_mut(analysis).reasons.push(reason);
+                }
                 (loops.entry(row.number("function_id")).or_default()).push(stored);
             })?;
-            let mut functions = FxHashMap::<ModuleId, Vec<StoredFunction>>::default();
+            let mut functions = FxHashMap::<ModuleId, Vec<_>>::default();
             self.each_row(part, "functions", |row| {
-                let (id, hash) = (row.number("function_id"), row.number("function_hash"));
-                let function = is_listed(&row).then(|| StoredFunction {
-                    demangled: row.text("function"),
-                    stage: row.text("stage"),
-                    is_duplicate: originals.get(&hash).is_some_and(|first| first.1 != id),
-                    skipped: row.optional("skipped"),
-                    loops: loops.remove(&id).unwrap_or_default(),
-                });
-                functions.entry(row.module).or_default().extend(function);
+                if is_listed(&row) {
+                    let (id, mut function) = (row.number("function_id"), Function::default());
+                    (function.demangled, function.stage) = (row.text("function"), row.text("stage"));
+                    (function.skipped, function.loops) = (row.optional("skipped"), loops.remove(&id).unwrap_or_default());
+                    let is_duplicate = (originals.get(&row.number("function_hash"))).is_some_and(|first| first.1 != id);
+                    functions.entry(row.module).or_default().push((function, is_duplicate));
+                }
             })?;
             for &position in (part.modules.iter()).filter_map(|module| positions.get(&module.id)) {
                 let Module { id, label, .. } = &modules[position];

@@ -2,8 +2,7 @@
 
 use super::store::{Column, Field, Packed, Table, Type};
 use loopfacts_names::Location;
-use loopfacts_report::format::sentences;
-use loopfacts_report::model::{Function, Loop, Verdict};
+use loopfacts_report::model::{Declared, Function, Loop, Verdict};
 
 /// Their indexes among the tables that are written.
 pub(super) const MODULES: usize = 0;
@@ -11,9 +10,7 @@ pub(super) const FUNCTIONS: usize = 1;
 pub(super) const LOOPS: usize = 2;
 pub(super) const REASONS: usize = 3;
 
-pub(super) const ANALYSES: [&str; 4] = ["scop", "version", "predicate", "peel"];
-
-pub(super) fn tables() -> Vec<Table> {
+pub(super) fn tables(analyses: &[Declared]) -> Vec<Table> {
     let number = |name: &str| Column::new(name, Type::Number, false);
     let text = |name: &str| Column::new(name, Type::Text, false);
     let flag = |name: &str| Column::new(name, Type::Flag, false);
@@ -34,14 +31,13 @@ pub(super) fn tables() -> Vec<Table> {
         meaning: meaning.into(),
         columns: columns.concat(),
     };
-    let verdict = |analysis: &str| {
-        let mut columns = vec![
-            flag(&format!("{analysis}_legal")),
-            flag(&format!("{analysis}_profitable")),
-            text(&format!("{analysis}_outcome")),
-        ];
-        columns.extend((analysis != "scop").then(|| optional(text(&format!("{analysis}_plan")))));
-        columns
+    let verdict = |Declared { name, .. }: &Declared| {
+        [
+            flag(&format!("{name}_legal")),
+            flag(&format!("{name}_profitable")),
+            text(&format!("{name}_outcome")),
+            optional(text(&format!("{name}_plan"))),
+        ]
     };
     let modules = [
         text("ir"),
@@ -72,9 +68,10 @@ pub(super) fn tables() -> Vec<Table> {
         optional(number("constant_trip_count")),
         flag("perfect"),
         number("perfect_depth"),
-        text("perfect_outcome"),
         number("likely_gain"),
         number("loop_hash"),
+        number("estimated_cost"),
+        number("number_at_place"),
     ];
     let reasons = [
         number("loop_id"),
@@ -84,7 +81,7 @@ pub(super) fn tables() -> Vec<Table> {
         text("message"),
         optional(text("help")),
     ];
-    let verdicts = ANALYSES.map(verdict).concat();
+    let verdicts = Vec::from_iter(analyses.iter().flat_map(verdict));
     vec![
         table("modules", "Each distinct module.", &[&modules]),
         table("functions", "Each defined function.", &[&functions]),
@@ -126,7 +123,7 @@ pub(super) struct LoopKeys {
 }
 
 /// Adds a loop's row, and those of its reasons.
-pub(super) fn add_loop(tables: &mut [Packed], keys: LoopKeys, function: &Function, each: &Loop) {
+pub(super) fn add_loop(tables: &mut [Packed], keys: LoopKeys, function: &Function, each: &Loop, analyses: &[Declared]) {
     let trip_count = each.trip_count.as_deref();
     let path = full_path(each.location.as_ref());
     let mut row: Vec<Field> = vec![
@@ -140,38 +137,23 @@ pub(super) fn add_loop(tables: &mut [Packed], keys: LoopKeys, function: &Functio
         (trip_count.and_then(|text| text.parse::<i64>().ok())).into(),
         each.perfect.into(),
         each.perfect_depth.into(),
-        each.nest.outcome.into(),
         each.likely_gain.into(),
         keys.hash.into(),
+        each.estimated_cost.into(),
+        each.number_at_place.into(),
     ];
     row.extend(place(each.location.as_ref(), &path));
-    let fields = |verdict: &Verdict| -> [Field; 3] {
-        [
-            verdict.legal.into(),
-            verdict.profitable.into(),
-            verdict.outcome.into(),
-        ]
-    };
-    row.extend(fields(&each.scop.verdict));
-    let rewrites = each.rewrites();
-    let plans = rewrites.map(|(name, verdict)| verdict.legal.then(|| sentences::plan(each, name)));
-    for ((_, verdict), plan) in rewrites.iter().zip(&plans) {
-        row.extend(fields(verdict));
-        row.push(plan.as_deref().into());
+    for (_, Verdict { legal, profitable, outcome, summary, .. }) in each.verdicts(analyses) {
+        row.extend([(*legal).into(), (*profitable).into(), (*outcome).into(), Field::from(summary.as_deref())]);
     }
     tables[LOOPS].push(row);
 
-    let others = [
-        ("perfect", &each.nest.reasons),
-        ("scop", &each.scop.verdict.reasons),
-    ];
-    let rewrites = rewrites.map(|(name, verdict)| (name, &verdict.reasons));
-    for (analysis, reasons) in others.into_iter().chain(rewrites) {
-        for reason in reasons {
+    for (analysis, verdict) in each.verdicts(analyses) {
+        for reason in &verdict.reasons {
             let path = full_path(reason.location.as_ref());
             let row: [Field; 6] = [
                 keys.id.into(),
-                analysis.into(),
+                analysis.name.into(),
                 (*reason.code).into(),
                 (*reason.class).into(),
                 (*reason.message).into(),

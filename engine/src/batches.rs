@@ -1,140 +1,116 @@
-//! Gathers functions, from any number of modules, into batches that the rules run on in parallel.
+//! Gathers functions into batches, and has the threads work on each as it fills.
 //!
 //! No rule joins two functions, so a result does not depend on the batch it was derived in.
 
-use crate::error::Error;
 use crate::pipeline::Pipeline;
 use loopfacts_facts::FunctionFacts;
-use loopfacts_rules::{Analysis, Engine};
+use loopfacts_rules::Engine;
 use rayon::Scope;
+use std::borrow::Borrow;
 use std::collections::BTreeMap;
-use std::path::Path;
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex};
 
 /// A run has a fixed cost, and small tables stay in the cache. These sizes balance the two.
 const COMPILED_BATCH_FACTS: usize = 20_000;
 const DATAFLOW_BATCH_FACTS: usize = 150_000;
 
-/// How many facts fill a batch.
-pub fn size(pipeline: &Pipeline) -> usize {
-    match pipeline.rules.engine() {
-        Engine::Compiled => COMPILED_BATCH_FACTS,
-        Engine::Dataflow => DATAFLOW_BATCH_FACTS,
-    }
-}
-
-/// Turns what was derived for a batch into one result for each of its functions.
-type Reader<'a, T> =
-    dyn Fn(&Analysis, &[FunctionFacts]) -> Result<Vec<T>, String> + Send + Sync + 'a;
-
-pub struct Batches<'a, T> {
-    pipeline: &'a Pipeline,
-    relations: Vec<&'static str>,
-    reader: Box<Reader<'a, T>>,
-    filling: Mutex<Batch>,
-    /// How many full batches no thread has started on.
-    waiting: AtomicUsize,
-    results: Mutex<Results<T>>,
-}
-
-#[derive(Default)]
-struct Batch {
-    /// How many batches came before.
-    number: usize,
-    functions: Vec<FunctionFacts>,
-    modules: Vec<usize>,
+/// Consecutive functions, each with a label that says whose it is.
+pub struct Batch<L, F> {
+    /// How many came before.
+    pub before: usize,
+    pub labels: Vec<L>,
+    pub functions: Vec<F>,
     facts: usize,
 }
 
-/// By module, each function's result under the number of its batch.
-pub struct Results<T>(BTreeMap<usize, Vec<Numbered<T>>>);
-type Numbered<T> = (usize, Result<T, String>);
+impl<L, F> Batch<L, F> {
+    fn after(before: usize) -> Self {
+        Self { before, labels: Vec::new(), functions: Vec::new(), facts: 0 }
+    }
+}
 
-impl<'a, T: Send> Batches<'a, T> {
-    pub fn new(
-        pipeline: &'a Pipeline,
-        relations: &[&'static str],
-        reader: impl Fn(&Analysis, &[FunctionFacts]) -> Result<Vec<T>, String> + Send + Sync + 'a,
-    ) -> Self {
-        Self {
-            pipeline,
-            relations: relations.to_vec(),
-            reader: Box::new(reader),
-            filling: Mutex::default(),
-            waiting: AtomicUsize::new(0),
-            results: Mutex::new(Results(BTreeMap::new())),
-        }
+type Work<'s, L, F> = dyn Fn(Batch<L, F>) + Send + Sync + 's;
+
+pub struct Batches<'a, 's, L, F> {
+    pipeline: &'s Pipeline,
+    scope: &'a Scope<'s>,
+    work: Arc<Work<'s, L, F>>,
+    filling: Mutex<Batch<L, F>>,
+}
+
+impl<'a, 's, L: Send + 's, F: Borrow<FunctionFacts> + Send + 's> Batches<'a, 's, L, F> {
+    pub fn new(pipeline: &'s Pipeline, scope: &'a Scope<'s>, work: impl Fn(Batch<L, F>) + Send + Sync + 's) -> Self {
+        Self { pipeline, scope, work: Arc::new(work), filling: Mutex::new(Batch::after(0)) }
     }
 
-    /// Adds the next function of a module. A full batch starts to run in `scope`.
-    pub fn add<'s>(&'s self, scope: &Scope<'s>, module: usize, function: FunctionFacts) {
+    pub fn add(&self, label: L, function: F) {
         let mut batch = self.filling.lock().unwrap();
-        batch.facts += function.row_count();
+        batch.facts += function.borrow().row_count();
+        batch.labels.push(label);
         batch.functions.push(function);
-        batch.modules.push(module);
-        if batch.facts >= size(self.pipeline) {
-            let next = Batch {
-                number: batch.number + 1,
-                ..Batch::default()
-            };
-            let full = std::mem::replace(&mut *batch, next);
-            drop(batch);
-            // Reading waits for the rules, or a whole module's facts would pile up in memory.
-            let threads = self.pipeline.threads.current_num_threads();
-            if self.waiting.load(Relaxed) >= threads {
-                return self.run(full);
-            }
-            self.waiting.fetch_add(1, Relaxed);
-            self.pipeline.progress.inc_length(1);
-            scope.spawn(move |_| {
-                self.waiting.fetch_sub(1, Relaxed);
-                self.run(full);
-                self.pipeline.progress.inc(1);
-            });
-        }
-    }
-
-    /// Runs the last batch. Call it once every scope given to [`Self::add`] has ended.
-    pub fn finish(self) -> Results<T> {
-        let last = std::mem::take(&mut *self.filling.lock().unwrap());
-        if !last.functions.is_empty() {
-            self.pipeline.threads.install(|| self.run(last));
-        }
-        self.results.into_inner().unwrap()
-    }
-
-    fn run(&self, batch: Batch) {
-        let Pipeline {
-            rules, settings, ..
-        } = self.pipeline;
-        let wanted = self.pipeline.relations(&self.relations);
-        let outcome = (rules.analyse(&batch.functions, settings, &wanted))
-            .map_err(|error| error.to_string())
-            .and_then(|analysis| (self.reader)(&analysis, &batch.functions));
-        let each: Vec<Result<T, String>> = match outcome {
-            Ok(results) => results.into_iter().map(Ok).collect(),
-            Err(cause) => batch.modules.iter().map(|_| Err(cause.clone())).collect(),
+        let size = match self.pipeline.rules.engine() {
+            Engine::Compiled => COMPILED_BATCH_FACTS,
+            Engine::Dataflow => DATAFLOW_BATCH_FACTS,
         };
-        let mut results = self.results.lock().unwrap();
-        for (module, result) in batch.modules.into_iter().zip(each) {
-            results
-                .0
-                .entry(module)
-                .or_default()
-                .push((batch.number, result));
+        if batch.facts >= size {
+            let next = Batch::after(batch.before + batch.functions.len());
+            let (full, work) = (std::mem::replace(&mut *batch, next), self.work.clone());
+            drop(batch);
+            self.pipeline.share(self.scope, move |_| work(full));
+        }
+    }
+
+    /// Works on the last batch, which is empty only if there was no function at all.
+    pub fn finish(self) {
+        let last = self.filling.into_inner().unwrap();
+        if last.before == 0 || !last.functions.is_empty() {
+            (self.work)(last);
         }
     }
 }
 
-impl<T> Results<T> {
-    /// The results for a module, in the order of its functions.
-    pub fn take(&mut self, module: usize, path: &Path) -> Result<Vec<T>, Error> {
-        let mut results = self.0.remove(&module).unwrap_or_default();
-        results.sort_by_key(|(batch, _)| *batch);
-        let results = results.into_iter().map(|(_, result)| result);
-        results
-            .collect::<Result<_, _>>()
-            .map_err(|cause| Error::file(path, cause))
+impl Pipeline {
+    /// Leaves work for another thread. If they have enough it is done here, so that reading waits
+    /// for the rules and facts do not pile up in memory.
+    pub fn share<'s>(&'s self, scope: &Scope<'s>, work: impl FnOnce(&Scope<'s>) + Send + 's) {
+        if self.waiting.load(Relaxed) >= self.threads.current_num_threads() {
+            return work(scope);
+        }
+        self.waiting.fetch_add(1, Relaxed);
+        scope.spawn(move |scope| {
+            self.waiting.fetch_sub(1, Relaxed);
+            work(scope)
+        });
+    }
+
+    /// Runs `work` on the functions that `feed` hands over, and gives its results in their order.
+    pub fn in_batches<L: Send, F: Borrow<FunctionFacts> + Send, T: Send>(
+        &self,
+        feed: impl FnOnce(&(dyn Fn(L, F) + Sync)) + Send,
+        work: impl Fn(Batch<L, F>) -> T + Sync,
+    ) -> Vec<T> {
+        let results = Mutex::new(BTreeMap::new());
+        self.threads.scope(|scope| {
+            let batches = Batches::new(self, scope, |batch: Batch<L, F>| {
+                self.progress.inc_length(1);
+                let (before, result) = (batch.before, work(batch));
+                results.lock().unwrap().insert(before, result);
+                self.progress.inc(1);
+            });
+            feed(&|label, function| batches.add(label, function));
+            batches.finish();
+        });
+        results.into_inner().unwrap().into_values().collect()
+    }
+
+    /// The same for functions that are at hand.
+    pub fn each_batch<L: Send, F: Borrow<FunctionFacts> + Send, T: Send>(
+        &self,
+        functions: impl Iterator<Item = (L, F)> + Send,
+        work: impl Fn(Batch<L, F>) -> Result<T, crate::Error> + Sync,
+    ) -> Result<Vec<T>, crate::Error> {
+        let results = self.in_batches(|add| functions.for_each(|(label, facts)| add(label, facts)), work);
+        results.into_iter().collect()
     }
 }

@@ -39,6 +39,12 @@ impl Error {
     }
 }
 
+impl From<loopfacts_datalog::RunError> for Error {
+    fn from(error: loopfacts_datalog::RunError) -> Self {
+        Self::Rules(error.to_string())
+    }
+}
+
 /// Runs `work`, and gives the text of its panic if it has one.
 pub fn catching<T>(work: impl FnOnce() -> T) -> Result<T, String> {
     catch_unwind(AssertUnwindSafe(work)).map_err(|panic| {

@@ -4,37 +4,33 @@ use crate::paths::{is_named_llvm, is_named_spirv};
 use crate::{Error, Options};
 use loopfacts_extractors::spirv;
 use loopfacts_facts::plan::Plan;
+use loopfacts_worker::Version;
 use std::path::Path;
 
-pub(crate) enum Opened<'w> {
+/// What is known of a module besides its functions.
+#[derive(Clone, Default)]
+pub struct Read {
+    pub ir: &'static str,
+    pub target: String,
+    pub llvm_version: Option<Version>,
+    pub warnings: Vec<String>,
+}
+
+pub enum Opened<'w> {
     Llvm(loopfacts_worker::Opened<'w>),
     Spirv(spirv::Module),
 }
 
 impl Opened<'_> {
-    pub fn ir(&self) -> &'static str {
+    pub fn read(&self) -> Read {
         match self {
-            Self::Llvm(_) => "llvm",
-            Self::Spirv(_) => "spirv",
-        }
-    }
-
-    pub fn target(&self) -> String {
-        match self {
-            Self::Llvm(opened) => opened.target.clone(),
-            Self::Spirv(module) => module.target(),
-        }
-    }
-
-    pub fn warnings(&self) -> Vec<String> {
-        match self {
-            Self::Llvm(opened) => opened.warnings.clone(),
-            Self::Spirv(_) => Vec::new(),
+            Self::Llvm(opened) => Read { ir: "llvm", target: opened.target.clone(), llvm_version: Some(opened.version), warnings: opened.warnings.clone() },
+            Self::Spirv(module) => Read { ir: "spirv", target: module.target(), ..Read::default() },
         }
     }
 
     /// Carries out the plans and writes the module. Returns further warnings.
-    pub fn rewrite(
+    pub(crate) fn rewrite(
         self,
         plans: Vec<Plan>,
         options: &Options,

@@ -4,8 +4,6 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-pub const REWRITES: [&str; 3] = ["version", "predicate", "peel"];
-
 /// How to read inputs and which rules to run. Start from `Options::default()`.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -20,23 +18,20 @@ pub struct Options {
     pub jobs: usize,
     /// Flags for the compiler of source inputs.
     pub compiler_flags: Vec<OsString>,
+    /// Plans hold these rewrites and no others. With none named, they hold all.
+    pub only: Vec<String>,
+    /// Whether to ask the optimiser what it makes of each loop. Unless this is set, `analyze` asks for sources.
+    pub observe: Option<bool>,
+    /// The output of `perf record`, which gives each loop its share of the time.
+    pub samples: Option<PathBuf>,
+    /// Read the dependencies of a Cargo package too. Those that have samples always are.
+    pub dependencies: bool,
     /// Rewritten programs count how often each run-time check passes.
     pub instrument: bool,
     /// The `loopfacts` executable, for a program that cannot call `serve_if_worker`.
     pub worker: Option<PathBuf>,
     #[doc(hidden)]
     pub profile: Option<std::sync::Arc<loopfacts_datalog::compiled::Profile>>,
-}
-
-impl Options {
-    /// Applies these rewrites and no others. An empty list changes nothing.
-    #[doc(hidden)]
-    pub fn restrict(&mut self, only: &[String]) {
-        for rewrite in REWRITES.into_iter().filter(|_| !only.is_empty()) {
-            let applies = only.iter().any(|named| named == rewrite);
-            (self.settings).insert(format!("apply-{rewrite}"), applies.into());
-        }
-    }
 }
 
 /// Reads `NAME=VALUE`.

@@ -1,18 +1,15 @@
 //! Options, the rules, and the threads and workers that run them.
 
 use crate::error::{Error, suggestion};
-use crate::fact_files::folder;
-use crate::input::{self, Input, Purpose};
-use crate::opened::Opened;
 use crate::options::Options;
-use crate::paths::is_named_spirv;
 use indicatif::ProgressBar;
-use loopfacts_extractors::spirv;
-use loopfacts_facts::{FunctionFacts, Relation, Size};
-use loopfacts_rules::{RuleSet, Settings};
+use loopfacts_facts::{FunctionFacts, Size};
+use loopfacts_rules::{Analysis, Declared, RuleSet, Settings, tables};
+use loopfacts_samples::Profile;
 use loopfacts_worker::Worker;
 use std::path::PathBuf;
 use std::sync::Mutex;
+use std::sync::atomic::AtomicUsize;
 
 const WORKER_ARGUMENT: &str = "--loopfacts-worker";
 
@@ -30,41 +27,40 @@ pub fn serve_if_worker() {
 pub struct Pipeline {
     pub options: Options,
     pub rules: RuleSet,
-    pub settings: Settings,
-    pub size_limits: Size,
+    pub analyses: Vec<Declared>,
     pub threads: rayon::ThreadPool,
     pub progress: ProgressBar,
     pub worker_program: PathBuf,
-    idle_workers: Mutex<Vec<Worker>>,
+    pub(crate) settings: Settings,
+    /// A function past these is skipped by the rules, so it need not be normalised.
+    pub(crate) size_limits: Size,
+    pub(crate) profile: Option<Profile>,
+    pub(crate) idle_workers: Mutex<Vec<Worker>>,
+    /// How many pieces of shared work no thread has started on.
+    pub(crate) waiting: AtomicUsize,
 }
 
-/// Which functions of a module to hand over.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Functions {
-    All,
-    WithCycles,
+tables! {
+    SettingRows { setting, default_setting, bad_setting }
 }
 
-/// What is known of a module besides its functions.
-#[derive(Clone)]
-pub struct Read {
-    pub ir: &'static str,
-    pub target: String,
-    pub warnings: Vec<String>,
+fn indexes(rules: &RuleSet, names: &[&str]) -> Vec<usize> {
+    names.iter().filter_map(|name| rules.program().relation(name)).collect()
 }
 
 impl Pipeline {
-    /// Fails if the rules do not load, or lack a setting that `options` gives.
+    /// Fails if the rules or the samples do not load, or the rules lack something that `options` names.
     pub fn new(options: Options) -> Result<Self, Error> {
         let rules = match &options.rules {
-            Some(folder) => {
-                RuleSet::from_folder(folder).map_err(|e| Error::Rules(e.to_string()))?
-            }
+            Some(folder) => RuleSet::from_folder(folder).map_err(|e| Error::Rules(e.to_string()))?,
             None => RuleSet::built_in().with_profile(options.profile.clone()),
         };
-        let settings = options.settings.clone();
-        let size_limits =
-            (rules.size_limits(&settings)).map_err(|e| Error::Rules(e.to_string()))?;
+        let wanted = indexes(&rules, &[SettingRows::NAMES, Declared::RELATIONS].concat());
+        let constants = rules.analyse([], &options.settings, &wanted)?;
+        let (analyses, rows) = (constants.declared(), SettingRows::read(&constants));
+        check_names(&analyses)?;
+        rows.check(&options.settings)?;
+        let size_limits = rows.size_limits();
         let worker_program = (options.worker.clone())
             .map_or_else(std::env::current_exe, Ok)
             .map_err(|e| Error::System(format!("cannot find this program's own file: {e}")))?;
@@ -74,89 +70,20 @@ impl Pipeline {
             .start_handler(|_| loopfacts_worker::widen_heap())
             .build()
             .map_err(|e| Error::System(format!("cannot start threads: {e}")))?;
-        let pipeline = Self {
+        let read = |path: &PathBuf| Profile::read(path).map_err(|cause| Error::file(path, cause));
+        Ok(Self {
+            settings: settings(&options, &analyses)?,
+            profile: options.samples.as_ref().map(read).transpose()?,
             options,
             rules,
-            settings,
+            analyses,
             size_limits,
             threads,
             progress: ProgressBar::hidden(),
             worker_program,
             idle_workers: Mutex::default(),
-        };
-        pipeline.check_settings()?;
-        Ok(pipeline)
-    }
-
-    /// Hands the functions of any kind of input to `each`, for analysis.
-    pub fn read(
-        &self,
-        input: &Input,
-        which: Functions,
-        each: impl FnMut(FunctionFacts),
-    ) -> Result<Read, Error> {
-        if folder::is_fact_folder(&input.path) {
-            let cycles = [Relation::NaturalLoop, Relation::IrreducibleEdge];
-            let has_cycle =
-                |facts: &FunctionFacts| cycles.iter().any(|&each| facts.rows(each).len() > 0);
-            let functions = folder::read(&input.path)?
-                .into_iter()
-                .map(|function| function.facts);
-            functions
-                .filter(|facts| which == Functions::All || has_cycle(facts))
-                .for_each(each);
-            return Ok(Read {
-                ir: "facts",
-                target: String::new(),
-                warnings: folder::warnings(&input.path),
-            });
-        }
-        self.open(input, Purpose::Analyze, which, each, |opened| {
-            Ok(Read {
-                ir: opened.ir(),
-                target: opened.target(),
-                warnings: opened.warnings(),
-            })
+            waiting: AtomicUsize::new(0),
         })
-    }
-
-    /// Compiles the file if it is a source, hands its functions to `each`, and then
-    /// the module to `finish`.
-    pub fn open<T>(
-        &self,
-        input: &Input,
-        purpose: Purpose,
-        which: Functions,
-        each: impl FnMut(FunctionFacts),
-        finish: impl FnOnce(Opened) -> Result<T, Error>,
-    ) -> Result<T, Error> {
-        let ir = input::read(input, purpose, &self.options.compiler_flags)?;
-        if spirv::is_spirv(&ir) || is_named_spirv(&input.path) {
-            let module = spirv::Module::read(&ir).map_err(|e| Error::file(&input.path, e))?;
-            let options = spirv::Options {
-                as_is: self.options.as_is,
-                cycles_only: which == Functions::WithCycles,
-                limits: Some(self.size_limits),
-            };
-            spirv::extract(&module, options, each);
-            return finish(Opened::Spirv(module));
-        }
-        let options = loopfacts_worker::Options {
-            as_is: self.options.as_is,
-            cycles_only: which == Functions::WithCycles,
-            limits: Some(self.size_limits),
-            for_rewrite: purpose == Purpose::Rewrite,
-            is_brief: false,
-        };
-        let idle = self.idle_workers.lock().unwrap().pop();
-        let mut worker = idle.unwrap_or_else(|| self.worker());
-        let opened = worker.open_bytes(&input.path, ir, options, each);
-        let result = opened
-            .map(Opened::Llvm)
-            .map_err(Error::from_worker)
-            .and_then(finish);
-        self.idle_workers.lock().unwrap().push(worker);
-        result
     }
 
     pub fn worker(&self) -> Worker {
@@ -165,41 +92,67 @@ impl Pipeline {
 
     /// The indexes of those of the relations that the rules have.
     pub fn relations(&self, names: &[&str]) -> Vec<usize> {
-        let program = self.rules.program();
-        names
-            .iter()
-            .filter_map(|name| program.relation(name))
-            .collect()
+        indexes(&self.rules, names)
+    }
+
+    /// Runs the rules on one batch.
+    pub fn analyse<'f>(&self, functions: impl IntoIterator<Item = &'f FunctionFacts>, wanted: &[usize]) -> Result<Analysis<'_>, Error> {
+        Ok(self.rules.analyse(functions, &self.settings, wanted)?)
     }
 
     /// The relations that need no input, such as `reason` and `default_setting`.
-    pub fn constants(&self, names: &[&str]) -> Result<loopfacts_rules::Analysis<'_>, Error> {
-        (self
-            .rules
-            .analyse([], &self.settings, &self.relations(names)))
-        .map_err(|e| Error::Rules(e.to_string()))
+    pub fn constants(&self, names: &[&str]) -> Result<Analysis<'_>, Error> {
+        self.analyse([], &self.relations(names))
     }
 
-    fn check_settings(&self) -> Result<(), Error> {
-        if self.options.settings.is_empty() {
-            return Ok(());
+    /// The analyses with these names, or all of them if there is none.
+    pub fn choose(&self, names: &[String]) -> Result<Vec<Declared>, Error> {
+        check_choices("analysis", names, &Vec::from_iter(self.analyses.iter().map(|each| each.name)))?;
+        let is_named = |each: &&Declared| names.is_empty() || names.iter().any(|name| name == each.name);
+        Ok(self.analyses.iter().filter(is_named).copied().collect())
+    }
+}
+
+/// Fails unless each of `given` is `known`.
+pub fn check_choices(what: &str, given: &[String], known: &[&str]) -> Result<(), Error> {
+    match given.iter().find(|each| !known.contains(&each.as_str())) {
+        Some(name) => Err(Error::Usage(format!("there is no {what} `{name}`; choose from {}", known.join(", ")))),
+        None => Ok(()),
+    }
+}
+
+/// A name becomes a key in JSON and part of a column's name.
+fn check_names(analyses: &[Declared]) -> Result<(), Error> {
+    let is_plain = |name: &str| !name.is_empty() && name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_' | b'-'));
+    match analyses.iter().find(|each| !is_plain(each.name)) {
+        Some(Declared { name, .. }) => Err(Error::Rules(format!("the name of the analysis `{name}` must be lower-case letters, digits, `-` and `_`"))),
+        None => Ok(()),
+    }
+}
+
+fn settings(options: &Options, analyses: &[Declared]) -> Result<Settings, Error> {
+    let rewrites = Vec::from_iter(analyses.iter().filter(|each| each.is_rewrite).map(|each| each.name));
+    check_choices("rewrite", &options.only, &rewrites)?;
+    let applies = |rewrite: &str| (format!("apply-{rewrite}"), options.only.iter().any(|named| named == rewrite).into());
+    let restricted = rewrites.into_iter().filter(|_| !options.only.is_empty()).map(applies);
+    Ok(options.settings.clone().into_iter().chain(restricted).collect())
+}
+
+impl SettingRows<'_> {
+    fn size_limits(&self) -> Size {
+        Size::from_fn(|measure| {
+            let limit = (self.setting.all().iter()).find(|row| row.name.strip_prefix("max-function-") == Some(measure));
+            limit.map_or(usize::MAX, |row| row.value.try_into().unwrap_or(0))
+        })
+    }
+
+    fn check(&self, given: &Settings) -> Result<(), Error> {
+        if let Some(bad) = self.bad_setting.all().first() {
+            return Err(Error::Usage(format!("the setting `{}` must be {}", bad.name, bad.allowed)));
         }
-        let defaults = self.constants(&["default_setting", "bad_setting"])?;
-        let bad = (defaults.rows("bad_setting")).map(|row| row.map(|cell| defaults.text(cell)));
-        if let Some([name, allowed]) = bad.min() {
-            return Err(Error::Usage(format!(
-                "the setting `{name}` must be {allowed}"
-            )));
-        }
-        let known: Vec<&str> = (defaults.rows("default_setting"))
-            .map(|[name, _, _]| defaults.text(name))
-            .collect();
-        let mut given = self.options.settings.keys();
-        match given.find(|name| !known.contains(&name.as_str())) {
-            Some(name) => Err(Error::Usage(format!(
-                "there is no setting `{name}`{}",
-                suggestion(name, known.into_iter())
-            ))),
+        let known = || self.default_setting.all().iter().map(|row| row.name);
+        match given.keys().find(|name| !known().any(|each| each == *name)) {
+            Some(name) => Err(Error::Usage(format!("there is no setting `{name}`{}", suggestion(name, known())))),
             None => Ok(()),
         }
     }

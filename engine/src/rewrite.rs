@@ -1,12 +1,11 @@
 //! Plans the rewrites of one module and has them carried out.
 
-use crate::batches::Batches;
-use crate::input::{Input, Purpose};
-use crate::pipeline::Functions;
+use crate::input::Input;
+use crate::reading::Purpose;
 use crate::{Error, Pipeline};
 use loopfacts_datalog::Cell;
 use loopfacts_facts::plan::Plan;
-use loopfacts_facts::{FunctionFacts, Relation, Thing};
+use loopfacts_facts::{FunctionFacts, Loop, Relation, Thing};
 use loopfacts_names::{Location, LoopName, Namer, Sources, demangle};
 use loopfacts_rules::{Analysis, PLAN_RELATIONS, tables};
 use std::cell::RefCell;
@@ -49,11 +48,12 @@ tables! {
     }
 }
 
-struct Planned {
-    plan: Plan,
-    loops: usize,
+pub(crate) struct Planned {
+    pub plan: Plan,
+    pub loops: usize,
+    pub changed: Vec<Loop>,
     changes: Vec<Change>,
-    warning: Option<String>,
+    pub warning: Option<String>,
 }
 
 impl Pipeline {
@@ -70,11 +70,10 @@ impl Pipeline {
         self.open(
             &Input::file(input),
             Purpose::Rewrite,
-            Functions::WithCycles,
             each,
             |opened| {
-                let planned = self.plan(input, functions.take())?;
-                let mut warnings = opened.warnings();
+                let planned = self.plan(&functions.take()).map_err(|error| Error::file(input, error))?;
+                let mut warnings = opened.read().warnings;
                 let (mut loops, mut changes, mut plans) = (0, Vec::new(), Vec::new());
                 for function in planned {
                     loops += function.loops;
@@ -95,25 +94,23 @@ impl Pipeline {
         )
     }
 
-    fn plan(&self, input: &Path, functions: Vec<FunctionFacts>) -> Result<Vec<Planned>, Error> {
-        let relations = [PLAN_RELATIONS, Choices::NAMES, &["oversized"]].concat();
-        let batches = Batches::new(self, &relations, read_plans);
-        self.threads.scope(|scope| {
-            for function in functions {
-                batches.add(scope, 0, function);
-            }
-        });
-        batches.finish().take(0, input)
+    pub(crate) fn plan(&self, functions: &[FunctionFacts]) -> Result<Vec<Planned>, Error> {
+        let wanted = self.relations(&[PLAN_RELATIONS, Choices::NAMES, &["oversized"]].concat());
+        let batches = self.each_batch(functions.iter().map(|facts| ((), facts)), |batch| {
+            read_plans(&self.analyse(batch.functions.iter().copied(), &wanted)?, &batch.functions)
+        })?;
+        Ok(batches.into_iter().flatten().collect())
     }
 }
 
-fn read_plans(analysis: &Analysis, batch: &[FunctionFacts]) -> Result<Vec<Planned>, String> {
-    let mut steps = analysis.steps().map_err(|error| error.to_string())?;
+fn read_plans(analysis: &Analysis, batch: &[&FunctionFacts]) -> Result<Vec<Planned>, Error> {
+    let mut steps = analysis.steps().map_err(|error| Error::Rules(error.to_string()))?;
     let (choices, sources) = (Choices::read(analysis), Sources::default());
     let planned = (0..).zip(batch).map(|(key, facts)| {
         let names = Namer::new(facts, &sources);
         let loops =
             (facts.rows(Relation::NaturalLoop)).map(|row| Thing(row[0] as u32).in_function(key));
+        let chosen = Vec::from_iter(loops.clone().filter(|&id| choices.chosen.has([id])));
         Planned {
             plan: Plan {
                 function: facts.name().to_owned(),
@@ -122,9 +119,8 @@ fn read_plans(analysis: &Analysis, batch: &[FunctionFacts]) -> Result<Vec<Planne
             loops: loops.len(),
             warning: (analysis.skipped(key))
                 .map(|reason| loopfacts_names::skip_warning(&demangle(facts.name()), &reason)),
-            changes: (loops.filter(|&id| choices.chosen.has([id])))
-                .map(|id| choices.change(&names, id))
-                .collect(),
+            changed: chosen.iter().map(|&id| Loop(Thing::split(id).1.0)).collect(),
+            changes: chosen.iter().map(|&id| choices.change(&names, id)).collect(),
         }
     });
     Ok(planned.collect())

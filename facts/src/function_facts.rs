@@ -70,6 +70,14 @@ impl FunctionFacts {
             .map_or("", |row| self.symbol(row[1]))
     }
 
+    /// Adds rows, such as observations.
+    pub fn add(&mut self, rows: impl FnOnce(&mut FactsBuilder)) {
+        let mut builder = FactsBuilder::default();
+        std::mem::swap(self, &mut builder.facts);
+        rows(&mut builder);
+        *self = builder.facts;
+    }
+
     /// The number of rows in all relations.
     pub fn row_count(&self) -> usize {
         Relation::ALL

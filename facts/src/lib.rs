@@ -9,12 +9,14 @@ mod evaluate;
 pub mod expr;
 mod function_facts;
 mod ids;
+mod library;
 pub mod plan;
 mod relation;
 mod size;
 
 pub use function_facts::{FactsBuilder, FunctionFacts, IntoSymbol, Symbol};
 pub use ids::{Block, Function, Loop, Region, Tag, Thing, Value};
+pub use library::is_library;
 pub use relation::{Column, Relation};
 
 /// The declarations of the base relations, in Datalog.

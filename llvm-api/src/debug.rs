@@ -74,6 +74,16 @@ impl<'m> DebugValue<'m> {
         self.is_whole
     }
 
+    pub fn location(&self) -> Location<'m> {
+        self.location
+    }
+
+    /// The name of the variable's type.
+    pub fn type_name(&self) -> Option<String> {
+        let declared = self.variable.operands().get(3)?.as_node()?;
+        declared.operands().get(2)?.as_text().map(String::from)
+    }
+
     /// Identifies the variable.
     pub fn variable(&self) -> Node<'m> {
         self.variable
@@ -94,6 +104,13 @@ impl<'m> Ir<'m> {
         let file = unsafe { (api().LLVMDIScopeGetFile)(scope.raw) }?;
         let file = Node::new(unsafe { (api().LLVMMetadataAsValue)(self.context, file) });
         file.operands().get(2)?.as_text().map(String::from)
+    }
+
+    /// The first bit of the variable that the record's value is, as it stands.
+    pub fn fragment_offset(&self, record: &DebugValue<'m>) -> Option<u64> {
+        let text = self.expression_text(record.expression);
+        let (_, operands) = text.split_once("(DW_OP_LLVM_fragment, ")?;
+        operands.split_once(',')?.0.parse().ok()
     }
 
     /// The records just before `instruction`, in order. See [`Self::reads_debug_records`].

@@ -88,6 +88,15 @@ functions! {
         LLVMCreatePassBuilderOptions() -> Ref;
         LLVMDisposePassBuilderOptions(Ref);
         LLVMRunPasses(Ref, Text, Opt, Ref) -> Opt;
+        LLVMPassBuilderOptionsSetLoopVectorization(Ref, Bool);
+        LLVMParseCommandLineOptions(c_int, *const Text, Text);
+        LLVMGetDiagInfoSeverity(Ref) -> c_int;
+        LLVMStripModuleDebugInfo(Ref) -> Bool;
+        LLVMGetDefaultTargetTriple() -> Message;
+        LLVMGetTargetFromTriple(Text, *mut Opt, *mut Message) -> Bool;
+        LLVMCreateTargetMachine(Ref, Text, Text, Text, c_int, c_int, c_int) -> Opt;
+        LLVMDisposeTargetMachine(Ref);
+        LLVMGetNamedMetadataNumOperands(Ref, Text) -> c_uint;
         LLVMGetErrorMessage(Ref) -> Message;
         LLVMDisposeErrorMessage(Message);
 

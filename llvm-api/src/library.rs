@@ -1,6 +1,6 @@
 //! Loads one libLLVM for the life of the process.
 
-use std::ffi::{CStr, c_char, c_int, c_uint};
+use std::ffi::{CStr, c_char, c_uint};
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock};
@@ -9,11 +9,6 @@ use crate::ffi::{Functions, symbol};
 
 /// The major versions of LLVM that these wrappers know.
 pub const SUPPORTED: RangeInclusive<u32> = 19..=23;
-
-#[cfg(all(target_os = "linux", target_env = "gnu"))]
-const OWN_SYMBOLS_FIRST: c_int = libc::RTLD_DEEPBIND;
-#[cfg(not(all(target_os = "linux", target_env = "gnu")))]
-const OWN_SYMBOLS_FIRST: c_int = 0;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -32,7 +27,7 @@ pub struct Llvm {
     functions: Functions,
     version: [u32; 3],
     path: PathBuf,
-    _library: libloading::Library,
+    pub(crate) library: libloading::Library,
 }
 
 static LOADED: OnceLock<Llvm> = OnceLock::new();
@@ -62,7 +57,8 @@ impl Llvm {
     fn open(path: &Path) -> Result<Self, String> {
         type GetVersion = unsafe extern "C" fn(*mut c_uint, *mut c_uint, *mut c_uint);
         let (oldest, newest) = (SUPPORTED.start(), SUPPORTED.end());
-        let library = open_library(path).map_err(|e| e.to_string())?;
+        // SAFETY: libLLVM's initialisers only register its own options.
+        let library = unsafe { libloading::Library::new(path) }.map_err(|e| e.to_string())?;
         let get_version = unsafe { symbol::<GetVersion>(&library, "LLVMGetVersion") }
             .ok_or(format!("it is not libLLVM {oldest} to {newest}"))?;
         let (mut major, mut minor, mut patch) = (0, 0, 0);
@@ -80,7 +76,7 @@ impl Llvm {
             functions,
             version,
             path: path.to_owned(),
-            _library: library,
+            library,
         })
     }
 
@@ -90,21 +86,7 @@ impl Llvm {
     }
 }
 
-fn open_library(path: &Path) -> Result<libloading::Library, libloading::Error> {
-    use libloading::os::unix::{Library, RTLD_LAZY, RTLD_LOCAL};
-    // libLLVM looks up thousands of its own symbols as it loads, and is quicker if it searches
-    // itself first. That would also bypass a preloaded allocator, and so mix two of them.
-    let is_preloaded =
-        std::env::var_os("LD_PRELOAD").is_some() || Path::new("/etc/ld.so.preload").exists();
-    let search = if is_preloaded { 0 } else { OWN_SYMBOLS_FIRST };
-    // SAFETY: libLLVM's initialisers only register its own options.
-    let load = || unsafe { Library::open(Some(path), RTLD_LAZY | RTLD_LOCAL | search) };
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    let load = || crate::prefetch::beside(path, load);
-    load().map(Into::into)
-}
-
-fn loaded() -> &'static Llvm {
+pub(crate) fn loaded() -> &'static Llvm {
     LOADED
         .get()
         .expect("every handle comes from a loaded library")

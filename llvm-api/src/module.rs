@@ -10,12 +10,16 @@ use crate::ffi::{Brand, Ref};
 use crate::library::{api, message, uses_debug_intrinsics};
 use crate::{Error, Function, Llvm, Value};
 
-type Diagnostics = RefCell<Vec<String>>;
+#[derive(Default)]
+pub(crate) struct Diagnostics {
+    warnings: RefCell<Vec<String>>,
+    pub remarks: RefCell<Vec<String>>,
+}
 
 /// An LLVM context. Without a diagnostic handler, LLVM prints its complaints and may exit.
-struct Context {
+pub(crate) struct Context {
     raw: Ref,
-    diagnostics: Rc<Diagnostics>,
+    pub diagnostics: Rc<Diagnostics>,
 }
 
 impl Context {
@@ -24,7 +28,11 @@ impl Context {
             // SAFETY: the pointer is `Context::diagnostics`, which outlives the LLVM context.
             let diagnostics = unsafe { &*diagnostics.cast::<Diagnostics>() };
             let text = unsafe { message((api().LLVMGetDiagInfoDescription)(info)) };
-            diagnostics.borrow_mut().push(text);
+            const REMARK: i32 = 2;
+            match unsafe { (api().LLVMGetDiagInfoSeverity)(info) } {
+                REMARK => diagnostics.remarks.borrow_mut().push(text),
+                _ => diagnostics.warnings.borrow_mut().push(text),
+            }
         }
         let diagnostics = Rc::<Diagnostics>::default();
         let sink = Rc::as_ptr(&diagnostics).cast_mut().cast();
@@ -43,8 +51,8 @@ impl Drop for Context {
 
 /// An LLVM module. Dropping a large one takes time; `std::mem::forget` it before exiting.
 pub struct Module {
-    raw: Ref,
-    context: Context,
+    pub(crate) raw: Ref,
+    pub(crate) context: Context,
     /// Whether it has passed the verifier since it last changed.
     verified: bool,
 }
@@ -58,7 +66,7 @@ impl Llvm {
         // current debug info. It aborts if the code is invalid, and warns if the debug info is.
         let debug_version = unsafe { (api().LLVMGetModuleDebugMetadataVersion)(raw) };
         let verified = debug_version == unsafe { (api().LLVMDebugMetadataVersion)() }
-            && context.diagnostics.borrow().is_empty();
+            && context.diagnostics.warnings.borrow().is_empty();
         let mut module = Module {
             raw,
             context,
@@ -114,11 +122,11 @@ impl Module {
 
     /// Takes the warnings that LLVM has given so far, such as for debug info that it dropped.
     pub fn take_warnings(&mut self) -> Vec<String> {
-        self.context.diagnostics.take()
+        self.context.diagnostics.warnings.take()
     }
 
     /// Passes and writers assume valid IR, so they all start here.
-    fn verify(&mut self) -> Result<(), Error> {
+    pub fn verify(&mut self) -> Result<(), Error> {
         if !self.verified {
             verify(self.raw)?;
             self.verified = true;
@@ -129,11 +137,16 @@ impl Module {
     /// Runs a pipeline in the syntax of `opt -passes`, with no target. As in `opt`, optional passes
     /// skip `optnone` functions.
     pub fn run_passes(&mut self, pipeline: &CStr) -> Result<(), Error> {
+        self.run_passes_for(pipeline, None, false)
+    }
+
+    pub(crate) fn run_passes_for(&mut self, pipeline: &CStr, machine: Option<Ref>, vectorises: bool) -> Result<(), Error> {
         self.verify()?;
         self.use_debug_records(true);
         let outcome = unsafe {
             let options = (api().LLVMCreatePassBuilderOptions)();
-            let error = (api().LLVMRunPasses)(self.raw, pipeline.as_ptr(), None, options);
+            (api().LLVMPassBuilderOptionsSetLoopVectorization)(options, vectorises.into());
+            let error = (api().LLVMRunPasses)(self.raw, pipeline.as_ptr(), machine, options);
             (api().LLVMDisposePassBuilderOptions)(options);
             error.map_or(Ok(()), |error| {
                 let text = (api().LLVMGetErrorMessage)(error);

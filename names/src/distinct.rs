@@ -2,7 +2,7 @@
 
 use crate::index::local;
 use crate::namer::Namer;
-use loopfacts_datalog::Cell;
+use crate::index::Cell;
 use loopfacts_facts::Relation;
 use loopfacts_facts::expr::{Expressions, Names};
 use rustc_hash::{FxHashMap, FxHashSet};

@@ -1,9 +1,11 @@
 //! Finds a function's base facts by their first cell.
 
-use loopfacts_datalog::Cell;
 use loopfacts_facts::{FunctionFacts, Relation, Thing};
 use rustc_hash::FxHashMap;
 use std::cell::OnceCell;
+
+/// A cell of a row.
+pub(crate) type Cell = i64;
 
 /// The index within its function of a thing that rules name.
 pub fn local(id: Cell) -> Cell {
@@ -17,8 +19,8 @@ pub struct Index<'a> {
     first_users: OnceCell<FxHashMap<Cell, Cell>>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Position {
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Position {
     pub file: Cell,
     pub line: Cell,
     pub column: Cell,
@@ -69,7 +71,7 @@ impl<'a> Index<'a> {
     }
 
     /// Its own position, then those of the calls that it was inlined through.
-    pub(super) fn positions(&self, id: Cell) -> impl Iterator<Item = Position> {
+    pub fn positions(&self, id: Cell) -> impl Iterator<Item = Position> {
         let own = self.rows(Relation::Source, id).map(|row| &row[1..]);
         let calls = self.rows(Relation::InlinedAt, id).map(|row| &row[2..]);
         (own.chain(calls))
@@ -91,15 +93,19 @@ impl<'a> Index<'a> {
         users.get(&local(id)).copied()
     }
 
-    /// Each phi of a loop's header to which an instruction adds a constant, with that instruction.
-    pub(super) fn counters(&self, of: Cell) -> impl Iterator<Item = (Cell, Cell)> {
+    /// The instructions of a loop's header.
+    pub(super) fn header_instructions(&self, of: Cell) -> std::ops::RangeInclusive<Cell> {
         let header = self.cell(Relation::LoopHeader, of, 1);
         let last = header
             .and_then(|header| self.cell(Relation::Block, header, 2))
             .unwrap_or(0);
         let in_header = move |&id: &Cell| self.cell(Relation::Instruction, id, 1) == header;
-        let first = (0..last).rev().take_while(in_header).last().unwrap_or(last);
-        let inputs = (first..last).flat_map(|phi| self.rows(Relation::PhiInput, phi));
+        (0..last).rev().take_while(in_header).last().unwrap_or(last)..=last
+    }
+
+    /// Each phi of a loop's header to which an instruction adds a constant, with that instruction.
+    pub(super) fn counters(&self, of: Cell) -> impl Iterator<Item = (Cell, Cell)> {
+        let inputs = (self.header_instructions(of)).flat_map(|phi| self.rows(Relation::PhiInput, phi));
         inputs
             .map(|row| (row[0], row[2]))
             .filter(|&(phi, next)| self.is_step(phi, next))

@@ -24,6 +24,16 @@ impl Language {
         }
     }
 
+    /// As the rules' `language_help` has it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::C => "c",
+            Self::Cpp => "c++",
+            Self::Rust => "rust",
+            Self::Glsl => "glsl",
+        }
+    }
+
     pub fn uses_clang(self) -> bool {
         matches!(self, Self::C | Self::Cpp)
     }

@@ -14,12 +14,11 @@ mod text;
 mod wording;
 
 pub use distinct::DistinctNames;
-pub use index::local;
+pub use index::{Position, local};
 pub use language::{Language, suffix};
 pub use location::{Location, LoopName, Mention};
 pub use namer::Namer;
-pub use places::is_library;
-pub use sources::Sources;
+pub use sources::{Sources, is_header};
 pub use symbols::{demangle, hides_function, is_internal};
 pub use text::Text;
 pub use wording::{counted, listed, printable, printable_lines, skip_warning};

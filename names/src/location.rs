@@ -1,10 +1,10 @@
 //! Places in the source, and the things that stand there.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use std::path::Path;
 use std::sync::Arc;
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Location {
     /// As the compiler was given it.
@@ -13,7 +13,7 @@ pub struct Location {
     /// From 1; 0 where the compiler gave none.
     pub column: u32,
     /// Where the file was when it was compiled.
-    #[serde(skip)]
+    #[serde(skip, default = "no_path")]
     #[doc(hidden)]
     pub path: Arc<Path>,
     /// What the file must hash to for its lines to be quoted.
@@ -24,6 +24,10 @@ pub struct Location {
     #[serde(skip)]
     #[doc(hidden)]
     pub span: Option<(u32, u32)>,
+}
+
+fn no_path() -> Arc<Path> {
+    Path::new("").into()
 }
 
 impl Location {
@@ -68,7 +72,7 @@ impl std::fmt::Display for Location {
 }
 
 /// An instruction, value, block or loop.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Mention {
     /// A phrase, such as "the store to `a[i]`".
@@ -84,9 +88,20 @@ impl Mention {
     }
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct LoopName {
     pub header: String,
     pub location: Option<Location>,
+}
+
+impl LoopName {
+    /// Its line, or else its header.
+    #[doc(hidden)]
+    pub fn start(&self) -> String {
+        match &self.location {
+            Some(at) => format!("line {}", at.line),
+            None => format!("%{}", self.header),
+        }
+    }
 }

@@ -6,7 +6,7 @@ use crate::location::{Location, LoopName, Mention};
 use crate::sources::Sources;
 use crate::symbols::demangle;
 use crate::text::Text;
-use loopfacts_datalog::Cell;
+use crate::index::Cell;
 use loopfacts_facts::expr::Names;
 use loopfacts_facts::{FunctionFacts, Relation};
 use rustc_hash::FxHashMap;
@@ -142,8 +142,7 @@ impl<'a> Namer<'a> {
 
     fn variable(&self, id: Cell) -> Option<String> {
         match self.index.text(Relation::VariableName, id, 1) {
-            // A variable of inlined library code, such as `self`, means nothing to the user.
-            Some(name) if self.library_file(id).is_none() => Some(name.to_owned()),
+            Some(name) => Some(name.to_owned()),
             _ if self.index.has(Relation::Global, id) => {
                 // clang calls a function's static variable FUNCTION.NAME.
                 let name = self.ir(id);

@@ -1,30 +1,15 @@
 //! Where in the source a thing is.
 
 use crate::index::Position;
+use crate::language::Language;
 use crate::location::Location;
 use crate::namer::Namer;
-use loopfacts_datalog::Cell;
-use loopfacts_facts::Relation;
+use crate::index::Cell;
+use loopfacts_facts::{Relation, is_library};
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-
-/// Whether the file belongs to the standard library of C, C++ or Rust.
-pub fn is_library(file: &str) -> bool {
-    [
-        "/rustc/",
-        "/usr/include/",
-        "/usr/lib/",
-        "library/core/src/",
-        "library/alloc/src/",
-        "library/std/src/",
-    ]
-    .iter()
-    .any(|start| file.starts_with(start))
-        || file.contains("/rustlib/src/")
-        || file.contains("/include/c++/")
-}
 
 impl<'a> Namer<'a> {
     /// Where it is written. For code inlined from a standard library, where the user called that.
@@ -41,6 +26,39 @@ impl<'a> Namer<'a> {
         })
     }
 
+    /// Whether the loop is a macro's, which gives all of its code one position.
+    pub fn is_from_macro(&self, id: Cell) -> bool {
+        let Some(own) = self.index.positions(id).next() else {
+            return false;
+        };
+        let code = self.index.header_instructions(id);
+        let mut placed = code.filter(|&each| self.index.has(Relation::Source, each));
+        placed.all(|each| self.index.positions(each).any(|at| at == own))
+    }
+
+    /// Whether nobody wrote the loop: it drops, destroys or initialises the elements of something.
+    pub fn is_compiler_made(&self, id: Cell) -> bool {
+        let is_drop_glue = |at: Position| self.facts.symbol(at.file).ends_with("core/src/ptr/mod.rs") && at.column == 1;
+        let clang_headers = ["arraydestroy.", "arrayctor.", "arrayinit."];
+        self.index.positions(id).any(is_drop_glue)
+            || clang_headers.iter().any(|name| self.ir(id).starts_with(name))
+    }
+
+    /// The language of the source that a thing is written in.
+    pub fn language(&self, id: Cell) -> Option<Language> {
+        let is_shader = |row: &[Cell]| self.facts.symbol(row[1]) == "shader";
+        if self.facts.rows(Relation::FunctionProperty).any(is_shader) {
+            return Some(Language::Glsl);
+        }
+        let file = self.index.positions(id).next().map(|at| self.facts.symbol(at.file));
+        let by_symbol = || match self.facts.name() {
+            name if rustc_demangle::try_demangle(name).is_ok() => Some(Language::Rust),
+            name if name.starts_with("_Z") => Some(Language::Cpp),
+            _ => file.map(|_| Language::C),
+        };
+        file.and_then(|file| Language::of(file.as_ref())).or_else(by_symbol)
+    }
+
     fn written_at(&self, id: Cell) -> Option<Location> {
         let mut frames = self.index.positions(id).peekable();
         let innermost = *frames.peek()?;
@@ -55,7 +73,7 @@ impl<'a> Namer<'a> {
         (is_library(file) && frames.next().is_some()).then_some(file)
     }
 
-    fn locate(&self, at: Position) -> Location {
+    pub fn locate(&self, at: Position) -> Location {
         let mut files = self.files.borrow_mut();
         let start = (files.entry(at.file)).or_insert_with(|| self.start_of(at.file));
         Location {

@@ -131,3 +131,8 @@ fn has_checksum(bytes: &[u8], checksum: &str) -> bool {
     };
     digest.eq_ignore_ascii_case(checksum)
 }
+
+/// Whether a compiler reads the file only when another includes it.
+pub fn is_header(path: &Path) -> bool {
+    crate::language::Language::of(path).is_none() && INCLUDED_SUFFIXES.contains(&&*crate::language::suffix(path))
+}

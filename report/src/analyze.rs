@@ -1,38 +1,37 @@
 //! From inputs to a report.
 
 use crate::model::{self, Detail, Module, Report};
-use loopfacts_engine::input::{self, Input};
-use loopfacts_engine::{Batches, Functions, Pipeline};
+use loopfacts_engine::{Error, Pipeline, Purpose};
 use loopfacts_names::Sources;
 use std::path::Path;
-use std::sync::OnceLock;
 
 /// An input that fails is listed in [`Report::errors`].
 pub fn analyze(pipeline: &Pipeline, inputs: &[impl AsRef<Path>], detail: Detail) -> Report {
-    let (files, mut errors) = input::files(inputs);
+    let (files, mut errors) = pipeline.files(inputs);
     let sources = Sources::of_inputs(files.iter().map(|file| &*file.path));
-    let batches = Batches::new(pipeline, &detail.relations(), |analysis, functions| {
-        Ok(model::functions(analysis, functions, &sources))
-    });
-    let opened: Vec<OnceLock<_>> = files.iter().map(|_| OnceLock::new()).collect();
-    pipeline.progress.set_length(files.len() as u64);
-    pipeline.threads.in_place_scope(|scope| {
-        for (index, (file, slot)) in files.iter().zip(&opened).enumerate() {
-            let batches = &batches;
-            scope.spawn(move |scope| {
-                let each = |facts| batches.add(scope, index, facts);
-                slot.get_or_init(|| pipeline.read(file, Functions::WithCycles, each));
-                pipeline.progress.inc(1);
-            });
-        }
-    });
-    let (mut results, mut modules) = (batches.finish(), Vec::new());
-    for (index, (Input { path, .. }, opened)) in files.into_iter().zip(opened).enumerate() {
-        let opened = opened.into_inner().expect("every file has been opened");
-        match opened.and_then(|read| Ok((read, results.take(index, &path)?))) {
-            Ok((read, functions)) => modules.push(Module::new(path, read, functions)),
-            Err(error) => errors.push(error),
+    let (wanted, mut reads) = (pipeline.relations(&detail.relations()), Ok(Vec::new()));
+    let batches = pipeline.in_batches(
+        |add| reads = model::check_names(&pipeline.analyses).and_then(|()| pipeline.read_all(&files, Purpose::Report, &|file, function| add(file, function.facts))),
+        |batch| {
+            let analysis = pipeline.analyse(&batch.functions, &wanted);
+            (batch.labels, analysis.map(|analysis| model::functions(&analysis, (0..).zip(&batch.functions), &sources)))
+        },
+    );
+    let reads = reads.map_err(|error| errors.push(error)).unwrap_or_default();
+    let mut modules = Vec::from_iter(reads.into_iter().map(|read| read.map(|read| (read, Vec::new()))));
+    for (labels, functions) in batches {
+        match functions {
+            Ok(functions) => labels.into_iter().zip(functions).for_each(|(file, function)| {
+                if let Ok((_, functions)) = &mut modules[file] {
+                    functions.push(function);
+                }
+            }),
+            Err(error) => (labels.into_iter()).for_each(|file| modules[file] = Err(Error::file(&files[file].path, &error))),
         }
     }
-    Report::new(modules, errors)
+    let modules = files.into_iter().zip(modules).filter_map(|(file, module)| {
+        let (read, functions) = module.map_err(|error| errors.push(error)).ok()?;
+        Some(Module::new(file.path, read, functions))
+    });
+    Report::new(pipeline, modules.collect(), errors)
 }

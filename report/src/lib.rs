@@ -5,7 +5,6 @@ mod analyze;
 pub mod changes;
 pub mod format;
 pub mod model;
-mod rows;
 pub mod why;
 
 pub use analyze::analyze;

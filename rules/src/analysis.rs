@@ -12,6 +12,22 @@ pub struct Analysis<'a> {
     pub arithmetic: Rc<Arithmetic>,
 }
 
+/// An [`Analysis`] on its way to another thread.
+pub struct Sendable<'a>(&'a RuleSet, Database, Symbols, Arithmetic);
+
+impl<'a> From<Analysis<'a>> for Sendable<'a> {
+    fn from(analysis: Analysis<'a>) -> Self {
+        let arithmetic = analysis.arithmetic.take();
+        Self(analysis.rules, analysis.database, analysis.symbols, arithmetic)
+    }
+}
+
+impl<'a> From<Sendable<'a>> for Analysis<'a> {
+    fn from(Sendable(rules, database, symbols, arithmetic): Sendable<'a>) -> Self {
+        Self { rules, database, symbols, arithmetic: arithmetic.into() }
+    }
+}
+
 impl Analysis<'_> {
     /// The text of a symbol cell.
     pub fn text(&self, cell: Cell) -> &str {

@@ -1,9 +1,9 @@
 //! Runs the rules on a batch of functions, and reads the result.
 
-use crate::rows::{FunctionSize, GivenSetting, Oversized, Row, Rows, Setting};
+use crate::rows::{FunctionSize, GivenSetting, Oversized, Row, Rows};
 use crate::{Analysis, Arithmetic, RuleSet, sizes};
 use loopfacts_datalog::{Cell, Database, RunError, Symbols};
-use loopfacts_facts::{Function, FunctionFacts, Relation, Size, Thing};
+use loopfacts_facts::{Function, FunctionFacts, Relation, Thing};
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
@@ -41,18 +41,6 @@ impl RuleSet {
             symbols,
             arithmetic,
         })
-    }
-
-    /// The limits past which `limits.dl` skips a function, so that it need not be normalised first.
-    pub fn size_limits(&self, settings: &Settings) -> Result<Size, RunError> {
-        let wanted = Vec::from_iter(self.program().relation(Setting::NAME));
-        let analysis = self.analyse([], settings, &wanted)?;
-        let settings = Rows::<Setting>::read(&analysis);
-        Ok(Size::from_fn(|measure| {
-            let mut all = settings.all().iter();
-            let limit = all.find(|row| row.name.strip_prefix("max-function-") == Some(measure));
-            limit.map_or(usize::MAX, |row| row.value.try_into().unwrap_or(0))
-        }))
     }
 
     /// The input that is not in the functions' facts.
@@ -110,7 +98,7 @@ fn load(
 }
 
 impl Analysis<'_> {
-    /// The rows of a wanted relation, in no particular order. None if the rules have no relation
+    /// For tests of relations outside the boundary: the rows of a wanted one, in no order. None if the rules have no relation
     /// of that name with `N` columns.
     pub fn rows<const N: usize>(&self, name: &str) -> impl Iterator<Item = [Cell; N]> {
         let rows = self

@@ -2,7 +2,7 @@
 
 use loopfacts_datalog::compiled::Profile;
 use loopfacts_datalog::{Database, Error, Functors, Limits, Program, RunError, Source, Symbols};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 use std::{fs, io, path::Path, rc::Rc};
 
 const ENTRY: &str = "main.dl";
@@ -40,8 +40,7 @@ pub enum LoadError {
 /// A checked program and the engine that runs it. Threads may share one.
 #[derive(Debug)]
 pub struct RuleSet {
-    /// The compiled rules fill it when it is first read, which start-up can overlap with other work.
-    program: OnceLock<Program>,
+    program: Program,
     engine: Engine,
     #[cfg_attr(not(feature = "compiled"), allow(dead_code))]
     profile: Option<Arc<Profile>>,
@@ -52,7 +51,7 @@ impl RuleSet {
     #[cfg(feature = "compiled")]
     pub fn built_in() -> Self {
         Self {
-            program: OnceLock::new(),
+            program: COMPILED.program(),
             engine: Engine::Compiled,
             profile: None,
         }
@@ -69,7 +68,7 @@ impl RuleSet {
         };
         let program = Program::load(ENTRY, &loader).expect("the build checks the built-in rules");
         Self {
-            program: program.into(),
+            program,
             engine: Engine::Dataflow,
             profile: None,
         }
@@ -93,7 +92,7 @@ impl RuleSet {
             return Err(LoadError::Misfit(misfits));
         }
         Ok(Self {
-            program: program.into(),
+            program,
             engine: Engine::Dataflow,
             profile: None,
         })
@@ -117,9 +116,7 @@ impl RuleSet {
     }
 
     pub fn program(&self) -> &Program {
-        #[cfg(feature = "compiled")]
-        self.program.get_or_init(|| COMPILED.program());
-        (self.program.get()).expect("only the compiled rules start without a program")
+        &self.program
     }
 
     /// The files of the rule set, named from its folder.

@@ -22,6 +22,13 @@ impl Arithmetic {
     pub fn table(&self) -> RefMut<'_, Expressions> {
         self.table.borrow_mut()
     }
+
+    pub(crate) fn take(&self) -> Self {
+        Self {
+            table: self.table.take().into(),
+            copies: self.copies.take().into(),
+        }
+    }
 }
 
 impl Functors for Arithmetic {
@@ -152,6 +159,7 @@ const FUNCTORS: &[(&str, Functor)] = &[
     ("level", Number(|c| Some(c.expr(0).map_or(UNKNOWN_LEVEL, |expr| c.table.level(expr).into())))),
     ("wrap_level", Number(|c| Some(c.expr(0).map_or(UNKNOWN_LEVEL, |expr| c.table.wrap_level(expr).map_or(-1, i64::from))))),
     ("stride", Number(|c| c.table.stride(c.expr(0)?, c.small(1)?).try_into().ok())),
+    ("position", Number(|c| Some(loopfacts_facts::Thing::split(c.number(0)?).1.0.into()))),
     ("mention_count", Number(|c| Some(c.expr(0).map_or(0, |expr| c.table.mentions(expr).len() as i64)))),
     ("mention", Number(|c| c.table.mentions(c.expr(0)?).get(c.small(1)? as usize).copied())),
     ("term_count", Number(|c| Some(c.expr(0).and_then(|expr| c.table.terms(expr)).map_or(0, |terms| terms.1.len() as i64)))),

@@ -7,13 +7,15 @@ mod analysis;
 mod batch;
 mod boundary;
 mod copies;
+mod declared;
 mod engine;
 mod functors;
 mod plans;
 pub mod rows;
 mod sizes;
 
-pub use analysis::Analysis;
+pub use analysis::{Analysis, Sendable};
+pub use declared::{Declared, lasting};
 pub use batch::Settings;
 pub use engine::{Engine, LoadError, RuleSet};
 pub use functors::Arithmetic;

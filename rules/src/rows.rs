@@ -62,6 +62,13 @@ impl<'a, R: Row<'a>> Rows<R> {
         self.of(key).first()
     }
 
+    /// The distinct values of a column in the rows that start with `key`, if they are in its order.
+    pub fn column<const K: usize>(&self, key: [Cell; K], of: fn(&R) -> Cell) -> Vec<Cell> {
+        let mut cells = Vec::from_iter(self.of(key).iter().map(of));
+        cells.dedup();
+        cells
+    }
+
     pub fn has<const K: usize>(&self, key: [Cell; K]) -> bool {
         self.get(key).is_some()
     }

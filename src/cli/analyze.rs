@@ -19,9 +19,20 @@ pub(super) struct Arguments {
     /// Write the report to this file
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
-    /// In the text report, give every reason, and each SCoP in isl notation
+    /// In the text report, give every loop, verdict and reason, and each SCoP in isl notation
     #[arg(long)]
     full: bool,
+    /// How many loops the text report shows [default: 20, or all with --full]
+    #[arg(long, value_name = "N")]
+    top: Option<usize>,
+    /// Only the loops of source files whose paths hold this text
+    #[arg(long, value_name = "TEXT")]
+    file: Option<String>,
+    /// Only the loops of functions whose names hold this text
+    #[arg(long, value_name = "TEXT")]
+    function: Option<String>,
+    #[command(flatten)]
+    sampling: super::observing::Sampling,
     /// Flags for the compiler of source inputs
     #[arg(last = true)]
     flags: Vec<OsString>,
@@ -38,7 +49,7 @@ enum Format {
 
 pub(super) fn run(arguments: Arguments, mut options: Options) -> Result<ExitCode, Error> {
     if let Some(output) = &arguments.output {
-        super::refuse_to_replace_input(output, &arguments.inputs)?;
+        super::refuse_to_replace_input(output, &[&arguments.inputs, arguments.sampling.samples.as_slice()].concat())?;
     }
     let form = super::chosen_format(arguments.format, arguments.output.as_deref());
     let form = form.unwrap_or(Format::Text);
@@ -46,13 +57,14 @@ pub(super) fn run(arguments: Arguments, mut options: Options) -> Result<ExitCode
         console::refuse_page_on_terminal(arguments.output.as_deref())?;
     }
     options.compiler_flags = arguments.flags;
-    let pipeline = super::pipeline(options)?;
+    let pipeline = arguments.sampling.pipeline(options)?;
     let (detail, content) = match form {
         Format::Text => (Detail::Verdicts, Content::Styled),
         Format::Json => (Detail::Full, Content::Data),
         Format::Csv | Format::Sarif | Format::Html => (Detail::Verdicts, Content::Data),
     };
-    let report = loopfacts_report::analyze(&pipeline, &arguments.inputs, detail);
+    let mut report = loopfacts_report::analyze(&pipeline, &arguments.inputs, detail);
+    report.retain(&arguments.function.unwrap_or_default(), &arguments.file.unwrap_or_default());
     pipeline.progress.finish_and_clear();
     let has_failed = report.modules.is_empty() && !report.errors.is_empty();
     if has_failed
@@ -64,7 +76,7 @@ pub(super) fn run(arguments: Arguments, mut options: Options) -> Result<ExitCode
         return Ok(console::failures(&report.errors));
     }
     let written = console::emit(arguments.output.as_deref(), content, |out| match form {
-        Format::Text => format::text(out, &report, arguments.full),
+        Format::Text => format::text(out, &report, arguments.full, arguments.top),
         Format::Json => format::json(out, &report),
         Format::Csv => format::csv(out, &report),
         Format::Sarif => format::sarif(out, &report),

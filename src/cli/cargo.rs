@@ -1,7 +1,7 @@
 //! `loopfacts cargo`
 
 use loopfacts_engine::Options;
-use loopfacts_wrappers::{self, options};
+use loopfacts_wrappers::{self as wrappers, options};
 use std::ffi::OsString;
 use std::process::ExitCode;
 

@@ -2,7 +2,7 @@
 //! [`wrappers::run_as_drop_in`] has taken the command line before it is parsed.
 
 use loopfacts_engine::Options;
-use loopfacts_wrappers;
+use loopfacts_wrappers as wrappers;
 use loopfacts_wrappers::cc::Language;
 use std::ffi::OsString;
 use std::io::{self, IsTerminal, Write};

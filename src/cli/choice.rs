@@ -1,11 +1,11 @@
 //! The options that say which rewrites to make.
 
-use loopfacts_engine::options::{Options, REWRITES};
+use loopfacts_engine::Options;
 
 #[derive(clap::Args)]
 pub(super) struct Choice {
-    /// Apply only these rewrites
-    #[arg(long, value_name = "REWRITES", value_delimiter = ',', value_parser = REWRITES)]
+    /// Apply only these rewrites, such as version,predicate
+    #[arg(long, value_name = "REWRITES", value_delimiter = ',')]
     only: Vec<String>,
     /// Apply every legal rewrite, whether or not it pays
     #[arg(long)]
@@ -17,7 +17,9 @@ pub(super) struct Choice {
 
 impl Choice {
     pub fn apply(&self, options: &mut Options) {
-        options.restrict(&self.only);
+        if !self.only.is_empty() {
+            options.only.clone_from(&self.only);
+        }
         if self.force {
             options.settings.insert("force".into(), 1);
         }

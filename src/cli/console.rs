@@ -2,7 +2,7 @@
 
 use anstream::{AutoStream, ColorChoice, StripStream};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
-use loopfacts_engine::Error;
+use loopfacts_engine::{Error, Options, Pipeline};
 use loopfacts_names::printable_lines;
 use loopfacts_report::format::{BAD, NOTABLE};
 use loopfacts_worker::stop_if_interrupted;
@@ -117,4 +117,11 @@ pub(super) fn progress_bar() -> ProgressBar {
         });
     }
     bar
+}
+
+/// A pipeline that shows its progress on a terminal.
+pub(super) fn pipeline(options: Options) -> Result<Pipeline, Error> {
+    let mut pipeline = Pipeline::new(options)?;
+    pipeline.progress = progress_bar();
+    Ok(pipeline)
 }

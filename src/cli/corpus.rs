@@ -23,7 +23,7 @@ enum Command {
 pub(super) fn run(arguments: Arguments, options: Options) -> Result<ExitCode, Error> {
     match arguments.command {
         Command::Index(arguments) => corpus_index::run(arguments, options),
-        Command::Report(arguments) => corpus_report::run(arguments),
+        Command::Report(arguments) => corpus_report::run(arguments, options),
         Command::Query(arguments) => corpus_query::run(arguments, options),
     }
 }

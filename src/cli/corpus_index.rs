@@ -74,7 +74,7 @@ fn shard(text: &str) -> Result<Shard, String> {
 
 pub(super) fn run(arguments: Arguments, mut options: Options) -> Result<ExitCode, Error> {
     options.compiler_flags = arguments.flags;
-    let pipeline = super::pipeline(options)?;
+    let pipeline = super::console::pipeline(options)?;
     let progress = &pipeline.progress;
     let style =
         ProgressStyle::with_template("{spinner} indexing {wide_bar} {percent}%, {eta} left");

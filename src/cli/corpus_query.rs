@@ -23,7 +23,7 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(arguments: Arguments, options: Options) -> Result<ExitCode, Error> {
-    let (pipeline, asking) = (super::pipeline(options)?, &arguments.asking);
+    let (pipeline, asking) = (super::console::pipeline(options)?, &arguments.asking);
     let hosts = Vec::from_iter(arguments.joining.hosts().map(PathBuf::from));
     let key = || loopfacts_corpus::key_to_read(&arguments.store);
     let answer = arguments.joining.run(key, |cluster| {

@@ -2,7 +2,7 @@
 
 use super::console::{self, Content};
 use loopfacts_corpus::{Store, report};
-use loopfacts_engine::Error;
+use loopfacts_engine::{Error, Options, Pipeline};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -16,7 +16,7 @@ pub(super) struct Arguments {
     output: Option<PathBuf>,
 }
 
-pub(super) fn run(Arguments { store, output }: Arguments) -> Result<ExitCode, Error> {
+pub(super) fn run(Arguments { store, output }: Arguments, options: Options) -> Result<ExitCode, Error> {
     console::refuse_page_on_terminal(output.as_deref())?;
     if let Some(file) = &output {
         loopfacts_engine::output::check(file, loopfacts_engine::output::Kind::Report, &[&store])?;
@@ -24,7 +24,7 @@ pub(super) fn run(Arguments { store, output }: Arguments) -> Result<ExitCode, Er
     let name = store.canonicalize().unwrap_or_default();
     let title = name.file_name().unwrap_or_default().to_string_lossy();
     let opened = Store::open(&store)?;
-    let page = report::html(&opened, &title)?;
+    let page = report::html(&opened, &title, &Pipeline::new(options)?.analyses)?;
     console::emit(output.as_deref(), Content::Data, |out| out.write_all(&page))?;
     console::warnings(&store, &opened.gaps());
     Ok(ExitCode::SUCCESS)

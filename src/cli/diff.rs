@@ -2,10 +2,10 @@
 
 use super::console::{self, Content};
 use loopfacts_engine::{Error, Options, Pipeline};
-use loopfacts_names::counted;
+use loopfacts_names::{counted, suffix};
 use loopfacts_report::changes::{Outline, compare};
 use loopfacts_report::format;
-use loopfacts_report::model::{Detail, SCHEMA};
+use loopfacts_report::model::{Detail, Function, Module, SCHEMA};
 use serde::{Deserialize, de::IgnoredAny};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -23,6 +23,8 @@ pub(super) struct Arguments {
     /// Exit with 1 if there is such a change
     #[arg(long, value_enum, value_name = "WHAT")]
     fail_on: Option<FailOn>,
+    #[command(flatten)]
+    observing: super::observing::Observing,
     /// Flags for the compiler of source inputs
     #[arg(last = true)]
     flags: Vec<OsString>,
@@ -43,37 +45,31 @@ enum FailOn {
 #[derive(Deserialize)]
 struct Saved {
     schema: u32,
-    modules: Vec<SavedModule>,
+    modules: Vec<Side>,
     #[serde(default)]
     errors: Vec<IgnoredAny>,
 }
 
+/// A module of either report.
 #[derive(Deserialize)]
-struct SavedModule {
+struct Side {
     path: PathBuf,
     warnings: Vec<String>,
-    functions: Vec<Outline>,
+    functions: Vec<Function>,
+}
+
+fn outlines(modules: &[Side]) -> Vec<Outline<'_>> {
+    modules.iter().for_each(|module| console::warnings(&module.path, &module.warnings));
+    let functions = modules.iter().flat_map(|module| module.functions.iter().map(|function| Outline { function, module: Some(&module.path) }));
+    functions.collect()
 }
 
 /// A comparison with part of one side missing would mislead, so any failure is the result.
-fn outlines(pipeline: &Pipeline, path: &Path) -> Result<Vec<Outline>, Error> {
-    if path
-        .extension()
-        .is_none_or(|extension| !extension.eq_ignore_ascii_case("json"))
-        || loopfacts_engine::input::project_file(path).is_some()
-    {
+fn modules(pipeline: &Pipeline, path: &Path) -> Result<Vec<Side>, Error> {
+    if suffix(path) != "json" || loopfacts_engine::input::project_file(path).is_some() {
         let report = loopfacts_report::analyze(pipeline, &[path], Detail::Full);
-        for module in &report.modules {
-            console::warnings(&module.path, &module.warnings);
-        }
-        let functions = report.modules.iter().flat_map(|module| {
-            (module.functions.iter()).map(|each| Outline::of(each).in_module(&module.path))
-        });
-        return report
-            .errors
-            .first()
-            .cloned()
-            .map_or_else(|| Ok(functions.collect()), Err);
+        let side = |Module { path, warnings, functions, .. }| Side { path, warnings, functions };
+        return (report.errors.first().cloned()).map_or_else(|| Ok(report.modules.into_iter().map(side).collect()), Err);
     }
     let bytes =
         fs::read(path).map_err(|error| Error::file(path, format!("cannot read it: {error}")))?;
@@ -87,20 +83,7 @@ fn outlines(pipeline: &Pipeline, path: &Path) -> Result<Vec<Outline>, Error> {
             schema: SCHEMA,
             modules,
             ..
-        }) => {
-            for module in &modules {
-                console::warnings(&module.path, &module.warnings);
-            }
-            Ok((modules.into_iter())
-                .flat_map(
-                    |SavedModule {
-                         path, functions, ..
-                     }| {
-                        functions.into_iter().map(move |each| each.in_module(&path))
-                    },
-                )
-                .collect())
-        }
+        }) => Ok(modules),
         Ok(Saved { schema, .. }) => Err(Error::file(
             path,
             format!("the report has schema {schema}, and this version reads {SCHEMA}"),
@@ -113,14 +96,15 @@ fn outlines(pipeline: &Pipeline, path: &Path) -> Result<Vec<Outline>, Error> {
 }
 
 pub(super) fn run(arguments: Arguments, mut options: Options) -> Result<ExitCode, Error> {
+    arguments.observing.apply(&mut options);
     options.compiler_flags = arguments.flags;
-    let pipeline = super::pipeline(options)?;
+    let pipeline = super::console::pipeline(options)?;
     let (old, new) = (
-        outlines(&pipeline, &arguments.old),
-        outlines(&pipeline, &arguments.new),
+        modules(&pipeline, &arguments.old),
+        modules(&pipeline, &arguments.new),
     );
     pipeline.progress.finish_and_clear();
-    let changes = compare(&Vec::from_iter(&old?), &Vec::from_iter(&new?));
+    let changes = compare(&outlines(&old?), &outlines(&new?), &pipeline.analyses);
     let regressions = changes.iter().filter(|change| change.regression).count();
     match arguments.format {
         Format::Json => console::emit(None, Content::Data, |out| {

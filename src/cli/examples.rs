@@ -16,7 +16,8 @@ const EXAMPLES: &[(&str, &[&str])] = &[
         "analyze",
         &[
             "kernel.c",
-            "src/ -- -Iinclude",
+            "src/ --run ./benchmark -- -Iinclude",
+            "Cargo.toml --samples perf.data --top 5",
             "compile_commands.json --format html -o loops.html",
         ],
     ),
@@ -24,7 +25,7 @@ const EXAMPLES: &[(&str, &[&str])] = &[
         "rewrite",
         &[
             "kernel.c -o kernel.bc",
-            "blur.spv -o peeled.spv --only peel --force",
+            "kernel.ll -o forced.ll --only version --force",
         ],
     ),
     (

@@ -14,6 +14,8 @@ pub(super) struct Arguments {
     /// The folder to write
     #[arg(short = 'D', long, value_name = "DIR")]
     output_dir: PathBuf,
+    #[command(flatten)]
+    sampling: super::observing::Sampling,
     /// Flags for the compiler of source inputs
     #[arg(last = true)]
     flags: Vec<OsString>,
@@ -22,7 +24,7 @@ pub(super) struct Arguments {
 pub(super) fn run(arguments: Arguments, mut options: Options) -> Result<ExitCode, Error> {
     folder::check_output(&arguments.output_dir)?;
     options.compiler_flags = arguments.flags;
-    let pipeline = super::pipeline(options)?;
+    let pipeline = arguments.sampling.pipeline(options)?;
     let facts = pipeline.load(&arguments.inputs);
     pipeline.progress.finish_and_clear();
     let code = super::query::complain(&facts);

@@ -19,6 +19,7 @@ mod examples;
 mod facts;
 mod limits;
 mod lsp;
+mod observing;
 mod profile;
 mod query;
 mod rewrite;
@@ -29,8 +30,7 @@ mod why;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
 use loopfacts_engine::options::setting;
-use loopfacts_engine::{Error, Options, Pipeline, output};
-use loopfacts_wrappers;
+use loopfacts_engine::{Error, Options, output};
 use loopfacts_wrappers::cc::Language;
 use std::num::NonZeroU16;
 use std::path::{Path, PathBuf};
@@ -51,10 +51,10 @@ struct CommandLine {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Report on every loop: counts, nests, aliasing, SCoPs and the rewrites that would pay
+    /// Rank the loops by their time, say why each is not vectorised, and what to do
     #[command(alias = "analyse")]
     Analyze(analyze::Arguments),
-    /// Version, predicate and peel the loops that gain from it
+    /// Rewrite the loops that gain from it
     Rewrite(rewrite::Arguments),
     /// Follow inputs as they are edited, and print the verdicts and query results that change
     Watch(watch::Arguments),
@@ -111,13 +111,6 @@ struct Shared {
     profile: bool,
 }
 
-/// A pipeline that shows its progress on a terminal.
-fn pipeline(options: Options) -> Result<Pipeline, Error> {
-    let mut pipeline = Pipeline::new(options)?;
-    pipeline.progress = console::progress_bar();
-    Ok(pipeline)
-}
-
 /// A report must not take the place of what it is about.
 fn refuse_to_replace_input(output: &Path, inputs: &[PathBuf]) -> Result<(), Error> {
     output::check(output, output::Kind::Report, inputs)
@@ -141,7 +134,7 @@ pub fn main() -> ExitCode {
 }
 
 fn run() -> ExitCode {
-    if let Some(code) = cc::help().or_else(wrappers::run_as_drop_in) {
+    if let Some(code) = cc::help().or_else(loopfacts_wrappers::run_as_drop_in) {
         return code;
     }
     let matches = self::command().try_get_matches();

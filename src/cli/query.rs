@@ -2,6 +2,7 @@
 
 use super::console::{self, Content};
 use clap::builder::{PossibleValue, PossibleValuesParser};
+use loopfacts_engine::fact_files::delimited::read_by;
 use loopfacts_engine::query::{Catalogue, NAMED, Query};
 use loopfacts_engine::{Error, Facts, Options, Table};
 use loopfacts_report::format::table;
@@ -16,6 +17,8 @@ pub(super) struct Arguments {
     inputs: Vec<PathBuf>,
     #[command(flatten)]
     asking: Asking,
+    #[command(flatten)]
+    sampling: super::observing::Sampling,
     /// Flags for the compiler of source inputs
     #[arg(last = true)]
     flags: Vec<OsString>,
@@ -94,6 +97,9 @@ impl Asking {
             Some(file) => Query::from_file(catalogue, file),
             None => Query::parse(catalogue, text.unwrap_or(".output relation")),
         }?;
+        if let Some(output) = &self.output {
+            super::refuse_to_replace_input(output, &read_by(&query.program, &self.fact_dir))?;
+        }
         match self.format() {
             Format::Text => Ok(query),
             _ => query.single(),
@@ -126,10 +132,11 @@ pub(super) fn run(arguments: Arguments, mut options: Options) -> Result<ExitCode
     let Arguments {
         inputs,
         asking,
+        sampling,
         flags,
     } = arguments;
     options.compiler_flags = flags;
-    let pipeline = super::pipeline(options)?;
+    let pipeline = sampling.pipeline(options)?;
     let mut facts = Facts::new(&pipeline);
     (facts.limits, facts.input_folder) = (asking.limits.limits(), asking.fact_dir.clone());
     // A fault in the query is reported before any input is compiled.

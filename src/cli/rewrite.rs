@@ -32,7 +32,7 @@ pub(super) fn run(arguments: Arguments, mut options: Options) -> Result<ExitCode
     refuse_to_replace_source(&output)?;
     arguments.choice.apply(&mut options);
     options.compiler_flags = arguments.flags;
-    let pipeline = super::pipeline(options)?;
+    let pipeline = super::console::pipeline(options)?;
     let rewritten = match output == Path::new("-") {
         true => to_standard_output(&pipeline, &input)?,
         false => pipeline.rewrite(&input, &output)?,

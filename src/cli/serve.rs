@@ -5,11 +5,11 @@
 //! version speaks this.
 
 use loopfacts_engine::query::NAMED;
-use loopfacts_engine::{Error, Facts, Options, Pipeline, Value};
+use loopfacts_engine::{Error, Facts, Options, Pipeline, Value, check_choices};
 use loopfacts_facts::{FunctionFacts, Relation, Thing};
 use loopfacts_names::demangle;
 use loopfacts_report::model::Detail;
-use loopfacts_report::why::{self, ANALYSES, Target};
+use loopfacts_report::why::{self, Length, Target};
 use loopfacts_report::{format, model as report};
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
@@ -160,26 +160,16 @@ fn answer(facts: &mut Facts, request: Request) -> Result<Json, Error> {
     }
 }
 
-fn check_choices(what: &str, given: &[String], known: &[&str]) -> Result<(), Error> {
-    match given.iter().find(|each| !known.contains(&each.as_str())) {
-        Some(name) => Err(Error::Usage(format!(
-            "there is no {what} `{name}`; choose from {}",
-            known.join(", ")
-        ))),
-        None => Ok(()),
-    }
-}
-
 fn has_loop(facts: &FunctionFacts) -> bool {
     facts.rows(Relation::NaturalLoop).len() > 0
 }
 
 fn loops(facts: &Facts) -> Result<Json, Error> {
     let wanted = facts.pipeline.relations(&Detail::Full.relations());
-    let batches = facts.each_batch(|batch| {
-        let keys = Vec::from_iter(batch.clone().filter(|&key| has_loop(&facts.functions[key].facts)));
-        let functions = Vec::from_iter(keys.iter().map(|&key| facts.functions[key].facts.clone()));
-        let reports = report::functions(&facts.analyse(&functions, &wanted)?, &functions, &facts.sources);
+    let functions = facts.functions.iter().map(|function| &function.facts).enumerate();
+    let batches = facts.pipeline.each_batch(functions.filter(|(_, each)| has_loop(each)), |batch| {
+        let (keys, functions) = (batch.labels, batch.functions.into_iter());
+        let reports = report::functions(&facts.pipeline.analyse(functions.clone(), &wanted)?, (0..).zip(functions), &facts.sources);
         let mut loops = Vec::new();
         for (&key, report) in keys.iter().zip(reports) {
             let defined = &facts.functions[key];
@@ -194,12 +184,7 @@ fn loops(facts: &Facts) -> Result<Json, Error> {
 }
 
 fn explain(facts: &Facts, asked: Asked, about: &[String], full: bool) -> Result<Json, Error> {
-    check_choices("analysis", about, &ANALYSES)?;
-    let analyses = Vec::from_iter(
-        ANALYSES
-            .into_iter()
-            .filter(|each| about.is_empty() || about.iter().any(|asked| asked == each)),
-    );
+    let analyses = facts.pipeline.choose(about)?;
     let functions: Vec<FunctionFacts>;
     let found = match asked {
         Asked::Place(place) => {
@@ -223,7 +208,7 @@ fn explain(facts: &Facts, asked: Asked, about: &[String], full: bool) -> Result<
     };
     let answer = why::explain_all(facts.pipeline, found, &analyses, &facts.sources)?;
     let mut text = anstream::StripStream::new(Vec::new());
-    why::text(&mut text, &answer, full).map_err(|error| Error::System(error.to_string()))?;
+    why::text(&mut text, &answer, Length::asked(about, full)).map_err(|error| Error::System(error.to_string()))?;
     Ok(json!(String::from_utf8_lossy(&text.into_inner())))
 }
 
@@ -234,10 +219,9 @@ fn rewrite(
     only: &[String],
     force: bool,
 ) -> Result<Json, Error> {
-    check_choices("rewrite", only, &loopfacts_engine::options::REWRITES)?;
     super::rewrite::refuse_to_replace_source(output)?;
     let mut options = facts.pipeline.options.clone();
-    options.restrict(only);
+    options.only = only.to_vec();
     options.settings.extend(force.then(|| ("force".into(), 1)));
     let rewritten = Pipeline::new(options)?.rewrite(input, output)?;
     let changes = rewritten.changes.iter().map(|change| {

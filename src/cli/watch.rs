@@ -7,7 +7,7 @@ use loopfacts_engine::query::{Catalogue, Query, Standing};
 use loopfacts_engine::{Error, Options, Pipeline};
 use loopfacts_report::changes::{Outline, compare};
 use loopfacts_report::format;
-use loopfacts_report::model::Detail;
+use loopfacts_report::model::{Detail, Function};
 use loopfacts_workspace::{Update, Workspace};
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -30,6 +30,8 @@ pub(super) struct Arguments {
     format: Format,
     #[command(flatten)]
     limits: super::limits::Limiting,
+    #[command(flatten)]
+    observing: super::observing::Observing,
     /// Flags for the compiler of source inputs
     #[arg(last = true)]
     flags: Vec<OsString>,
@@ -37,11 +39,12 @@ pub(super) struct Arguments {
 
 /// What the last rules gave, for the next ones to be compared with.
 struct Last {
-    outlines: Vec<Outline>,
+    functions: Vec<Function>,
     answer: Vec<Vec<loopfacts_engine::Value>>,
 }
 
 pub(super) fn run(arguments: Arguments, mut options: Options) -> Result<ExitCode, Error> {
+    arguments.observing.apply(&mut options);
     options.compiler_flags = arguments.flags.clone();
     let rule_files = options
         .rules
@@ -94,7 +97,7 @@ fn follow(
         Detail::Verdicts,
     );
     let snapshot = |workspace: &Workspace| Last {
-        outlines: workspace.functions().map(Outline::of).collect(),
+        functions: workspace.functions().cloned().collect(),
         answer: workspace.answer(0).unwrap_or_default(),
     };
     let mut update = workspace.refresh(&arguments.inputs)?;
@@ -102,8 +105,9 @@ fn follow(
     if let Some(before) = last.take() {
         let now = snapshot(&workspace);
         update.changes = compare(
-            &Vec::from_iter(&before.outlines),
-            &Vec::from_iter(&now.outlines),
+            &Vec::from_iter(before.functions.iter().map(Outline::of)),
+            &Vec::from_iter(now.functions.iter().map(Outline::of)),
+            &pipeline.analyses,
         );
         for change in &mut update.queries {
             let texts = |rows: &[Vec<loopfacts_engine::Value>]| {

@@ -3,7 +3,7 @@
 use super::console::{self, Content};
 use loopfacts_engine::{Error, Options};
 use loopfacts_report::format;
-use loopfacts_report::why::{self, ANALYSES, Target};
+use loopfacts_report::why::{self, Length, Target};
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -15,8 +15,8 @@ pub(super) struct Arguments {
     /// FILE:LINE, FILE:LINE:COLUMN or FUNCTION:HEADER
     #[arg(value_name = "LOOP")]
     target: Target,
-    /// The analyses to explain [default: all]
-    #[arg(long, value_name = "ANALYSES", value_delimiter = ',', value_parser = ANALYSES)]
+    /// Show how the rules reach these verdicts, such as vectorise,version
+    #[arg(long, value_name = "ANALYSES", value_delimiter = ',')]
     about: Vec<String>,
     /// Show whole derivations, for every copy of the loop
     #[arg(long)]
@@ -24,6 +24,8 @@ pub(super) struct Arguments {
     /// The form of the answer; JSON is always whole
     #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,
+    #[command(flatten)]
+    sampling: super::observing::Sampling,
     /// Flags for the compiler of a source input
     #[arg(last = true)]
     flags: Vec<OsString>,
@@ -42,15 +44,15 @@ pub(super) fn run(arguments: Arguments, mut options: Options) -> Result<ExitCode
         about,
         full,
         format,
+        sampling,
         flags,
     } = arguments;
     options.compiler_flags = flags;
-    let is_asked =
-        |analysis: &&str| about.is_empty() || about.iter().any(|asked| asked == analysis);
-    let analyses: Vec<&str> = ANALYSES.into_iter().filter(is_asked).collect();
-    let (answer, errors) = why::why(&super::pipeline(options)?, &input, &target, &analyses)?;
+    let pipeline = sampling.pipeline(options)?;
+    let (answer, errors) = why::why(&pipeline, &input, &target, &pipeline.choose(&about)?)?;
+    pipeline.progress.finish_and_clear();
     match format {
-        Format::Text => console::emit(None, Content::Styled, |out| why::text(out, &answer, full))?,
+        Format::Text => console::emit(None, Content::Styled, |out| why::text(out, &answer, Length::asked(&about, full)))?,
         Format::Json => console::emit(None, Content::Data, |out| format::json(out, &answer))?,
     }
     Ok(console::failures(&errors))

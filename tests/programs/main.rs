@@ -46,7 +46,7 @@ fn a_precondition_that_misses_the_last_iteration_is_caught() {
 
 #[test]
 fn a_count_that_trusts_an_overwritten_bound_is_caught() {
-    let sound = "only_exit_test(loop, test),\n    !unsure_test(loop, test, _).";
+    let sound = "only_exit_test(loop, test),\n    !clobberable_test(loop, test, _).";
     assert_caught(
         "values/counts.dl",
         sound,

@@ -17,7 +17,6 @@ const REWRITE: Options = Options {
     cycles_only: false,
     limits: None,
     for_rewrite: true,
-    is_brief: false,
 };
 const GOOD: &str = "
 define void @fill(ptr %a, i64 %n) {

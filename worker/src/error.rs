@@ -30,6 +30,8 @@ pub enum Cause {
     Corrupt(String),
     #[error("LLVM {major} cannot parse it: {message}")]
     Syntax { major: u32, message: String },
+    #[error("{0}")]
+    Shader(String),
     #[error("the IR is invalid: {0}")]
     Invalid(String),
     #[error(
@@ -70,7 +72,7 @@ impl Cause {
     /// A syntax error in a file that does not claim to be IR needs a word of explanation.
     pub(crate) fn in_file(self, path: &Path) -> Self {
         match self {
-            Self::Syntax { major, message } if path.extension().is_none_or(|it| it != "ll") => {
+            Self::Syntax { major, message } if path.extension().is_none_or(|it| !it.eq_ignore_ascii_case("ll")) => {
                 let note = "its name is not that of a source file, so it was read as LLVM IR";
                 let message = format!("{message}\n{note}");
                 Self::Syntax { major, message }

@@ -7,7 +7,7 @@
 mod choice;
 mod error;
 mod interrupt;
-mod launch;
+mod heap;
 mod opened;
 mod output;
 mod process;
@@ -19,10 +19,12 @@ pub use error::{Cause, Error};
 pub use interrupt::{
     Temporary, clean_up_on_signals, exit_cleanly, stop_if_interrupted, uninterrupted,
 };
-pub use launch::widen_heap;
+pub use heap::widen_heap;
+pub use loopfacts_rewriters::llvm::{Observation, Optimiser};
+pub use process::{Budget, Process};
 pub use loopfacts_llvm_api::{Library, Origin, SETTING, SUPPORTED, is_bitcode, libraries};
 pub use opened::Opened;
 pub use output::write_atomically;
-pub use protocol::{Options, Version};
+pub use protocol::{Options, Version, encode, read_frame, write_frame};
 pub use serve::serve;
 pub use worker::{Limits, Worker};

@@ -1,14 +1,17 @@
 //! A module that a child holds, and its rewriting.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use loopfacts_facts::plan::Plan;
-use loopfacts_llvm_api::is_bitcode;
+use loopfacts_facts::FunctionFacts;
+use loopfacts_llvm_api::{is_bitcode, producer_major};
+use loopfacts_rewriters::llvm::{Observation, Optimiser};
 
 use crate::error::refusal;
 use crate::output::write_atomically;
 use crate::protocol::{Reply, Request};
-use crate::{Cause, Error, Version, Worker};
+use crate::{Cause, Error, Options, Version, Worker};
 
 /// A module whose facts have been delivered, and which can still be rewritten.
 pub struct Opened<'w> {
@@ -25,7 +28,71 @@ pub struct Opened<'w> {
     pub(crate) instrument: bool,
 }
 
+impl Worker {
+    /// Reads and verifies a `.ll` or `.bc` file, and calls `each` with the facts of one function
+    /// after another, in the module's order, while the child works on the next. After an error,
+    /// discard what was delivered.
+    pub fn open(
+        &mut self,
+        path: &Path,
+        options: Options,
+        each: impl FnMut(FunctionFacts),
+    ) -> Result<Opened<'_>, Error> {
+        let input = fs::read(path).map_err(|e| Error {
+            path: path.into(),
+            cause: Cause::Read(e),
+        })?;
+        self.open_bytes(path, input, options, each)
+    }
+
+    /// As [`Self::open`], for IR in memory. `path` names it in errors.
+    pub fn open_bytes(
+        &mut self,
+        path: &Path,
+        input: Vec<u8>,
+        options: Options,
+        mut each: impl FnMut(FunctionFacts),
+    ) -> Result<Opened<'_>, Error> {
+        let producer = producer_major(&input);
+        let (child, target, warnings) = (self.open_with_any(&input, producer, options, &mut each))
+            .map_err(|cause| Error {
+                path: path.into(),
+                cause: cause.in_file(path),
+            })?;
+        let (library, version, path) = (child.library.clone(), child.version, path.into());
+        self.idle.push(child);
+        Ok(Opened {
+            library,
+            version,
+            producer,
+            target,
+            warnings,
+            worker: self,
+            path,
+            input,
+            instrument: false,
+        })
+    }
+}
+
 impl Opened<'_> {
+    /// What the optimiser makes of the `loops` in the plans' functions, once the plans are carried out.
+    pub fn observe(&mut self, plans: Vec<Plan>, loops: usize, optimiser: Optimiser) -> Result<Vec<Observation>, Cause> {
+        // It answers only when it has compiled the whole module.
+        const PATIENCE: u32 = 20;
+        let mut budget = self.worker.limits.budget(self.input.len());
+        budget.silence = budget.silence.saturating_mul(PATIENCE);
+        let mut child = self.worker.idle.pop().expect("opening leaves its child last");
+        child.process.send(&Request::Observe { plans, loops, optimiser });
+        match child.process.receive(budget)? {
+            Reply::Observed(observations) => {
+                self.worker.idle.push(child);
+                Ok(observations)
+            }
+            other => Err(refusal(other, &self.input, child.version)),
+        }
+    }
+
     /// Makes the rewritten program count how often each precondition passes and fails. On exit it
     /// appends the counts to the file that `LOOPFACTS_COUNTS` names, or else to standard error.
     pub fn instrumented(self, instrument: bool) -> Self {

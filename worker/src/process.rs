@@ -1,16 +1,17 @@
 //! One child process, as its parent sees it.
 
 use std::io::{self, BufReader, Read};
-use std::path::Path;
+use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
+use serde::{Serialize, de::DeserializeOwned};
+
 use crate::Cause;
 use crate::error::excerpt;
 use crate::error::garbled;
-use crate::launch::{Launched, Running};
-use crate::protocol::{Reply, Request, encode, read_frame, write_frame};
+use crate::protocol::{encode, read_frame, write_frame};
 
 /// Frames read ahead of the caller. Beyond these, the child waits.
 const BACKLOG: usize = 256;
@@ -18,7 +19,7 @@ const MOST_STDERR: u64 = 16 << 10;
 
 /// What one request may take.
 #[derive(Clone, Copy)]
-pub(crate) struct Budget {
+pub struct Budget {
     pub silence: Duration,
     pub memory: u64,
     /// When the whole request began, and how long it may take.
@@ -26,24 +27,20 @@ pub(crate) struct Budget {
 }
 
 /// Each pipe has a thread, so that no state of the child can block the caller for ever.
-pub(crate) struct Process {
-    child: Running,
+pub struct Process {
+    child: Child,
     requests: Sender<Vec<u8>>,
     replies: Receiver<Vec<u8>>,
     stderr: Option<JoinHandle<Vec<u8>>>,
 }
 
 impl Process {
-    /// Asks the child to load `library`, and does not wait for the answer.
-    pub fn new(launched: Launched, library: &Path) -> io::Result<Self> {
-        let Launched {
-            running: child,
-            mut stdin,
-            stdout,
-            mut stderr,
-        } = launched;
-        // This fits in the pipe, so the child need not wait for the threads.
-        write_frame(&mut stdin, &encode(&Request::Load(library.into()))).ok();
+    pub fn spawn(command: &mut Command) -> io::Result<Self> {
+        let piped = command.stdin(Stdio::piped()).stdout(Stdio::piped());
+        let mut child = piped.stderr(Stdio::piped()).spawn()?;
+        let (Some(mut stdin), Some(stdout), Some(mut stderr)) = (child.stdin.take(), child.stdout.take(), child.stderr.take()) else {
+            unreachable!("all three are piped")
+        };
         let (requests, outgoing) = mpsc::channel::<Vec<u8>>();
         let (incoming, replies) = mpsc::sync_channel(BACKLOG);
         let mut process = Self {
@@ -74,16 +71,12 @@ impl Process {
         Ok(process)
     }
 
-    pub fn kill(&self) {
-        self.child.kill();
-    }
-
     /// A dead child is noticed by the next receive.
     pub fn send_bytes(&self, bytes: Vec<u8>) {
         self.requests.send(bytes).ok();
     }
 
-    pub fn send(&self, request: &Request) {
+    pub fn send(&self, request: &impl Serialize) {
         self.send_bytes(encode(request));
     }
 
@@ -103,7 +96,7 @@ impl Process {
             })
     }
 
-    pub fn receive(&mut self, budget: Budget) -> Result<Reply, Cause> {
+    pub fn receive<T: DeserializeOwned>(&mut self, budget: Budget) -> Result<T, Cause> {
         postcard::from_bytes(&self.receive_bytes(budget)?).map_err(|_| garbled())
     }
 
@@ -111,10 +104,11 @@ impl Process {
         crate::stop_if_interrupted();
         // A dying process closes its pipes just before it has a status.
         let deadline = Instant::now() + Duration::from_secs(1);
-        while !self.child.has_ended() && Instant::now() < deadline {
+        while matches!(self.child.try_wait(), Ok(None)) && Instant::now() < deadline {
             thread::sleep(Duration::from_millis(1));
         }
-        let status = self.child.end();
+        self.child.kill().ok();
+        let status = (self.child.wait()).map_or_else(|error| error.to_string(), |status| status.to_string());
         let stderr = self
             .stderr
             .take()
@@ -135,5 +129,12 @@ impl Process {
                 stderr: excerpt(&stderr),
             }
         }
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        self.child.kill().ok();
+        self.child.wait().ok();
     }
 }

@@ -5,6 +5,7 @@ use std::io::{self, Read, Write};
 
 use loopfacts_facts::plan::Plan;
 use loopfacts_facts::{FunctionFacts, Size};
+use loopfacts_rewriters::llvm::{Observation, Optimiser};
 use serde::{Deserialize, Serialize};
 
 /// What the parser calls every file. It shows in messages, and as the id of a written module.
@@ -24,8 +25,6 @@ pub struct Options {
     pub limits: Option<Size>,
     /// Use a libLLVM whose output the input's compiler can read, rather than the preferred one.
     pub for_rewrite: bool,
-    /// The child will be ended soon, so it should not spend its idle time on freeing the module.
-    pub is_brief: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -41,6 +40,11 @@ pub(crate) enum Request {
         as_text: bool,
         instrument: bool,
     },
+    Observe {
+        plans: Vec<Plan>,
+        loops: usize,
+        optimiser: Optimiser,
+    },
 }
 
 #[derive(Serialize, Deserialize)]
@@ -55,6 +59,7 @@ pub(crate) enum Reply {
     Rewritten {
         warnings: Vec<String>,
     },
+    Observed(Vec<Observation>),
     Failed(Failure, String),
 }
 
@@ -66,16 +71,16 @@ pub(crate) enum Failure {
     Rewrite,
 }
 
-pub(crate) fn write_frame(to: &mut impl Write, bytes: &[u8]) -> io::Result<()> {
+pub fn write_frame(to: &mut impl Write, bytes: &[u8]) -> io::Result<()> {
     to.write_all(&(bytes.len() as u64).to_le_bytes())?;
     to.write_all(bytes)
 }
 
-pub(crate) fn encode(message: &impl Serialize) -> Vec<u8> {
+pub fn encode(message: &impl Serialize) -> Vec<u8> {
     postcard::to_stdvec(message).expect("messages hold only plain data")
 }
 
-pub(crate) fn read_frame(from: &mut impl Read) -> io::Result<Vec<u8>> {
+pub fn read_frame(from: &mut impl Read) -> io::Result<Vec<u8>> {
     /// A length from a damaged worker is not trusted with more than this in advance.
     const MOST_RESERVED: u64 = 1 << 26;
     let mut length = [0; 8];

@@ -71,6 +71,13 @@ impl Session {
                     self.options = options;
                     self.open(out)
                 }
+                Request::Observe { plans, loops, optimiser } => {
+                    let as_is = self.options.as_is;
+                    self.parse().and_then(|module| {
+                        let observed = rewriter::observe(module, &plans, loops, as_is, optimiser);
+                        observed.map(Reply::Observed).map_err(|error| (Failure::Rewrite, error.to_string()))
+                    })
+                }
                 Request::Rewrite {
                     plans,
                     as_text,
@@ -95,12 +102,7 @@ impl Session {
     /// Frees the last module on the way: not at once, as the parent may be about to end this
     /// process, but before the next edit of a file has to wait for it.
     fn next_request(&mut self, frames: &Receiver<Vec<u8>>) -> Result<Vec<u8>, mpsc::RecvError> {
-        let patience = if self.options.is_brief {
-            Duration::MAX
-        } else {
-            IDLE
-        };
-        let prompt = frames.recv_timeout(patience);
+        let prompt = frames.recv_timeout(IDLE);
         if prompt != Err(mpsc::RecvTimeoutError::Disconnected) {
             self.module = None;
         }

@@ -1,21 +1,20 @@
 //! The parent's side.
 
 use std::ffi::OsStr;
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
 use loopfacts_facts::FunctionFacts;
-use loopfacts_llvm_api::{Library, is_bitcode, producer_major};
+use loopfacts_llvm_api::{Library, is_bitcode};
 
 use crate::choice::Choices;
 use crate::error::garbled;
 use crate::error::{excerpt, refusal};
-use crate::launch::{self, LARGE_INPUT, tune_heap};
+use crate::heap::tune_heap;
 use crate::process::{Budget, Process};
 use crate::protocol::{Failure, Reply, Request};
-use crate::{Cause, Error, Opened, Options, Version};
+use crate::{Cause, Options, Version};
 
 /// What libLLVM may use on one input before it is stopped. Both grow with the input.
 #[derive(Clone, Copy, Debug)]
@@ -56,13 +55,11 @@ pub struct Worker {
     ceiling: (Option<Duration>, Option<u64>),
     only: Option<[Library; 1]>,
     pub(crate) idle: Vec<Child>,
-    /// A child that has been asked to load this library, and has not answered yet.
-    loading: Option<(Process, PathBuf)>,
 }
 
 pub(crate) struct Child {
     pub process: Process,
-    library: PathBuf,
+    pub library: PathBuf,
     pub version: Version,
     used: bool,
 }
@@ -78,7 +75,6 @@ impl Worker {
             ceiling: (None, None),
             only: None,
             idle: Vec::new(),
-            loading: None,
         }
     }
 
@@ -109,29 +105,6 @@ impl Worker {
         }
     }
 
-    /// Has a child load the likeliest library for an input of that size, and does not wait for it.
-    /// For a small one the child is a copy of this process, if that has no thread yet. A failure
-    /// shows again when a child is needed.
-    pub fn prepare(&mut self, input_bytes: usize) {
-        tune_heap(&mut self.command, input_bytes);
-        let only = self.only.as_ref().map(|[only]| only);
-        if let Some(Library { path, .. }) =
-            only.or_else(|| Choices::installed().for_reading().next())
-        {
-            let forked = (input_bytes <= LARGE_INPUT).then(launch::fork);
-            let launched = forked
-                .filter(Result::is_ok)
-                .unwrap_or_else(|| launch::spawn(&mut self.command));
-            let process = launched.and_then(|launched| Process::new(launched, path));
-            self.loading = process.ok().map(|process| (process, path.clone()));
-        }
-    }
-
-    /// Has the children start to end, which takes them milliseconds. Dropping waits for that.
-    pub fn dismiss(&self) {
-        self.idle.iter().for_each(|child| child.process.kill());
-    }
-
     /// Loads `library` in a child, to learn whether it works and what version it is.
     pub fn probe(&mut self, library: &Library) -> Result<Version, Cause> {
         let child = self.child(library)?;
@@ -140,52 +113,7 @@ impl Worker {
         Ok(version)
     }
 
-    /// Reads and verifies a `.ll` or `.bc` file, and calls `each` with the facts of one function
-    /// after another, in the module's order, while the child works on the next. After an error,
-    /// discard what was delivered.
-    pub fn open(
-        &mut self,
-        path: &Path,
-        options: Options,
-        each: impl FnMut(FunctionFacts),
-    ) -> Result<Opened<'_>, Error> {
-        let input = fs::read(path).map_err(|e| Error {
-            path: path.into(),
-            cause: Cause::Read(e),
-        })?;
-        self.open_bytes(path, input, options, each)
-    }
-
-    /// As [`Self::open`], for IR in memory. `path` names it in errors.
-    pub fn open_bytes(
-        &mut self,
-        path: &Path,
-        input: Vec<u8>,
-        options: Options,
-        mut each: impl FnMut(FunctionFacts),
-    ) -> Result<Opened<'_>, Error> {
-        let producer = producer_major(&input);
-        let (child, target, warnings) = (self.open_with_any(&input, producer, options, &mut each))
-            .map_err(|cause| Error {
-                path: path.into(),
-                cause: cause.in_file(path),
-            })?;
-        let (library, version, path) = (child.library.clone(), child.version, path.into());
-        self.idle.push(child);
-        Ok(Opened {
-            library,
-            version,
-            producer,
-            target,
-            warnings,
-            worker: self,
-            path,
-            input,
-            instrument: false,
-        })
-    }
-
-    fn open_with_any(
+    pub(crate) fn open_with_any(
         &mut self,
         input: &[u8],
         producer: Option<u32>,
@@ -304,12 +232,8 @@ impl Worker {
         {
             return Ok(self.idle.swap_remove(index));
         }
-        let mut process = match (self.loading.take()).filter(|(_, path)| *path == library.path) {
-            Some((process, _)) => process,
-            None => launch::spawn(&mut self.command)
-                .and_then(|launched| Process::new(launched, &library.path))
-                .map_err(Cause::Spawn)?,
-        };
+        let mut process = Process::spawn(&mut self.command).map_err(Cause::Spawn)?;
+        process.send(&Request::Load(library.path.clone().into()));
         match process.receive(self.limits.budget(0))? {
             Reply::Loaded(version) => Ok(Child {
                 process,

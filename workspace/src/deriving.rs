@@ -2,21 +2,19 @@
 
 use super::content::Content;
 use loopfacts_engine::fact_files::folder::Defined;
-use loopfacts_engine::{Error, Pipeline, batch_size};
-use loopfacts_facts::{FunctionFacts, Relation};
+use loopfacts_engine::{Error, Pipeline};
+use loopfacts_facts::Relation;
 use loopfacts_names::Sources;
-use loopfacts_report::changes::Outline;
 use loopfacts_report::model as report;
-use loopfacts_rules::Analysis;
+use loopfacts_rules::{Analysis, Sendable};
 use rustc_hash::FxHashMap;
-use std::{rc::Rc, sync::Arc};
+use std::rc::Rc;
 
 /// The functions of a file, as just read.
 pub(super) struct Reading {
-    pub module: Arc<str>,
     /// Its report quotes text that may change while the facts do not.
     pub is_source: bool,
-    pub functions: Vec<FunctionFacts>,
+    pub functions: Vec<Defined>,
 }
 
 /// The batch that a function was derived in, and its key there.
@@ -27,7 +25,7 @@ pub(super) struct Held<'a> {
     pub function: Defined,
     pub derived: Derived<'a>,
     /// Absent for a function with no cycle.
-    pub shown: Option<(report::Function, Rc<Outline>)>,
+    pub shown: Option<Rc<report::Function>>,
     /// Whether anything about it, a name or position included, changed when its file was last read.
     pub changed: bool,
     hash: u64,
@@ -88,17 +86,12 @@ impl<'a> Deriver<'a> {
         for (
             file,
             Reading {
-                module,
                 is_source,
                 functions,
             },
         ) in readings.into_iter().enumerate()
         {
-            for (position, facts) in functions.into_iter().enumerate() {
-                let function = Defined {
-                    module: module.clone(),
-                    facts,
-                };
+            for (position, function) in functions.into_iter().enumerate() {
                 match old.remove(&name(&function)) {
                     Some(same) if !is_source && same.function.facts == function.facts => {
                         held[file][position] = Some(Held {
@@ -160,21 +153,17 @@ impl<'a> Deriver<'a> {
             .iter()
             .filter(|each| each.function.facts.rows(Relation::NaturalLoop).len() > 0)
             .count();
-        let (limit, mut rows) = (batch_size(self.pipeline), 0);
-        let is_same_batch = |each: &&mut Pending, _: &&mut Pending| {
-            rows = if rows < limit { rows } else { 0 } + each.function.facts.row_count();
-            rows < limit
-        };
-        for batch in missing.chunk_by_mut(is_same_batch) {
-            let functions = batch.iter().map(|each| &each.function.facts);
-            let analysis =
-                self.pipeline
-                    .rules
-                    .analyse(functions, &self.pipeline.settings, &self.wanted);
-            let analysis = Rc::new(analysis.map_err(|error| Error::Rules(error.to_string()))?);
-            (0..)
-                .zip(batch)
-                .for_each(|(key, each)| each.derived = Some((analysis.clone(), key)));
+        if missing.is_empty() {
+            return Ok(0);
+        }
+        let (pipeline, wanted) = (self.pipeline, &self.wanted);
+        let functions = Vec::from_iter(missing.iter().map(|each| ((), &each.function.facts)));
+        let batches = pipeline.each_batch(functions.into_iter(), |batch| {
+            Ok((batch.before..batch.before + batch.functions.len(), Sendable::from(pipeline.analyse(batch.functions, wanted)?)))
+        })?;
+        for (members, analysis) in batches {
+            let analysis = Rc::new(Analysis::from(analysis));
+            (0..).zip(&mut missing[members]).for_each(|(key, each)| each.derived = Some((analysis.clone(), key)));
         }
         Ok(with_loops)
     }
@@ -193,7 +182,7 @@ fn finish<'a>(mut pending: Vec<Pending<'a>>, sources: &Sources) -> Vec<((usize, 
             group[0]
                 .derived
                 .iter()
-                .flat_map(|derived| report::functions_at(&derived.0, members.clone(), sources)),
+                .flat_map(|derived| report::functions(&derived.0, members.clone(), sources)),
         );
     }
     let held = pending.into_iter().zip(reports).filter_map(
@@ -210,9 +199,7 @@ fn finish<'a>(mut pending: Vec<Pending<'a>>, sources: &Sources) -> Vec<((usize, 
             let has_cycle = !report.loops.is_empty()
                 || !report.irreducible.is_empty()
                 || report.skipped.is_some();
-            let shown = has_cycle
-                .then(|| Rc::new(Outline::of(&report)))
-                .map(|outline| (report, outline));
+            let shown = has_cycle.then(|| Rc::new(report));
             Some((
                 place,
                 Held {

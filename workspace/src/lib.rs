@@ -9,7 +9,7 @@ use loopfacts_engine::input::{Input, Stamp};
 use loopfacts_engine::query::{AnswerChange, Catalogue, Member, Query, Standing};
 use loopfacts_engine::{Error, Limits, Pipeline, Value};
 use loopfacts_names::Sources;
-use loopfacts_report::changes::{VerdictChange, compare};
+use loopfacts_report::changes::{Outline, VerdictChange, compare};
 use loopfacts_report::model as report;
 use loopfacts_report::model::{Detail, Module, Report};
 use serde::Serialize;
@@ -49,7 +49,7 @@ struct Tracked<'a> {
 
 impl Tracked<'_> {
     fn shown(&self) -> impl Iterator<Item = &report::Function> {
-        (self.functions.iter()).filter_map(|held| Some(&held.shown.as_ref()?.0))
+        (self.functions.iter()).filter_map(|held| held.shown.as_deref())
     }
 
     fn warnings(&self) -> impl Iterator<Item = String> {
@@ -137,7 +137,7 @@ impl<'a> Workspace<'a> {
         }
         let before: Vec<_> = old
             .iter()
-            .filter_map(|held| Some(held.shown.as_ref()?.1.clone()))
+            .filter_map(|held| held.shown.clone())
             .collect();
         let (indexes, modules): (Vec<usize>, Vec<_>) = read.into_iter().unzip();
         let (held, analysed) = self.deriver.hold(modules, old, &sources)?;
@@ -148,11 +148,12 @@ impl<'a> Workspace<'a> {
             .iter()
             .flat_map(|&index| &self.files[index].functions);
         let after: Vec<_> = after
-            .filter_map(|held| Some(&*held.shown.as_ref()?.1))
+            .filter_map(|held| held.shown.as_deref().map(Outline::of))
             .collect();
         update.changes = compare(
-            &Vec::from_iter(before.iter().map(|outline| &**outline)),
+            &Vec::from_iter(before.iter().map(|function| Outline::of(function))),
             &after,
+            &self.pipeline.analyses,
         );
         update.analysed = analysed;
         update.reused = self
@@ -192,13 +193,14 @@ impl<'a> Workspace<'a> {
             .collect()
     }
 
-    /// What a fresh analysis would give, except that a failing input keeps its last good module.
+    /// What a fresh analysis would give, except that a failing input keeps its last good module,
+    /// and that the optimiser is asked only if the options say so.
     pub fn report(&self) -> Report {
         let modules = self.files.iter().filter_map(|file| {
             let (path, functions) = (file.input.path.clone(), file.shown().cloned().collect());
             Some(Module::new(path, file.module.clone()?, functions))
         });
-        Report::new(modules.collect(), self.all_errors().cloned().collect())
+        Report::new(self.pipeline, modules.collect(), self.all_errors().cloned().collect())
     }
 
     /// The rows of the standing query at that position, in order, with things by name.

@@ -4,8 +4,8 @@ use super::deriving::{Held, Reading};
 use super::{Tracked, Workspace};
 use loopfacts_engine::input::{self, Input, Stamp};
 use loopfacts_engine::paths::real_path;
-use loopfacts_engine::{Error, Functions, Pipeline, Read};
-use loopfacts_facts::FunctionFacts;
+use loopfacts_engine::fact_files::folder::Defined;
+use loopfacts_engine::{Error, Pipeline, Purpose, Read};
 use loopfacts_names::{Language, Sources};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -130,10 +130,10 @@ impl<'a> Workspace<'a> {
         let stale: Vec<_> = stale
             .map(|(index, file)| (index, file.input.clone(), file.stamps.clone()))
             .collect();
-        let which = if self.queries.is_empty() {
-            Functions::WithCycles
+        let purpose = if self.queries.is_empty() {
+            Purpose::Editing
         } else {
-            Functions::All
+            Purpose::Queries
         };
         let (pipeline, unsaved) = (self.pipeline, Vec::from_iter(&self.unsaved));
         let read = |(index, input, stamps): (usize, Input, Vec<(PathBuf, Stamp)>)| {
@@ -144,7 +144,7 @@ impl<'a> Workspace<'a> {
                 .chain([real_path(&input.path)]);
             let stamps: FxHashMap<PathBuf, Stamp> =
                 known.map(|path| (path.clone(), Stamp::of(&path))).collect();
-            (index, stamps, read_file(pipeline, &input, which, &unsaved))
+            (index, stamps, read_file(pipeline, &input, purpose, &unsaved))
         };
         let results: Vec<_> = pipeline
             .threads
@@ -165,16 +165,8 @@ impl<'a> Workspace<'a> {
                         )
                     };
                     (file.stamps, file.error) = (used.into_iter().map(stamp).collect(), None);
-                    let (module, is_source) =
-                        (path.to_string_lossy().into(), Language::of(&path).is_some());
-                    readings.push((
-                        index,
-                        Reading {
-                            module,
-                            is_source,
-                            functions,
-                        },
-                    ));
+                    let is_source = Language::of(&path).is_some();
+                    readings.push((index, Reading { is_source, functions }));
                     file.module = Some(read);
                 }
                 Err(error) => {
@@ -196,9 +188,9 @@ impl<'a> Workspace<'a> {
 fn read_file(
     pipeline: &Pipeline,
     input: &Input,
-    which: Functions,
+    purpose: Purpose,
     unsaved: &[(&PathBuf, &String)],
-) -> Result<(Read, Vec<FunctionFacts>, Vec<PathBuf>), Error> {
+) -> Result<(Read, Vec<Defined>, Vec<PathBuf>), Error> {
     let failed = |error: io::Error| {
         Error::file(
             &input.path,
@@ -221,8 +213,9 @@ fn read_file(
         .map(stand_in)
         .collect::<Result<_, _>>()?;
     let (list, mut functions) = (scratch.path().join("dependencies"), Vec::new());
-    let read = pipeline.read(&input.tracked(&list, &stand_ins), which, |facts| {
-        functions.push(facts)
-    })?;
+    // The input that is read may be a stand-in.
+    let module: std::sync::Arc<str> = input.path.to_string_lossy().into();
+    let each = |function| functions.push(Defined { module: module.clone(), ..function });
+    let read = pipeline.read(&input.tracked(&list, &stand_ins), purpose, each)?;
     Ok((read, functions, input.dependencies(&list)))
 }

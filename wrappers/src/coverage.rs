@@ -7,21 +7,25 @@ use std::io::Write;
 use serde::{Deserialize, Serialize};
 
 use super::process::Error;
-use loopfacts_names::{counted, printable};
+use loopfacts_names::{counted, listed, printable};
 
 /// Names a file that takes the per-module lines in place of stderr.
 const LOG: &str = "LOOPFACTS_LOG";
+const PLACES_IN_A_LINE: usize = 8;
 
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Loops {
     pub seen: usize,
     pub rewritten: usize,
+    /// `FILE:LINE` of the rewritten ones, where there is debug information.
+    pub places: Vec<String>,
 }
 
 impl std::ops::AddAssign for Loops {
     fn add_assign(&mut self, other: Self) {
         self.seen += other.seen;
         self.rewritten += other.rewritten;
+        self.places.extend(other.places);
     }
 }
 
@@ -60,7 +64,11 @@ impl Outcome {
     pub fn report(&self, module: &str) {
         let module = printable(module);
         let line = match self {
-            Self::Covered(loops) => format!("loopfacts: {module}: {loops}\n"),
+            Self::Covered(loops) if loops.places.is_empty() => format!("loopfacts: {module}: {loops}\n"),
+            Self::Covered(loops) => {
+                let places = listed(loops.places.iter().map(String::as_str), PLACES_IN_A_LINE);
+                format!("loopfacts: {module}: {loops}, at {}\n", printable(&places))
+            }
             Self::Skipped(reason) => format!("loopfacts: {module}: not covered: {reason}\n"),
             Self::Failed(cause) => {
                 format!("loopfacts: warning: {module}: kept the original code: {cause}\n")

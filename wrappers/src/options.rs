@@ -7,7 +7,7 @@ use std::path::Path;
 
 use super::process::{Error, at};
 use loopfacts_engine::Options;
-use loopfacts_engine::options::{REWRITES, setting};
+use loopfacts_engine::options::setting;
 
 const AS_IS: &str = "LOOPFACTS_AS_IS";
 const FORCE: &str = "LOOPFACTS_FORCE";
@@ -53,14 +53,7 @@ pub fn with_environment(given: Options) -> Result<Options, Error> {
     if switch(FORCE)? {
         options.settings.insert("force".into(), 1);
     }
-    let only = list(ONLY);
-    if let Some(name) = only.iter().find(|name| !REWRITES.contains(&name.as_str())) {
-        let known = REWRITES.join(", ");
-        return Err(Error::Usage(format!(
-            "{ONLY} names `{name}`; the rewrites are {known}"
-        )));
-    }
-    options.restrict(&only);
+    options.only = list(ONLY);
     for text in list(SET) {
         let parsed = setting(&text).map_err(|cause| Error::Usage(format!("{SET}: {cause}")));
         options.settings.extend([parsed?]);
@@ -70,7 +63,7 @@ pub fn with_environment(given: Options) -> Result<Options, Error> {
 }
 
 /// The variables from which [`with_environment`] gives these options back, in any folder.
-pub fn to_environment(options: &Options) -> Result<[(&'static str, OsString); 4], Error> {
+pub fn to_environment(options: &Options) -> Result<[(&'static str, OsString); 5], Error> {
     let settings = options
         .settings
         .iter()
@@ -81,6 +74,7 @@ pub fn to_environment(options: &Options) -> Result<[(&'static str, OsString); 4]
         .map(|rules| std::path::absolute(rules).map_err(at(rules)));
     Ok([
         (SET, settings.collect::<Vec<_>>().join(",").into()),
+        (ONLY, options.only.join(",").into()),
         (AS_IS, options.as_is.to_string().into()),
         (INSTRUMENT, options.instrument.to_string().into()),
         (RULES, rules.transpose()?.unwrap_or_default().into()),
@@ -90,7 +84,7 @@ pub fn to_environment(options: &Options) -> Result<[(&'static str, OsString); 4]
 /// A digest of everything but the source that decides how a module is rewritten.
 pub fn stamp(options: &Options) -> Result<String, Error> {
     let mut hasher = DefaultHasher::new();
-    (&options.settings, options.instrument, options.as_is).hash(&mut hasher);
+    (&options.settings, &options.only, options.instrument, options.as_is).hash(&mut hasher);
     let program = env::current_exe().map_err(at(Path::new("loopfacts")))?;
     for root in options.rules.iter().chain([&program]) {
         for entry in walkdir::WalkDir::new(root).sort_by_file_name() {

@@ -1,57 +1,52 @@
 //! From a module to its rows, or to the cause of its failure.
 
-use super::dotted;
-use super::evaluator::{Evaluator, Stop};
-use super::pool::{Children, LARGE, Run, Task};
+use super::evaluator::Evaluator;
+use super::run::Run;
+use super::task::dotted;
 use crate::store::{Analysed, Failure, Label, Module, ModuleId, Packed};
 use crate::summary;
-use loopfacts_engine::{Error, batch_size};
-use loopfacts_extractors::spirv;
+use loopfacts_engine::{Batch, Batches, Error, Purpose, Read};
 use loopfacts_facts::FunctionFacts;
 use loopfacts_names::Sources;
-use loopfacts_worker::{Cause, Worker};
+use loopfacts_worker::Cause;
+use rayon::Scope;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
+
+/// After a module of more bytes, a worker would keep much memory.
+const LARGE: usize = 2 << 20;
 
 pub(super) struct Unread {
     pub id: ModuleId,
     pub label: Label,
     pub bytes: Vec<u8>,
-    pub is_spirv: bool,
-}
-
-/// Consecutive functions of a module.
-pub(super) struct Batch {
-    job: Arc<Job>,
-    /// How many came before.
-    before: u32,
-    functions: Vec<FunctionFacts>,
 }
 
 /// A module that is being analysed. Whoever lets go of it last passes on the result.
-struct Job {
+struct Job<'r> {
+    run: &'r Run<'r>,
     id: ModuleId,
     label: Label,
     bytes: usize,
     began: Instant,
-    sources: Sources,
     gathered: Mutex<Gathered>,
 }
 
 #[derive(Default)]
 struct Gathered {
-    batches: Vec<(u32, Vec<Packed>)>,
+    batches: Vec<(usize, Vec<Packed>)>,
     held_bytes: u64,
     failure: Option<Failure>,
     read: Read,
 }
 
-#[derive(Default)]
-struct Read {
-    ir: &'static str,
-    target: String,
-    llvm_version: Option<String>,
+impl Drop for Job<'_> {
+    fn drop(&mut self) {
+        if !self.run.has_failed() && !std::thread::panicking() {
+            self.run.check(self.run.pass_on(self));
+        }
+    }
 }
 
 /// A panic is a bug, and still costs only one module.
@@ -68,99 +63,28 @@ fn plain(cause: impl ToString) -> Failure {
     }
 }
 
-impl Run<'_> {
-    pub(super) fn read_module(&self, module: Unread, children: &mut Children) {
-        let Children { worker, evaluator } = children;
-        let job = Arc::new(Job {
-            id: module.id,
-            label: module.label.clone(),
-            bytes: module.bytes.len(),
-            began: Instant::now(),
-            sources: Sources::default(),
-            gathered: Mutex::default(),
+impl<'r> Run<'r> {
+    pub(super) fn read_module(&'r self, scope: &Scope<'r>, Unread { id, label, bytes }: Unread) {
+        let (pipeline, allowance) = (self.indexing.pipeline, self.indexing.allowance);
+        let job = Arc::new(Job { run: self, id, label, bytes: bytes.len(), began: Instant::now(), gathered: Mutex::default() });
+        let shared = job.clone();
+        let batches = Batches::new(pipeline, scope, move |batch| self.analyse(&shared, batch));
+        let idle = self.idle_workers.lock().unwrap().pop();
+        let mut worker = idle.unwrap_or_else(|| pipeline.worker().with_ceiling(Some(allowance.time), allowance.memory));
+        let outcome = guarded(|| {
+            let opened = pipeline.extract(&mut worker, Path::new(job.label.path.trim_end_matches(')')), bytes, Purpose::Queries, |facts| batches.add((), facts));
+            opened.map(|opened| opened.read()).map_err(|cause| self.failure(cause))
         });
-        let batch = |before| Batch {
-            job: job.clone(),
-            before,
-            functions: Vec::new(),
-        };
-        let (mut filling, mut facts) = (batch(0), 0);
-        let each = |function: FunctionFacts| {
-            facts += function.row_count();
-            filling.functions.push(function);
-            if facts >= batch_size(self.indexing.pipeline) {
-                let next = batch(filling.before + filling.functions.len() as u32);
-                let full = Task::Batch(std::mem::replace(&mut filling, next));
-                if let Some(Task::Batch(own)) = self.offer(full) {
-                    self.analyse(own, evaluator);
-                }
-                facts = 0;
-            }
-        };
-        let outcome = guarded(|| self.extract(module, worker, each));
-        if job.bytes as u64 > LARGE || outcome.is_err() {
-            // The child would keep the memory that it took.
-            *worker = self.new_worker();
+        let reusable = Some(worker).filter(|_| job.bytes <= LARGE && outcome.is_ok());
+        self.idle_workers.lock().unwrap().extend(reusable);
+        for warning in outcome.iter().flat_map(|read| &read.warnings) {
+            (self.indexing.notify)(&format!("{}: {warning}", job.label.path));
         }
-        let mut gathered = job.gathered.lock().unwrap();
-        match outcome {
-            Ok(read) => gathered.read = read,
-            Err(failure) => gathered.failure = Some(failure),
+        match (outcome, &mut *job.gathered.lock().unwrap()) {
+            (Ok(read), gathered) => gathered.read = read,
+            (Err(failure), gathered) => gathered.failure = Some(failure),
         }
-        drop(gathered);
-        drop(job);
-        self.analyse(filling, evaluator);
-    }
-
-    fn extract(
-        &self,
-        Unread {
-            label,
-            bytes,
-            is_spirv,
-            ..
-        }: Unread,
-        worker: &mut Worker,
-        each: impl FnMut(FunctionFacts),
-    ) -> Result<Read, Failure> {
-        let (as_is, cycles_only) = (self.indexing.pipeline.options.as_is, false);
-        let limits = Some(self.indexing.pipeline.size_limits);
-        if is_spirv {
-            let module = spirv::Module::read(&bytes).map_err(plain)?;
-            spirv::extract(
-                &module,
-                spirv::Options {
-                    as_is,
-                    cycles_only,
-                    limits,
-                },
-                each,
-            );
-            return Ok(Read {
-                ir: "spirv",
-                target: module.target(),
-                llvm_version: None,
-            });
-        }
-        let options = loopfacts_worker::Options {
-            as_is,
-            limits,
-            ..Default::default()
-        };
-        match worker.open_bytes(Path::new(&label.path), bytes, options, each) {
-            Ok(opened) => {
-                for warning in &opened.warnings {
-                    (self.indexing.notify)(&format!("{}: {warning}", label.path));
-                }
-                let llvm_version = Some(dotted(opened.version));
-                Ok(Read {
-                    ir: "llvm",
-                    target: opened.target,
-                    llvm_version,
-                })
-            }
-            Err(error) => Err(self.failure(error.cause)),
-        }
+        batches.finish();
     }
 
     fn failure(&self, cause: Cause) -> Failure {
@@ -175,54 +99,42 @@ impl Run<'_> {
         }
     }
 
-    pub(super) fn analyse(
-        &self,
-        Batch {
-            job,
-            before,
-            functions,
-        }: Batch,
-        evaluator: &mut Evaluator,
-    ) {
-        let allowance = self.indexing.allowance;
-        let is_wanted = job.gathered.lock().unwrap().failure.is_none() && !self.has_failed();
-        if is_wanted && !functions.is_empty() {
-            let (place, deadline) = ((job.id, before), job.began + allowance.time);
-            let outcome = match self.indexing.pipeline.options.profile {
-                // Its counters are in this process.
-                Some(_) => (self.layout.guarded_batch(place, &functions, &job.sources))
-                    .map_err(Stop::Failed),
-                None => evaluator.batch(place, &functions, deadline),
-            };
-            let late = || Some(self.failure(Cause::TimeLimit(allowance.time)));
-            let mut gathered = job.gathered.lock().unwrap();
-            let failure = match outcome {
-                Err(Stop::Failed(cause)) => Some(plain(cause)),
-                Err(Stop::Late) => late(),
-                Ok(_) if Instant::now() > deadline => late(),
-                Ok(tables) => {
-                    gathered.held_bytes += tables.iter().map(Packed::bytes).sum::<usize>() as u64;
-                    gathered.batches.push((before, tables));
-                    let passed = allowance.memory.filter(|&most| gathered.held_bytes > most);
-                    passed.map(|most| self.failure(Cause::MemoryLimit(most)))
-                }
-            };
-            gathered.failure = gathered.failure.take().or(failure);
+    fn evaluate(&self, job: &Job, Batch { before, functions, .. }: Batch<(), FunctionFacts>) -> Result<Vec<Packed>, Failure> {
+        let (pipeline, place) = (self.indexing.pipeline, (job.id, before as u32));
+        // The profile's counters are in this process.
+        if pipeline.options.profile.is_some() {
+            return (self.layout.guarded_batch(place, &functions, &Sources::default())).map_err(plain);
         }
-        drop(functions);
-        if let Some(job) = Arc::into_inner(job).filter(|_| !self.has_failed()) {
-            self.check(self.pass_on(job));
-        }
+        let idle = self.idle_evaluators.lock().unwrap().pop();
+        let mut evaluator = idle.map_or_else(|| Evaluator::start(pipeline), Ok).map_err(plain)?;
+        let answer = evaluator.batch(place, &functions, (job.began, self.indexing.allowance.time));
+        let tables = answer.map_err(|cause| self.failure(cause))?.map_err(plain)?;
+        self.idle_evaluators.lock().unwrap().push(evaluator);
+        Ok(tables)
     }
 
-    fn pass_on(&self, job: Job) -> Result<(), Error> {
-        let Gathered {
-            mut batches,
-            failure,
-            read,
-            ..
-        } = job.gathered.into_inner().unwrap();
-        drop(job.sources);
+    fn analyse(&self, job: &Job, batch: Batch<(), FunctionFacts>) {
+        if job.gathered.lock().unwrap().failure.is_some() || self.has_failed() || batch.functions.is_empty() {
+            return;
+        }
+        let (allowance, before) = (self.indexing.allowance, batch.before);
+        let outcome = guarded(|| self.evaluate(job, batch));
+        let mut gathered = job.gathered.lock().unwrap();
+        let failure = match outcome {
+            Err(failure) => Some(failure),
+            Ok(_) if job.began.elapsed() > allowance.time => Some(self.failure(Cause::TimeLimit(allowance.time))),
+            Ok(tables) => {
+                gathered.held_bytes += tables.iter().map(Packed::bytes).sum::<usize>() as u64;
+                gathered.batches.push((before, tables));
+                let passed = allowance.memory.filter(|&most| gathered.held_bytes > most);
+                passed.map(|most| self.failure(Cause::MemoryLimit(most)))
+            }
+        };
+        gathered.failure = gathered.failure.take().or(failure);
+    }
+
+    fn pass_on(&self, job: &Job) -> Result<(), Error> {
+        let Gathered { mut batches, failure, read, .. } = std::mem::take(&mut *job.gathered.lock().unwrap());
         if let Some(failure) = failure {
             return self.pending.add_failure(job.id, failure);
         }
@@ -234,7 +146,7 @@ impl Run<'_> {
         own[summary::MODULES].push([
             read.ir.into(),
             (*read.target).into(),
-            read.llvm_version.as_deref().into(),
+            read.llvm_version.map(dotted).as_deref().into(),
             job.bytes.into(),
             functions.into(),
             loops.into(),
@@ -243,7 +155,7 @@ impl Run<'_> {
         let (functions, loops) = (functions as u32, loops as u32);
         let module = Module {
             id: job.id,
-            label: job.label,
+            label: job.label.clone(),
             functions,
             loops,
         };

@@ -5,14 +5,17 @@ use crate::store::{ModuleId, Packed, Recipe};
 use loopfacts_engine::{Options, Pipeline};
 use loopfacts_facts::FunctionFacts;
 use loopfacts_names::Sources;
+use loopfacts_worker::{Budget, Cause, Process, encode, read_frame, write_frame};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use std::collections::BTreeMap;
 use std::ffi::OsString;
-use std::io::{self, Read, Write};
-use std::process::{self, Child, Command, Stdio};
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::io::{self, Write};
+use std::process::{self, Command};
+use std::sync::mpsc::{self, Receiver};
 use std::thread;
-use std::time::Instant;
+use std::time::{Duration, Instant};
+
+const STACK: usize = 64 << 20;
 
 /// As the first argument, it makes the program such a child.
 const ARGUMENT: &str = "--loopfacts-evaluator";
@@ -30,92 +33,30 @@ struct Setup {
 type Place = (ModuleId, u32);
 type Answer = Result<Vec<Packed>, String>;
 
-pub(super) enum Stop {
-    Late,
-    Failed(String),
-}
+pub(super) struct Evaluator(Process);
 
-/// One thread's handle. It starts a child when it needs one.
-pub(super) struct Evaluator<'a> {
-    pipeline: &'a Pipeline,
-    running: Option<Running>,
-}
-
-/// Each pipe has a thread, so that no state of the child can block the caller.
-struct Running {
-    child: Child,
-    requests: Sender<Vec<u8>>,
-    answers: Receiver<Vec<u8>>,
-}
-
-impl<'a> Evaluator<'a> {
-    /// The child loads its rules while the first module is being read.
-    pub fn new(pipeline: &'a Pipeline) -> Self {
-        let running = Running::start(pipeline).ok();
-        Self { pipeline, running }
-    }
-
-    /// As [`Layout::guarded_batch`], but it gives up at `deadline`.
-    pub fn batch(
-        &mut self,
-        place: Place,
-        functions: &[FunctionFacts],
-        deadline: Instant,
-    ) -> Result<Vec<Packed>, Stop> {
-        let left = (deadline.checked_duration_since(Instant::now())).ok_or(Stop::Late)?;
-        let running = (self.running.take()).map_or_else(|| Running::start(self.pipeline), Ok);
-        let mut running =
-            running.map_err(|error| Stop::Failed(format!("cannot start a process: {error}")))?;
-        running.requests.send(encode(&(place, functions))).ok();
-        match running.answers.recv_timeout(left) {
-            Ok(answer) => {
-                self.running = Some(running);
-                decode::<Answer>(&answer).flatten().map_err(Stop::Failed)
-            }
-            Err(RecvTimeoutError::Timeout) => Err(Stop::Late),
-            Err(RecvTimeoutError::Disconnected) => {
-                let status = running.child.wait();
-                loopfacts_worker::stop_if_interrupted();
-                let status = status.map_or_else(|e| e.to_string(), |status| status.to_string());
-                Err(Stop::Failed(format!("the rules crashed on it ({status})")))
-            }
-        }
-    }
-}
-
-impl Running {
-    fn start(pipeline: &Pipeline) -> io::Result<Self> {
-        let mut command = Command::new(&pipeline.worker_program);
-        command.arg(ARGUMENT).stderr(Stdio::null());
-        let mut child = (command.stdin(Stdio::piped()).stdout(Stdio::piped())).spawn()?;
-        let (mut stdin, mut stdout) = (child.stdin.take())
-            .zip(child.stdout.take())
-            .expect("both are piped");
-        let ((requests, outgoing), (incoming, answers)) = (mpsc::channel(), mpsc::channel());
-        let running = Self {
-            child,
-            requests,
-            answers,
-        };
+impl Evaluator {
+    pub fn start(pipeline: &Pipeline) -> Result<Self, Cause> {
+        let process = Process::spawn(Command::new(&pipeline.worker_program).arg(ARGUMENT)).map_err(Cause::Spawn)?;
         let options = &pipeline.options;
-        let setup = Setup {
+        process.send(&Setup {
             rules: options.rules.clone().map(Into::into),
             rule_hash: Recipe::rule_hash(pipeline),
             as_is: options.as_is,
             settings: options.settings.clone(),
-        };
-        running.requests.send(encode(&setup)).ok();
-        thread::Builder::new()
-            .spawn(move || (outgoing.iter()).try_for_each(|each| send(&mut stdin, &each)))?;
-        thread::Builder::new().spawn(move || forward(&mut stdout, &incoming))?;
-        Ok(running)
+        });
+        Ok(Self(process))
     }
-}
 
-impl Drop for Running {
-    fn drop(&mut self) {
-        self.child.kill().ok();
-        self.child.wait().ok();
+    /// As [`Layout::guarded_batch`], but it gives up when `time` has passed since the module began.
+    /// After an error it is of no more use.
+    pub fn batch(&mut self, place: Place, functions: &[FunctionFacts], time: (Instant, Duration)) -> Result<Answer, Cause> {
+        self.0.send(&(place, functions));
+        match self.0.receive(Budget { silence: Duration::MAX, memory: 0, time: Some(time) }) {
+            Err(Cause::Crashed { status, .. }) => Ok(Err(format!("the rules crashed on it ({status})"))),
+            Err(Cause::OutOfMemory(_)) => Ok(Err("the rules ran out of memory".into())),
+            other => other,
+        }
     }
 }
 
@@ -132,7 +73,7 @@ pub fn serve_if_evaluator() {
 /// The child's `main`. It ends when its input closes, even in the middle of a batch.
 fn serve() -> ! {
     let (incoming, requests) = mpsc::channel();
-    let answering = thread::Builder::new().stack_size(super::pool::STACK);
+    let answering = thread::Builder::new().stack_size(STACK);
     let started = answering.spawn(move || {
         loopfacts_worker::widen_heap();
         if let Err(cause) = loopfacts_engine::error::catching(|| answer_all(&requests)).flatten() {
@@ -141,7 +82,8 @@ fn serve() -> ! {
         }
     });
     if started.is_ok() {
-        forward(&mut io::stdin().lock(), &incoming);
+        let mut input = io::stdin().lock();
+        while read_frame(&mut input).is_ok_and(|frame| incoming.send(frame).is_ok()) {}
     }
     process::exit(0)
 }
@@ -168,31 +110,11 @@ fn answer_all(requests: &Receiver<Vec<u8>>) -> Result<(), String> {
     Ok(())
 }
 
-fn encode(message: &impl Serialize) -> Vec<u8> {
-    postcard::to_stdvec(message).expect("it is plain data")
-}
-
 fn decode<T: DeserializeOwned>(message: &[u8]) -> Result<T, String> {
     postcard::from_bytes(message).map_err(|error| format!("a message was garbled: {error}"))
 }
 
 fn reply(message: &[u8]) -> io::Result<()> {
-    send(&mut io::stdout().lock(), message)
-}
-
-fn send(pipe: &mut impl Write, message: &[u8]) -> io::Result<()> {
-    pipe.write_all(&(message.len() as u64).to_le_bytes())?;
-    pipe.write_all(message)?;
-    pipe.flush()
-}
-
-/// Passes on each message until either side closes.
-fn forward(pipe: &mut impl Read, to: &Sender<Vec<u8>>) -> Option<()> {
-    loop {
-        let (mut length, mut message) = ([0; 8], Vec::new());
-        pipe.read_exact(&mut length).ok()?;
-        let length = u64::from_le_bytes(length);
-        let read = pipe.take(length).read_to_end(&mut message).ok()?;
-        to.send((read as u64 == length).then_some(message)?).ok()?;
-    }
+    let mut out = io::stdout().lock();
+    write_frame(&mut out, message).and_then(|()| out.flush())
 }

@@ -1,6 +1,6 @@
 //! Brings a store up to date with some inputs.
 //!
-//! `walk` lists the files, and those that have changed go to the `pool` of threads. There `reading`
+//! `walk` lists the files, and those that have changed go to the threads of a `run`. There `reading`
 //! gets the modules of a file, `analysing` splits each into batches of functions, `rows` turns those
 //! into rows in an `evaluator` process, and `pending` gathers whole modules into commits.
 
@@ -9,51 +9,25 @@ mod archive;
 mod evaluator;
 mod identity;
 mod pending;
-mod pool;
 mod reading;
 mod rows;
+mod run;
 mod stamp;
+mod task;
 mod walk;
 
-use super::store::{Entry, File, Mending, Recipe, State, Writer};
-use super::{Store, agree, hash};
+use super::store::{Entry, File, Recipe, State, Writer};
+use super::{Store, agree};
 pub use evaluator::serve_if_evaluator;
 use loopfacts_datalog::Cluster;
-use loopfacts_engine::{Error, Pipeline};
+use loopfacts_engine::Error;
 pub(super) use rows::LOOP_SITE;
 use rustc_hash::FxHashSet;
 use std::cmp::Reverse;
-use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::path::Path;
+use task::dotted;
+pub use task::{Allowance, Indexing, Shard};
 use walk::{Found, Listing};
-
-/// What one module may take.
-#[derive(Clone, Copy)]
-pub struct Allowance {
-    pub time: Duration,
-    /// Bytes. Without it, the limit grows with the module.
-    pub memory: Option<u64>,
-}
-
-/// One of several writers that divide the files among them.
-#[derive(Clone, Copy)]
-pub struct Shard {
-    pub index: u64,
-    pub count: u64,
-}
-
-pub struct Indexing<'a> {
-    pub pipeline: &'a Pipeline,
-    pub store: &'a Path,
-    pub inputs: &'a [PathBuf],
-    pub allowance: Allowance,
-    pub shard: Option<Shard>,
-    pub mending: Mending,
-    /// Also drop the files of earlier inputs that are not among these.
-    pub prune: bool,
-    /// Gives the user a warning at once.
-    pub notify: &'a (dyn Fn(&str) + Sync),
-}
 
 /// What a run did with its share of the files.
 #[derive(Default)]
@@ -66,40 +40,6 @@ pub struct Outcome {
     /// In the whole store.
     pub modules: usize,
     pub loops: usize,
-}
-
-impl Allowance {
-    /// As a failure records it.
-    fn limits(self) -> (u64, Option<u64>) {
-        (self.time.as_millis() as u64, self.memory)
-    }
-}
-
-impl Recipe {
-    fn rule_hash(pipeline: &Pipeline) -> String {
-        let texts = pipeline.rules.sources().iter().map(|source| &*source.text);
-        let mut hashes = Vec::from_iter(texts.map(|text| hash(text.as_bytes()).to_le_bytes()));
-        hashes.sort_unstable();
-        format!("{:016x}", hash(hashes.as_flattened()))
-    }
-
-    pub(super) fn of(pipeline: &Pipeline, llvm_version: String) -> Self {
-        let stage = match pipeline.options.as_is {
-            true => "as-is",
-            false => "normalised",
-        };
-        Self {
-            loopfacts_version: env!("CARGO_PKG_VERSION").into(),
-            rule_hash: Self::rule_hash(pipeline),
-            llvm_version,
-            stage: stage.into(),
-            settings: pipeline.options.settings.clone(),
-        }
-    }
-}
-
-fn dotted([major, minor, patch]: loopfacts_worker::Version) -> String {
-    format!("{major}.{minor}.{patch}")
 }
 
 impl Indexing<'_> {
@@ -141,8 +81,7 @@ impl Indexing<'_> {
         };
         (outcome.files, outcome.unchanged) = (own.len(), own.len() - changed.len());
         let pending = pending::Pending::new(&writer, entry);
-        let run = pool::Run::new(self, &layout, &pending, settled);
-        outcome.errors = run.read_all(changed)?;
+        outcome.errors = run::Run::new(self, &layout, &pending, settled).read_all(changed)?;
         outcome.analysed = pending.finish()?;
         if let Some(cluster) = &mut cluster {
             // Each then sees all the commits.

@@ -1,17 +1,15 @@
 //! From a file to its modules.
 
 use super::analysing::Unread;
-use super::pool::{Children, Run, Task};
+use super::run::Run;
 use super::walk::Found;
 use super::{archive, stamp};
 use crate::hash;
 use crate::store::{File, Member, ModuleId};
 use loopfacts_engine::Error;
-use loopfacts_engine::input::{self, Input, Purpose};
-use loopfacts_engine::paths::is_named_spirv;
-use loopfacts_extractors::spirv;
+use loopfacts_engine::input::{self, Input};
+use rayon::Scope;
 use loopfacts_worker::Temporary;
-use std::path::Path;
 use std::sync::Arc;
 use std::time::SystemTime;
 use std::{fs, io};
@@ -37,8 +35,26 @@ fn is_unreadable(input: &Input) -> bool {
     fs::metadata(path).map_or(true, |file| file.is_file() && read().is_err())
 }
 
-impl Run<'_> {
-    pub(super) fn read_file(&self, found: &Found, children: &mut Children) {
+impl<'r> Run<'r> {
+    /// A thread takes a new file only when no batch is waiting, so few modules are in memory at once.
+    pub(super) fn read_all(&'r self, files: Vec<&'r Found>) -> Result<Vec<Error>, Error> {
+        let pipeline = self.indexing.pipeline;
+        pipeline.progress.set_length(files.iter().map(|file| file.size).sum());
+        pipeline.progress.reset_eta();
+        pipeline.threads.in_place_scope(|scope| {
+            for file in files {
+                scope.spawn(move |scope| {
+                    if !self.has_failed() {
+                        self.read_file(scope, file)
+                    }
+                });
+            }
+        });
+        let errors = std::mem::take(&mut *self.errors.lock().unwrap());
+        self.failure.get().cloned().map_or(Ok(errors), Err)
+    }
+
+    fn read_file(&'r self, scope: &Scope<'r>, found: &Found) {
         let (path, began) = (&found.input.path, SystemTime::now());
         let pipeline = self.indexing.pipeline;
         let mut file = File {
@@ -55,8 +71,8 @@ impl Run<'_> {
             Some(kind) => (kind.read(path, &mut |name, bytes| {
                 let step = (bytes.len() as u64).min(found.size - counted);
                 let module = self.claim(&mut file, Some(name), bytes);
-                if let Some(Task::Member(own)) = module.and_then(|m| self.offer(Task::Member(m))) {
-                    self.read_module(own, children);
+                if let Some(module) = module {
+                    pipeline.share(scope, move |scope| self.read_module(scope, module));
                 }
                 counted += step;
                 pipeline.progress.inc(step);
@@ -87,7 +103,7 @@ impl Run<'_> {
             _ => self.check(self.pending.add_file(&found.key, file)),
         }
         if let Some(module) = unread {
-            self.read_module(module, children);
+            self.read_module(scope, module);
         }
         pipeline.progress.inc(found.size - counted);
     }
@@ -95,7 +111,7 @@ impl Run<'_> {
     /// The module that a file is, or that its compiler makes of it and its `headers`.
     fn contents(&self, found: &Found, headers: &mut Vec<Arc<str>>) -> Result<Vec<u8>, String> {
         let flags = &self.indexing.pipeline.options.compiler_flags;
-        let read = |input| input::read(input, Purpose::Analyze, flags).map_err(cause_of);
+        let read = |input| input::read(input, flags).map_err(cause_of);
         if found.is_crate || found.input.language().is_none() {
             return read(&found.input);
         }
@@ -112,8 +128,6 @@ impl Run<'_> {
     /// Lists a module in its file, and gives it back unless it is stored or being analysed.
     fn claim(&self, file: &mut File, name: Option<String>, bytes: Vec<u8>) -> Option<Unread> {
         let id = (hash(&bytes) >> 2) as ModuleId;
-        let named = Path::new(name.as_deref().unwrap_or(&file.label.path));
-        let is_spirv = spirv::is_spirv(&bytes) || is_named_spirv(named);
         let label = file.label.of_member(name.as_deref());
         file.members.push(Member { name, module: id });
         // Another shard may have stored it since this run began.
@@ -123,7 +137,6 @@ impl Run<'_> {
             id,
             label,
             bytes,
-            is_spirv,
         })
     }
 }

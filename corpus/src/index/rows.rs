@@ -72,7 +72,7 @@ impl<'a> Layout<'a> {
             }
         };
         let mut wanted = pipeline.relations(&Detail::Verdicts.relations());
-        let (mut tables, mut relations) = (summary::tables(), Vec::new());
+        let (mut tables, mut relations) = (summary::tables(&pipeline.analyses), Vec::new());
         for entry in Catalogue::new(program).0 {
             let is_constant = match entry.origin {
                 Origin::Derived(index) if is_constant(&entry, index) => true,
@@ -144,10 +144,7 @@ impl<'a> Layout<'a> {
         functions: &[FunctionFacts],
         sources: &Sources,
     ) -> Result<Vec<Packed>, String> {
-        let Pipeline {
-            rules, settings, ..
-        } = self.pipeline;
-        let analysis = rules.analyse(functions, settings, &self.wanted);
+        let analysis = self.pipeline.analyse(functions, &self.wanted);
         let mut analysis = analysis.map_err(|error| error.to_string())?;
         let (first, mut tables) = (module + Thing(0).in_function(before), self.empty());
         summarise(&analysis, functions, first, sources, &mut tables);
@@ -207,9 +204,10 @@ fn summarise(
     sources: &Sources,
     tables: &mut [Packed],
 ) {
+    let analyses = analysis.declared();
     let has_loops = |facts: &FunctionFacts| facts.rows(Relation::NaturalLoop).len() > 0;
     let with_loops = (0..).zip(functions).filter(|(_, facts)| has_loops(facts));
-    let mut reports = report::functions_at(analysis, with_loops, sources).into_iter();
+    let mut reports = report::functions(analysis, with_loops, sources).into_iter();
     for (key, facts) in (0..).zip(functions) {
         let (function, hash) = (first + Thing(0).in_function(key), function_hash(facts));
         let report = has_loops(facts).then(|| reports.next()).flatten();
@@ -227,7 +225,7 @@ fn summarise(
         let Some(report) = report else { continue };
         for (row, each) in facts.rows(Relation::NaturalLoop).zip(&report.loops) {
             let (id, hash) = (function + row[0], loop_hash(hash, row[0]));
-            summary::add_loop(tables, LoopKeys { id, function, hash }, &report, each);
+            summary::add_loop(tables, LoopKeys { id, function, hash }, &report, each, &analyses);
         }
     }
 }

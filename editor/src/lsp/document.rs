@@ -1,26 +1,28 @@
 //! An open file, and what the editor is told about it.
 
+use super::diagnostic::{ERROR, diagnostic, range};
 use super::loops::{self, Shown};
 use super::rule_files;
 use loopfacts_engine::input::Input;
 use loopfacts_engine::paths::{DATABASE, MANIFEST, real_path};
 use loopfacts_engine::{Error, Pipeline};
-use loopfacts_names::Language;
+use loopfacts_names::{Language, is_header, suffix};
 use loopfacts_report::model::Detail;
 use loopfacts_workspace::Workspace;
 use serde_json::{Value, json};
+use std::collections::BTreeMap;
 use std::fs;
-use std::ops::{Range, RangeInclusive};
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use url::Url;
 
-pub(super) const ERROR: u8 = 1;
-pub(super) const INFORMATION: u8 = 3;
+/// How many of the sources that include a header are compiled for its loops.
+const MOST_INCLUDERS: usize = 3;
 
 pub(super) struct Document<'a> {
     pipeline: &'a Pipeline,
     workspace: Workspace<'a>,
-    path: PathBuf,
+    pub path: PathBuf,
     text: String,
     /// From the last analysis that succeeded.
     loops: Vec<Shown>,
@@ -29,25 +31,11 @@ pub(super) struct Document<'a> {
     pub is_unpublished: bool,
 }
 
-/// Bytes of a line, which counts from 0, as the protocol has them: in UTF-16 units.
-pub(super) fn range(text: &str, line: usize, bytes: Range<usize>) -> Value {
-    range_in_line(text.lines().nth(line).unwrap_or_default(), line, bytes)
-}
-
-pub(super) fn range_in_line(content: &str, line: usize, bytes: Range<usize>) -> Value {
-    let position = |byte| json!({"line": line, "character": content[..content.floor_char_boundary(byte)].encode_utf16().count()});
-    json!({"start": position(bytes.start), "end": position(bytes.end)})
-}
-
-pub(super) fn diagnostic(range: Value, severity: u8, message: &str) -> Value {
-    json!({"range": range, "severity": severity, "source": "loopfacts", "message": message})
-}
-
 impl<'a> Document<'a> {
     /// `None` unless it is a file of a kind that we read.
     pub fn open(pipeline: &'a Pipeline, uri: &str, text: &str) -> Option<Self> {
         let path = real_path(&Url::parse(uri).ok()?.to_file_path().ok()?);
-        (Language::of(&path).is_some() || path.extension().is_some_and(|e| e == "ll" || e == "dl"))
+        (Language::of(&path).is_some() || is_header(&path) || matches!(&*suffix(&path), "ll" | "dl"))
             .then(|| Self {
                 pipeline,
                 workspace: Workspace::new(pipeline, Vec::new(), Detail::Verdicts),
@@ -64,24 +52,26 @@ impl<'a> Document<'a> {
         (self.text, self.is_stale) = (text.to_owned(), true);
     }
 
-    pub fn analyse(&mut self) {
+    /// Its path and text, unless that is saved. Only clang can be told to read other text under a file's own name.
+    pub fn unsaved(&self) -> (PathBuf, Option<String>) {
+        let is_saved = fs::read(&self.path).is_ok_and(|bytes| bytes == self.text.as_bytes());
+        let is_usable = Language::of(&self.path).is_none_or(Language::uses_clang) && suffix(&self.path) != "dl";
+        (self.path.clone(), (is_usable && !is_saved).then(|| self.text.clone()))
+    }
+
+    pub fn reads(&self, path: &Path) -> bool {
+        self.workspace.dependencies().any(|each| each == path)
+    }
+
+    /// `unsaved` has an entry for each file that is or was open.
+    pub fn analyse(&mut self, unsaved: &BTreeMap<PathBuf, Option<String>>) {
         (self.is_stale, self.is_unpublished) = (false, true);
-        if self
-            .path
-            .extension()
-            .is_some_and(|extension| extension == "dl")
-        {
+        if suffix(&self.path) == "dl" {
             self.problems = rule_files::diagnostics(self.pipeline, &self.path, &self.text);
             return;
         }
-        let is_saved = fs::read(&self.path).is_ok_and(|bytes| bytes == self.text.as_bytes());
-        let unsaved = (!is_saved).then(|| self.text.clone());
-        // Only clang can be told to read other text under a file's own name.
-        if matches!(
-            Language::of(&self.path),
-            None | Some(Language::C | Language::Cpp)
-        ) {
-            self.workspace.set_unsaved(&self.path, unsaved);
+        for (path, text) in unsaved {
+            self.workspace.set_unsaved(path, text.clone());
         }
         let (files, errors) = self.inputs();
         let errors = self
@@ -90,7 +80,9 @@ impl<'a> Document<'a> {
             .map_or_else(|error| vec![error], |update| update.errors);
         self.problems = errors.iter().map(|error| self.failure(error)).collect();
         if errors.is_empty() {
-            self.loops = loops::shown(self.workspace.functions(), &self.path, &self.text);
+            let saved = || String::from_utf8_lossy(&fs::read(&self.path).unwrap_or_default()).into_owned();
+            let analysed = unsaved.get(&self.path).cloned().flatten().unwrap_or_else(saved);
+            self.loops = loops::shown(self.workspace.functions(), &self.path, &analysed, &self.pipeline.analyses);
         }
     }
 
@@ -99,7 +91,7 @@ impl<'a> Document<'a> {
         let is_rust = Language::of(&self.path) == Some(Language::Rust);
         let names: &[&str] = match Language::of(&self.path) {
             Some(Language::Rust) => &[MANIFEST],
-            Some(Language::C | Language::Cpp) => &[DATABASE, "build/compile_commands.json"],
+            language if language.map_or(is_header(&self.path), Language::uses_clang) => &[DATABASE, "build/compile_commands.json"],
             _ => &[],
         };
         let candidates = self
@@ -109,6 +101,9 @@ impl<'a> Document<'a> {
             .flat_map(|folder| names.iter().map(|name| folder.join(name)));
         let project = candidates.into_iter().find(|file| file.is_file());
         let (mut files, errors) = self.workspace.list(project.as_slice());
+        if is_header(&self.path) {
+            return (self.includers(files), errors);
+        }
         let holds = |file: &Input| {
             file.path == self.path
                 || is_rust
@@ -122,6 +117,28 @@ impl<'a> Document<'a> {
             files.push(Input::file(&self.path));
         }
         (files, errors)
+    }
+
+    /// Sources that name this header: of its project, or else of its folder.
+    fn includers(&self, mut sources: Vec<Input>) -> Vec<Input> {
+        if sources.is_empty() {
+            let neighbours = fs::read_dir(self.path.with_file_name("")).into_iter().flatten().flatten();
+            sources.extend(neighbours.map(|entry| Input::file(entry.path())));
+            sources.sort_by(|one, other| one.path.cmp(&other.path));
+        }
+        let name = self.path.file_name().unwrap_or_default().to_string_lossy();
+        let includes = |source: &Input| {
+            let text = source.language().filter(|_| source.path.is_file()).and_then(|_| fs::read(&source.path).ok());
+            String::from_utf8_lossy(&text.unwrap_or_default()).lines().any(|line| line.contains("include") && line.contains(&*name))
+        };
+        sources.into_iter().filter(includes).take(MOST_INCLUDERS).collect()
+    }
+
+    /// The loops whose first lines are still as they were analysed, and where they were.
+    fn current(&self) -> impl Iterator<Item = &Shown> {
+        let lines = Vec::from_iter(self.text.lines());
+        let plain = |line: &str| line.replace(|c: char| !c.is_ascii_graphic(), "");
+        (self.loops.iter()).filter(move |each| lines.get(each.line).is_some_and(|line| plain(line) == plain(&each.content)))
     }
 
     /// Placed at the first line of this file that the message names.
@@ -147,15 +164,14 @@ impl<'a> Document<'a> {
     pub fn diagnostics(&self) -> Vec<Value> {
         self.problems
             .iter()
-            .chain(self.loops.iter().filter_map(|each| each.gain.as_ref()))
+            .chain(self.current().filter_map(|each| each.gain.as_ref()))
             .cloned()
             .collect()
     }
 
     pub fn hints(&self, lines: RangeInclusive<usize>) -> Vec<Value> {
         let hint = |each: &Shown| json!({"position": range(&self.text, each.line, 0..usize::MAX)["end"], "label": each.hint, "paddingLeft": true});
-        self.loops
-            .iter()
+        self.current()
             .filter(|each| lines.contains(&each.line))
             .map(hint)
             .collect()
@@ -163,8 +179,7 @@ impl<'a> Document<'a> {
 
     pub fn hover(&self, line: usize) -> Option<Value> {
         let entries: Vec<&str> = self
-            .loops
-            .iter()
+            .current()
             .filter(|each| each.line == line)
             .map(|each| &*each.hover)
             .collect();

@@ -1,10 +1,10 @@
 //! Places each loop of a report in an open file.
 
-use super::document::{INFORMATION, diagnostic, range, range_in_line};
+use super::diagnostic::{INFORMATION, diagnostic, range, range_in_line};
 use loopfacts_engine::paths::real_path;
-use loopfacts_names::{Location, Mention, Sources, Text};
+use loopfacts_names::{Location, Sources, Text, suffix};
 use loopfacts_report::format::editor;
-use loopfacts_report::model::{Function, Loop};
+use loopfacts_report::model::{Declared, Function, Loop};
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -14,6 +14,8 @@ use url::Url;
 pub(super) struct Shown {
     /// From 0.
     pub line: usize,
+    /// That line as it was analysed.
+    pub content: String,
     pub hint: String,
     pub hover: String,
     /// A diagnostic, where a rewrite pays.
@@ -24,17 +26,18 @@ pub(super) fn shown<'a>(
     functions: impl Iterator<Item = &'a Function>,
     path: &Path,
     text: &str,
+    analyses: &[Declared],
 ) -> Vec<Shown> {
     let (is_ir, mut places) = (
-        path.extension().is_some_and(|e| e == "ll"),
+        suffix(path) == "ll",
         BTreeMap::<_, (&Function, &Loop)>::new(),
     );
     for (function, facts) in
         functions.flat_map(|function| function.loops.iter().map(move |facts| (function, facts)))
     {
         let place = match &facts.location {
-            _ if is_ir => label_line(text, &function.name, &facts.header).map(|line| (line, 0)),
-            Some(at) if is_in(at, path) => Some(((at.line as usize).saturating_sub(1), at.column)),
+            _ if is_ir => label_line(text, &function.name, &facts.header).map(|line| (line, (0, 0))),
+            Some(at) if is_in(at, path) => Some(((at.line as usize).saturating_sub(1), (at.column, facts.number_at_place))),
             _ => None,
         };
         if let Some(best) = place.map(|place| places.entry(place).or_insert((function, facts)))
@@ -43,11 +46,12 @@ pub(super) fn shown<'a>(
             *best = (function, facts);
         }
     }
-    let show = |((line, _), (function, facts)): ((usize, u32), (&Function, &Loop))| Shown {
+    let show = |((line, _), (function, facts)): ((usize, _), (&Function, &Loop))| Shown {
         line,
-        hint: editor::hint(facts),
-        hover: editor::hover(&function.demangled, facts),
-        gain: gain(facts, line, path, text),
+        content: text.lines().nth(line).unwrap_or_default().to_owned(),
+        hint: editor::hint(facts, analyses),
+        hover: editor::hover(&function.demangled, facts, analyses),
+        gain: gain(facts, analyses, line, path, text),
     };
     places.into_iter().map(show).collect()
 }
@@ -87,8 +91,8 @@ fn escaped(name: &str) -> String {
     name.bytes().map(escape).collect()
 }
 
-fn gain(facts: &Loop, line: usize, path: &Path, text: &str) -> Option<Value> {
-    let gains = Some(editor::gains(facts)).filter(|gains| !gains.is_empty())?;
+fn gain(facts: &Loop, analyses: &[Declared], line: usize, path: &Path, text: &str) -> Option<Value> {
+    let gains = Some(editor::gains(facts, analyses)).filter(|gains| !gains.is_empty())?;
     let content = text.lines().nth(line).unwrap_or_default();
     let start = content.len() - content.trim_start().len();
     let mut diagnostic = diagnostic(
@@ -96,40 +100,12 @@ fn gain(facts: &Loop, line: usize, path: &Path, text: &str) -> Option<Value> {
         INFORMATION,
         &gains.join("; "),
     );
-    let mut culprits: Vec<(&Mention, &str)> = Vec::new();
-    for conflict in facts
-        .version
-        .conflicts
-        .iter()
-        .filter(|_| facts.version.verdict.profitable)
-    {
-        culprits.push((&conflict.writer, "may overwrite what the loop uses"));
-        culprits.extend(
-            conflict
-                .others
-                .iter()
-                .map(|other| (other, "may be overwritten")),
-        );
-    }
-    culprits.extend(
-        facts
-            .predicate
-            .checks
-            .iter()
-            .filter(|_| facts.predicate.verdict.profitable)
-            .map(|check| (check, "could be tested once, before the loop")),
-    );
-    culprits.extend(
-        facts
-            .peel
-            .tests
-            .iter()
-            .filter(|_| facts.peel.verdict.profitable)
-            .map(|test| (test, "changes only at an end of the loop")),
-    );
-    let related = culprits.into_iter().filter_map(|(culprit, role)| {
-        Some(json!({"location": location(culprit.location.as_ref()?, path, text)?, "message": format!("{} {role}", culprit.name)}))
+    let notes = facts.gains(analyses).flat_map(|(_, verdict)| &verdict.notes);
+    let culprits = notes.flat_map(|note| {
+        let others = note.others.iter().map(|other| (&other.location, &*other.name));
+        [(&note.location, &*note.message)].into_iter().chain(others)
     });
+    let related = culprits.filter_map(|(at, message)| Some(json!({"location": location(at.as_ref()?, path, text)?, "message": message})));
     diagnostic["relatedInformation"] = related.collect();
     Some(diagnostic)
 }

@@ -3,6 +3,7 @@
 //! One thread does everything. It takes in all waiting messages before it analyses, so text that
 //! has been replaced is never compiled, and results that a newer edit overtook are not published.
 
+mod diagnostic;
 mod document;
 mod loops;
 mod rule_files;
@@ -22,6 +23,8 @@ struct Server<'a> {
     connection: &'a Connection,
     /// By URI.
     documents: BTreeMap<String, Document<'a>>,
+    /// By path, the text of each file that has been open, unless it is as on disk.
+    unsaved: BTreeMap<std::path::PathBuf, Option<String>>,
     /// Requests that wait for their document to be analysed.
     requests: VecDeque<Request>,
     /// A file was opened or saved, so there is no typing to wait for.
@@ -46,6 +49,7 @@ pub fn serve(pipeline: &Pipeline) -> Result<bool, Error> {
         pipeline,
         connection: &connection,
         documents: BTreeMap::new(),
+        unsaved: BTreeMap::new(),
         requests: VecDeque::new(),
         is_urgent: false,
         refreshes_hints: client["capabilities"]["workspace"]["inlayHint"]["refreshSupport"] == true,
@@ -140,7 +144,7 @@ impl Server<'_> {
                     .for_each(|(document, text)| document.edit(text));
             }
             // Any open file may include the one that was saved.
-            "textDocument/didSave" => {
+            "textDocument/didSave" | "workspace/didChangeWatchedFiles" => {
                 self.documents
                     .values_mut()
                     .for_each(|document| document.is_stale = true);
@@ -169,10 +173,15 @@ impl Server<'_> {
 
     fn catch_up(&mut self) {
         self.is_urgent = false;
-        self.documents
-            .values_mut()
-            .filter(|document| document.is_stale)
-            .for_each(Document::analyse);
+        let closed = self.unsaved.keys().map(|path| (path.clone(), None));
+        let now = BTreeMap::from_iter(closed.chain(self.documents.values().map(Document::unsaved)));
+        let changed = Vec::from_iter(now.keys().filter(|path| self.unsaved.get(*path).unwrap_or(&None) != &now[*path]));
+        for document in self.documents.values_mut() {
+            if document.is_stale || changed.iter().any(|path| document.reads(path)) {
+                document.analyse(&now);
+            }
+        }
+        self.unsaved = now;
         while let Some(request) = self.requests.pop_front() {
             self.send(self.answer(request));
         }

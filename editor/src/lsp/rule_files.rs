@@ -1,6 +1,6 @@
 //! Faults in an open `.dl` file.
 
-use super::document::{ERROR, diagnostic, range};
+use super::diagnostic::{ERROR, diagnostic, range};
 use loopfacts_datalog::{Diagnostic, Program};
 use loopfacts_engine::Pipeline;
 use loopfacts_engine::query::Catalogue;

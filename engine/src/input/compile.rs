@@ -1,8 +1,8 @@
 //! Runs clang, rustc or glslang on a source file.
 
-use super::{Purpose, rust, shader};
+use super::{rust, shader};
 use loopfacts_names::{Language, suffix};
-use loopfacts_worker::{Temporary, stop_if_interrupted};
+use loopfacts_worker::{Optimiser, Temporary, stop_if_interrupted};
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -12,6 +12,13 @@ use tempfile::TempDir;
 
 /// How much of a compiler's complaint is passed on.
 const MESSAGE_LINES: usize = 20;
+
+const CLANG_FLAGS: &[&str] = &["-c", "-flto=thin", "-g", "-w", "-fno-discard-value-names", "-O3"];
+
+/// Puts off what would hide a loop or its subscripts: making it a `memset`, merging subscripts across
+/// branches, and widening counters. The rest of the compilation still does those. Whatever compiles
+/// C for the rules passes these, so that all commands judge the same IR.
+pub const READABLE_LOOPS: &[&str] = &["-mllvm", "-disable-loop-idiom-all", "-mllvm", "-enable-pre=false", "-mllvm", "-indvars-widen-indvars=false"];
 
 /// The program that its variable names, or else the first usual one on the `PATH`.
 pub fn compiler(language: Language) -> Result<PathBuf, String> {
@@ -27,12 +34,7 @@ pub fn compiler(language: Language) -> Result<PathBuf, String> {
         .rev()
         .filter(|_| language.uses_clang());
     let mut names = (versions.map(|major| format!("{name}-{major}"))).chain([name.to_owned()]);
-    let folders = env::var_os("PATH").unwrap_or_default();
-    let find = |name: String| {
-        let mut candidates = env::split_paths(&folders).map(|folder| folder.join(&name));
-        candidates.find(|candidate| candidate.is_file())
-    };
-    (names.find_map(find)).ok_or(format!(
+    (names.find_map(|name| which::which(name).ok())).ok_or(format!(
         "found no {name}; install it, or set {variable} to its path"
     ))
 }
@@ -41,7 +43,6 @@ pub fn compiler(language: Language) -> Result<PathBuf, String> {
 pub(super) fn compile(
     language: Language,
     path: &Path,
-    purpose: Purpose,
     flags: &[OsString],
     folder: Option<&Path>,
 ) -> Result<Vec<u8>, String> {
@@ -51,7 +52,7 @@ pub(super) fn compile(
         Language::Glsl => shader::compile(path, flags, scratch.path()),
         Language::C | Language::Cpp => {
             refuse_response_file(path, folder)?;
-            let mut own = clang_flags(purpose);
+            let mut own = [CLANG_FLAGS, READABLE_LOOPS].concat();
             // clang knows only some suffixes in upper case.
             let is_lower = path.extension() == Some(suffix(path).as_ref());
             own.extend((language == Language::Cpp && !is_lower).then_some("-xc++"));
@@ -123,19 +124,23 @@ pub(super) fn run(
     fs::read(output).map_err(|_| format!("{name} wrote no module; check the flags after `--`"))
 }
 
-fn clang_flags(purpose: Purpose) -> Vec<&'static str> {
-    let mut flags = vec!["-c", "-flto=thin", "-g", "-w", "-fno-discard-value-names"];
-    match purpose {
-        Purpose::Rewrite => flags.push("-O3"),
-        // Keeps loops as they are written: not unswitched, unrolled or made a `memset`, and with
-        // subscripts that are neither merged across branches nor stripped of their no-wrap flags.
-        Purpose::Analyze => flags.extend([
-            "-O2",
-            "-fno-unroll-loops",
-            "-mllvm=-disable-loop-idiom-all",
-            "-mllvm=-enable-pre=false",
-            "-mllvm=-indvars-widen-indvars=false",
-        ]),
+/// The optimiser of a build with these flags, of clang or of rustc.
+pub(super) fn optimiser(flags: &[OsString]) -> Optimiser {
+    let (mut level, mut vectorises) = ('3', None);
+    for flag in flags.iter().filter_map(|flag| flag.to_str()) {
+        let given = flag.strip_prefix("-O").or(flag.split_once("opt-level=").map(|(_, level)| level));
+        match (given, flag) {
+            (Some("" | "1" | "g"), _) => level = '1',
+            (Some(one @ ("0" | "2" | "s" | "z")), _) => level = one.chars().next().unwrap_or(level),
+            (Some(_), _) => level = '3',
+            (_, "-fvectorize" | "-ftree-vectorize") => vectorises = Some(true),
+            (_, "-fno-vectorize" | "-fno-tree-vectorize" | "-Cno-vectorize-loops") => vectorises = Some(false),
+            _ => {}
+        }
     }
-    flags
+    Optimiser {
+        // A function that is optimised for size says so itself.
+        level: if level.is_ascii_digit() { level } else { '2' },
+        vectorises: vectorises.unwrap_or("23s".contains(level)),
+    }
 }

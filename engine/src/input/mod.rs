@@ -7,7 +7,7 @@ mod rust;
 mod shader;
 mod tracking;
 
-pub use compile::compiler;
+pub use compile::{READABLE_LOOPS, compiler};
 pub use tracking::Stamp;
 
 use crate::Error;
@@ -19,12 +19,6 @@ use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 use walkdir::{DirEntry, WalkDir};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Purpose {
-    Analyze,
-    Rewrite,
-}
 
 /// What one module is made from.
 #[derive(Clone, Debug)]
@@ -62,6 +56,15 @@ impl Input {
         Self { path, origin }
     }
 
+    /// The optimiser that its own flags, and then these, ask for.
+    pub(crate) fn optimiser(&self, flags: &[OsString]) -> loopfacts_worker::Optimiser {
+        match &self.origin {
+            Origin::Database(entry) => compile::optimiser(&[entry.flags(), flags].concat()),
+            Origin::WithFlags(inner, _) => inner.optimiser(flags),
+            _ => compile::optimiser(flags),
+        }
+    }
+
     /// `None` if it is not compiled.
     pub fn language(&self) -> Option<Language> {
         match &self.origin {
@@ -88,6 +91,14 @@ fn project(input: &Path) -> Option<Result<Vec<Input>, Error>> {
         database::inputs
     };
     Some(list(&path).map_err(|cause| Error::file(&path, cause)))
+}
+
+/// If the input is a Cargo package, the libraries that it depends on and whose folders are wanted.
+pub(crate) fn dependencies(input: &Path, is_wanted: &dyn Fn(&Path) -> bool) -> Result<Vec<Input>, Error> {
+    match project_file(input).filter(|file| file.ends_with(MANIFEST)) {
+        Some(manifest) => package::dependencies(&manifest, is_wanted).map_err(|cause| Error::file(&manifest, cause)),
+        None => Ok(Vec::new()),
+    }
 }
 
 /// The inputs, each once, with projects replaced by their sources, and other folders by the files
@@ -150,26 +161,26 @@ pub fn readable_module(bytes: Vec<u8>) -> Vec<u8> {
 }
 
 /// The file's IR: its contents, or what its compiler makes of it.
-pub fn read(input: &Input, purpose: Purpose, flags: &[OsString]) -> Result<Vec<u8>, Error> {
+pub fn read(input: &Input, flags: &[OsString]) -> Result<Vec<u8>, Error> {
     let path = &input.path;
     let compiled = match &input.origin {
-        Origin::File => return read_file(path, purpose, flags),
+        Origin::File => return read_file(path, flags),
         Origin::InPackage(manifest) => {
-            return read_file(path, purpose, flags).or_else(|error| {
+            return read_file(path, flags).or_else(|error| {
                 // Flags are meant for rustc, and cargo would not know them.
                 let example = flags.is_empty().then(|| package::example(manifest, path));
                 let compiled = example.flatten().ok_or(error)?.compile(&[]);
                 compiled.map_err(|cause| Error::file(path, cause))
             });
         }
-        Origin::WithFlags(inner, more) => return read(inner, purpose, &[flags, more].concat()),
-        Origin::Database(entry) => entry.compile(path, purpose, flags),
+        Origin::WithFlags(inner, more) => return read(inner, &[flags, more].concat()),
+        Origin::Database(entry) => entry.compile(path, flags),
         Origin::Package(each) => each.compile(flags),
     };
     compiled.map_err(|cause| Error::file(path, cause))
 }
 
-fn read_file(path: &Path, purpose: Purpose, flags: &[OsString]) -> Result<Vec<u8>, Error> {
+fn read_file(path: &Path, flags: &[OsString]) -> Result<Vec<u8>, Error> {
     let unreadable = |error| Error::file(path, format!("cannot read it: {error}"));
     let metadata = fs::metadata(path).map_err(unreadable)?;
     match Language::of(path) {
@@ -181,7 +192,7 @@ fn read_file(path: &Path, purpose: Purpose, flags: &[OsString]) -> Result<Vec<u8
         _ if metadata.is_file() && metadata.len() == 0 => {
             Err(Error::file(path, "the file is empty"))
         }
-        Some(language) => compile::compile(language, path, purpose, flags, None)
+        Some(language) => compile::compile(language, path, flags, None)
             .map_err(|cause| Error::file(path, cause + &package_hint(language, path))),
         None => fs::read(path).map(readable_module).map_err(unreadable),
     }

@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 const LIBRARY: &str = "--lib";
+const LIBRARY_KINDS: [&str; 5] = ["lib", "rlib", "dylib", "cdylib", "staticlib"];
 /// How much of cargo's complaint is passed on.
 const MESSAGE_LINES: usize = 20;
 
@@ -24,6 +25,7 @@ struct Metadata {
 struct Package {
     id: String,
     name: String,
+    version: String,
     manifest_path: PathBuf,
     targets: Vec<Target>,
 }
@@ -43,13 +45,15 @@ pub(crate) struct Crate {
     manifest: PathBuf,
     target_folder: PathBuf,
     selection: Vec<String>,
+    /// The user's flags, such as `--features`, are not for it.
+    is_dependency: bool,
 }
 
 impl Metadata {
-    fn of(manifest: &Path) -> Result<Self, String> {
+    fn of(manifest: &Path, flags: &[&str]) -> Result<Self, String> {
         let manifest =
             fs::canonicalize(manifest).map_err(|error| format!("cannot read it: {error}"))?;
-        let listed = run(cargo("metadata", &manifest).args(["--no-deps", "--format-version=1"]))?;
+        let listed = run(cargo("metadata", &manifest).arg("--format-version=1").args(flags))?;
         serde_json::from_slice(&listed)
             .map_err(|error| format!("cannot read cargo's metadata: {error}"))
     }
@@ -59,8 +63,8 @@ impl Metadata {
     }
 
     /// Each run compiles the package under a new hash, and the old files would pile up.
-    fn clean(&self, package: &Package) {
-        let mut clean = cargo("clean", &package.manifest_path);
+    fn clean(&self, package: &Package, manifest: &Path) {
+        let mut clean = cargo("clean", manifest);
         let clean = in_folder(&mut clean, &self.target_folder());
         // It fails where nothing has been built or fetched yet.
         run(clean.args(["--frozen", "--package", &package.name])).ok();
@@ -72,20 +76,21 @@ impl Metadata {
             manifest: package.manifest_path.clone(),
             target_folder: self.target_folder(),
             selection: [selection].into_iter().chain(features).collect(),
+            is_dependency: false,
         }
     }
 }
 
 /// The crates that `cargo build` would build there, without their dependencies.
 pub(super) fn inputs(manifest: &Path) -> Result<Vec<Input>, String> {
-    let (metadata, mut inputs) = (Metadata::of(manifest)?, Vec::new());
+    let (metadata, mut inputs) = (Metadata::of(manifest, &["--no-deps"])?, Vec::new());
     let is_built = |package: &&Package| metadata.workspace_default_members.contains(&package.id);
     for package in metadata.packages.iter().filter(is_built) {
-        metadata.clean(package);
+        metadata.clean(package, &package.manifest_path);
         for target in &package.targets {
             let selection = match target.kind.first().map(String::as_str) {
                 Some("bin") => format!("--bin={}", target.name),
-                Some("lib" | "rlib" | "dylib" | "cdylib" | "staticlib") => LIBRARY.into(),
+                Some(kind) if LIBRARY_KINDS.contains(&kind) => LIBRARY.into(),
                 _ => continue,
             };
             inputs.push(Input {
@@ -100,14 +105,38 @@ pub(super) fn inputs(manifest: &Path) -> Result<Vec<Input>, String> {
     Ok(inputs)
 }
 
+/// The libraries that are linked into what `cargo build` would build there.
+pub(super) fn dependencies(manifest: &Path, is_wanted: &dyn Fn(&Path) -> bool) -> Result<Vec<Input>, String> {
+    let manifest = real_path(manifest);
+    let metadata = Metadata::of(&manifest, &["--filter-platform=host-tuple"])?;
+    let tree = run(cargo("tree", &manifest).args(["--edges=normal,no-proc-macro", "--prefix=none"]))?;
+    let tree = String::from_utf8_lossy(&tree);
+    let is_linked = |package: &&Package| {
+        let title = [package.name.clone(), format!("v{}", package.version)];
+        tree.lines().any(|line| line.split(' ').take(2).eq(&title)) && !metadata.workspace_default_members.contains(&package.id)
+    };
+    let library = |package: &Package| {
+        let target = (package.targets.iter()).find(|target| target.kind.iter().any(|kind| LIBRARY_KINDS.contains(&kind.as_str())))?;
+        is_wanted(package.manifest_path.parent()?).then(|| metadata.clean(package, &manifest))?;
+        let origin = Origin::Package(Crate {
+            manifest: manifest.clone(),
+            target_folder: metadata.target_folder(),
+            selection: vec![LIBRARY.into(), format!("--package={}", package.id)],
+            is_dependency: true,
+        });
+        Some(Input { path: target.src_path.clone(), origin })
+    };
+    Ok(metadata.packages.iter().filter(is_linked).filter_map(library).collect())
+}
+
 /// The example whose source is `path`, if cargo knows of one.
 pub(super) fn example(manifest: &Path, path: &Path) -> Option<Crate> {
-    let (metadata, path) = (Metadata::of(manifest).ok()?, real_path(path));
+    let (metadata, path) = (Metadata::of(manifest, &["--no-deps"]).ok()?, real_path(path));
     let is_it =
         |target: &&Target| target.kind == ["example"] && real_path(&target.src_path) == path;
     metadata.packages.iter().find_map(|package| {
         let target = package.targets.iter().find(is_it)?;
-        metadata.clean(package);
+        metadata.clean(package, &package.manifest_path);
         Some(metadata.crate_of(package, target, format!("--example={}", target.name)))
     })
 }
@@ -120,7 +149,7 @@ impl Crate {
         let mut command = cargo("rustc", &self.manifest);
         in_folder(&mut command, &self.target_folder)
             .args(&self.selection)
-            .args(flags);
+            .args(flags.iter().filter(|_| !self.is_dependency));
         command.env("CARGO_PROFILE_RELEASE_LTO", "false");
         command.args([
             "--",

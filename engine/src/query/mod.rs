@@ -23,15 +23,16 @@ pub use named::NAMED;
 pub use tables::derived_rows;
 
 use crate::fact_files::delimited::{self, read_inputs};
-use crate::fact_files::folder::{self, Defined};
-use crate::input::{self, Input};
+use crate::fact_files::folder::Defined;
+use crate::reading::{Collected, Purpose};
+use loopfacts_facts::FunctionFacts;
 use crate::{Error, Pipeline};
 use loopfacts_datalog::{self as datalog, Cell, Database, Kind, Program, RunError, Symbols};
 use loopfacts_names::{Sources, demangle, skip_warning};
 use rayon::prelude::*;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::{io, sync::Arc, time::Duration};
+use std::{io, time::Duration};
 
 /// When to stop rules that may never finish.
 #[derive(Clone, Copy, Debug)]
@@ -190,34 +191,12 @@ impl Pipeline {
         facts
     }
 
-    fn functions(&self, input: &Input) -> Result<(Vec<Defined>, Vec<String>), Error> {
-        let (functions, mut warnings) = self.defined(input)?;
+    /// A warning for each function that the rules skip.
+    fn skipped(&self, functions: &[Defined]) -> Result<Vec<String>, Error> {
         let facts = || functions.iter().map(|function| &function.facts);
-        let sizes = (self
-            .rules
-            .analyse(facts(), &self.settings, &self.relations(&["oversized"])))
-        .map_err(|error| Error::Rules(error.to_string()))?;
-        warnings.extend((0..).zip(facts()).filter_map(|(key, facts)| {
-            let reason = sizes.skipped(key)?;
-            Some(skip_warning(&demangle(facts.name()), &reason))
-        }));
-        Ok((functions, warnings))
-    }
-
-    fn defined(&self, input: &Input) -> Result<(Vec<Defined>, Vec<String>), Error> {
-        if folder::is_fact_folder(&input.path) {
-            return Ok((folder::read(&input.path)?, folder::warnings(&input.path)));
-        }
-        let (module, mut functions): (Arc<str>, _) =
-            (input.path.to_string_lossy().into(), Vec::new());
-        let each = |facts| {
-            functions.push(Defined {
-                module: module.clone(),
-                facts,
-            })
-        };
-        let read = self.read(input, crate::pipeline::Functions::All, each)?;
-        Ok((functions, read.warnings))
+        let sizes = self.analyse(facts(), &self.relations(&["oversized"]))?;
+        let warning = |(key, facts): (u32, &FunctionFacts)| Some(skip_warning(&demangle(facts.name()), &sizes.skipped(key)?));
+        Ok((0..).zip(facts()).filter_map(warning).collect())
     }
 }
 
@@ -241,21 +220,18 @@ impl<'a> Facts<'a> {
     /// Call it before any query runs.
     #[doc(hidden)]
     pub fn read(&mut self, inputs: &[impl AsRef<Path>]) {
-        let (pipeline, (files, errors)) = (self.pipeline, input::files(inputs));
+        let (pipeline, (files, errors)) = (self.pipeline, self.pipeline.files(inputs));
         self.errors = errors;
         self.sources = Sources::of_inputs(files.iter().map(|file| &*file.path));
-        pipeline.progress.set_length(files.len() as u64);
-        let read = |file| {
-            let module = pipeline.functions(file);
-            pipeline.progress.inc(1);
-            module
+        let modules = pipeline.collect(&files, Purpose::Queries).unwrap_or_else(|error| vec![Err(error)]);
+        let warned = |module: Collected| {
+            let (read, functions) = module?;
+            Ok(([read.warnings, pipeline.skipped(&functions)?].concat(), functions))
         };
-        let modules: Vec<_> = pipeline
-            .threads
-            .install(|| files.par_iter().map(read).collect());
+        let modules: Vec<_> = (pipeline.threads).install(|| modules.into_par_iter().map(warned).collect());
         for (file, module) in files.into_iter().zip(modules) {
             match module {
-                Ok((functions, warnings)) => {
+                Ok((warnings, functions)) => {
                     self.functions.extend(functions);
                     self.warnings.push((file.path, warnings));
                 }

@@ -2,14 +2,12 @@
 
 use super::catalogue::{EXPRESSION, Entry, Origin, is_id};
 use super::{Facts, copy_rows};
-use crate::Error;
+use crate::{Batch, Error};
 use crate::fact_files::folder::Defined;
 use loopfacts_datalog::{Cell, Symbols, Table};
 use loopfacts_facts::{FunctionFacts, Relation, Thing};
 use loopfacts_names::Namer;
 use loopfacts_rules::Analysis;
-use rayon::prelude::*;
-use std::ops::Range;
 
 impl Facts<'_> {
     /// Fills those of the catalogue's relations that are not filled yet.
@@ -38,8 +36,8 @@ impl Facts<'_> {
         }
         if !derived.is_empty() {
             let wanted = Vec::from_iter(derived.iter().map(|&(index, entry, _)| (index, entry)));
-            let derive = |batch: &Range<usize>| self.derive(batch.clone(), &wanted);
-            for (tables, symbols) in self.each_batch(derive)? {
+            let functions = self.functions.iter().map(|function| ((), &function.facts));
+            for (tables, symbols) in self.pipeline.each_batch(functions, |batch| self.derive(batch, &wanted))? {
                 for (&(_, entry, slot), table) in derived.iter().zip(&tables) {
                     copy_rows(
                         &entry.columns,
@@ -53,60 +51,15 @@ impl Facts<'_> {
         Ok(())
     }
 
-    /// Runs `work` in parallel on runs of functions that suit the engine. There is at least one.
-    #[doc(hidden)]
-    pub fn each_batch<T: Send>(
-        &self,
-        work: impl Fn(&Range<usize>) -> Result<T, Error> + Sync,
-    ) -> Result<Vec<T>, Error> {
-        let (limit, progress) = (crate::batches::size(self.pipeline), &self.pipeline.progress);
-        let (mut batches, mut start, mut rows) = (Vec::new(), 0, 0);
-        for (index, function) in self.functions.iter().enumerate() {
-            if rows >= limit {
-                batches.push(start..index);
-                (start, rows) = (index, 0);
-            }
-            rows += function.facts.row_count();
-        }
-        batches.push(start..self.functions.len());
-        progress.inc_length(batches.len() as u64);
-        let run = || {
-            batches
-                .par_iter()
-                .map(&work)
-                .inspect(|_| progress.inc(1))
-                .collect()
-        };
-        self.pipeline.threads.install(run)
-    }
-
-    #[doc(hidden)]
-    pub fn analyse<'f>(
-        &self,
-        functions: impl IntoIterator<Item = &'f FunctionFacts>,
-        wanted: &[usize],
-    ) -> Result<Analysis<'_>, Error> {
-        (self
-            .pipeline
-            .rules
-            .analyse(functions, &self.pipeline.settings, wanted))
-        .map_err(|error| Error::Rules(error.to_string()))
-    }
-
     /// The wanted relations for a batch, as queries see them.
     fn derive(
         &self,
-        batch: Range<usize>,
+        batch: Batch<(), &FunctionFacts>,
         wanted: &[(usize, &Entry)],
     ) -> Result<(Vec<Table>, Symbols), Error> {
-        let first = Thing(0).in_function(batch.start as u32);
-        let functions = &self.functions[batch];
-        let mut analysis = self.analyse(
-            functions.iter().map(|function| &function.facts),
-            &Vec::from_iter(wanted.iter().map(|each| each.0)),
-        )?;
-        let namers = (functions.iter()).map(|function| Namer::new(&function.facts, &self.sources));
-        let namers = Vec::from_iter(namers);
+        let (first, functions) = (Thing(0).in_function(batch.before as u32), batch.functions.into_iter());
+        let mut analysis = self.pipeline.analyse(functions.clone(), &Vec::from_iter(wanted.iter().map(|each| each.0)))?;
+        let namers = Vec::from_iter(functions.map(|facts| Namer::new(facts, &self.sources)));
         let rows = |&(index, entry): &(usize, &Entry)| {
             derived_rows(&mut analysis, (index, &entry.columns), &namers, first)
         };

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use loopfacts_facts::{Function, Thing};
+use loopfacts_facts::{Function, Thing, is_library};
 use loopfacts_llvm_api::{self as llvm, Instruction};
 use rustc_hash::FxHashSet;
 
@@ -76,18 +76,34 @@ impl<'m> Walk<'_, '_, 'm> {
         let (mut seen, mut rows) = (FxHashSet::default(), FxHashSet::default());
         for record in instructions.flat_map(|instruction| ir.debug_values(instruction)) {
             // A constant is shared by all its uses, so no variable speaks for it.
-            if let Some(value) = record.value.filter(|_| record.is_whole())
+            if let Some(value) = record.value
                 && matches!(
                     value.kind(),
                     llvm::ValueKind::Instruction | llvm::ValueKind::Argument
                 )
                 && let Some(&id) = self.ids.get(&value)
-                && seen.insert((id, record.variable()))
-                && let Some(name) = record.variable_name().filter(|name| !name.is_empty())
+                && seen.insert((id, record.variable(), record.is_whole()))
+                && let Some(name) = source_name(ir, &record)
                 && rows.insert((id, name.clone()))
             {
                 self.facts.variable_name(id, name.as_str());
             }
         }
     }
+}
+
+/// What the user's source calls the record's value.
+fn source_name<'m>(ir: &llvm::Ir<'m>, record: &llvm::DebugValue<'m>) -> Option<String> {
+    let at = record.location();
+    let file = at.inlined_at().and_then(|_| at.scope().file());
+    if file.is_some_and(|(folder, name)| is_library(&folder.join(name).to_string_lossy())) {
+        return None;
+    }
+    let name = record.variable_name().filter(|name| !name.is_empty())?;
+    if record.is_whole() {
+        return Some(name);
+    }
+    let slices = ["&[", "&mut [", "&str"];
+    (record.type_name()).filter(|declared| slices.iter().any(|start| declared.starts_with(start)))?;
+    Some(name + if ir.fragment_offset(record)? == 0 { "" } else { ".len()" })
 }

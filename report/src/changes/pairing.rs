@@ -1,6 +1,6 @@
 //! Finds which files, functions and loops of two reports are the same ones.
 
-use super::Outline;
+use super::outline::Outline;
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -45,7 +45,7 @@ pub(super) enum Side {
 
 /// Functions are matched by name within a file. One that has moved to another file must be
 /// exported, or have the same loops.
-pub(super) fn functions<'a>(old: &[&'a Outline], new: &[&'a Outline]) -> Vec<Pair<'a, Outline>> {
+pub(super) fn functions<'a>(old: &[&'a Outline<'a>], new: &[&'a Outline<'a>]) -> Vec<Pair<'a, Outline<'a>>> {
     let successors = files(old, new);
     let in_file = |each: &Outline, side, name: &str| {
         let file = match side {
@@ -74,10 +74,10 @@ fn signature(function: &Outline) -> String {
 }
 
 /// By path, the functions of the files that have no partner yet.
-type Files<'a> = BTreeMap<&'a str, Vec<&'a Outline>>;
+type Files<'a> = BTreeMap<&'a str, Vec<&'a Outline<'a>>>;
 
 /// The new path of each old file that is still there.
-fn files<'a>(old: &[&'a Outline], new: &[&'a Outline]) -> FxHashMap<&'a str, &'a str> {
+fn files<'a>(old: &[&'a Outline<'a>], new: &[&'a Outline<'a>]) -> FxHashMap<&'a str, &'a str> {
     let [mut old, mut new] = [old, new].map(|functions| {
         let mut files = Files::new();
         for &function in functions {
@@ -132,8 +132,8 @@ fn with_same_functions<'a>(old: &Files<'a>, new: &Files<'a>) -> Vec<(&'a str, &'
     for (side, files) in [old, new].into_iter().enumerate() {
         for (&path, functions) in files {
             for function in functions {
-                let verdicts = function.loops.iter().flat_map(|each| each.verdicts());
-                let words = String::from_iter(verdicts.map(|(_, word, _)| word));
+                let verdicts = function.loops.iter().flat_map(|each| [&each.scop.verdict, &each.version.verdict, &each.predicate.verdict]);
+                let words = String::from_iter(verdicts.map(|verdict| verdict.outcome));
                 let exported = (!function.internal).then(|| function.demangled.clone());
                 let traits = [signature(function), signature(function) + "\0" + &words];
                 for each in traits.into_iter().chain(exported) {

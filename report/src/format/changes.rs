@@ -1,7 +1,7 @@
 //! Says what a rewrite did.
 
-use super::{STRONG, counted, loop_place, printable};
-use crate::model::LoopName;
+use super::style::{STRONG, loop_place};
+use loopfacts_names::{counted, printable};
 use loopfacts_engine::{Change, Rewritten};
 use std::io::{self, Write};
 
@@ -52,7 +52,7 @@ fn actions(change: &Change) -> Vec<String> {
         ));
     }
     if let (Some(root), Some(last)) = (&change.before, actions.last_mut()) {
-        *last += &format!(", tested {}", before(root));
+        *last += &format!(", tested before {}", root.start());
     }
     if change.widened_tests > 0 {
         actions.push(format!(
@@ -69,15 +69,8 @@ fn actions(change: &Change) -> Vec<String> {
     actions
 }
 
-pub(super) fn before(root: &LoopName) -> String {
-    match &root.location {
-        Some(at) => format!("before line {}", at.line),
-        None => format!("before %{}", root.header),
-    }
-}
-
 /// Such as "the first 2 iterations and the last iteration".
-pub(super) fn ends(first: i64, last: i64) -> String {
+fn ends(first: i64, last: i64) -> String {
     let ends =
         [("first", first), ("last", last)]
             .into_iter()

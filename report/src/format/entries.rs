@@ -1,6 +1,7 @@
 //! Merges the copies of each source loop, and ranks the result.
 
 use crate::model::{Function, Loop, Module, Report};
+use loopfacts_facts::is_library;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
@@ -12,7 +13,7 @@ pub(super) struct Instance<'a> {
     pub facts: &'a Loop,
 }
 
-/// The copies that inlining and unswitching made of one source loop. The most promising is first.
+/// The copies that inlining and unswitching made of one source loop. The one that speaks for all is first.
 pub(super) struct Entry<'a>(pub Vec<Instance<'a>>);
 
 /// Every loop, in the order of the inputs.
@@ -32,48 +33,42 @@ pub(super) fn instances(report: &Report) -> impl Iterator<Item = Instance<'_>> {
     })
 }
 
-/// Likeliest gain first; among equals, in source order.
+/// By the time that they took, or else by their estimated cost. Among equals, in source order.
 pub(super) fn ranked(report: &Report) -> Vec<Entry<'_>> {
     let mut groups = BTreeMap::<_, Vec<Instance>>::new();
     for (number, instance) in instances(report).enumerate() {
         let key = match &instance.facts.location {
-            Some(at) => Ok((&at.path, at.line, at.column, instance.depth_at_one_place())),
+            Some(at) => Ok((&at.path, at.line, at.column, instance.facts.number_at_place)),
             None => Err(number),
         };
         groups.entry(key).or_default().push(instance);
     }
     let mut entries: Vec<Entry> = groups.into_values().map(Entry).collect();
-    for entry in &mut entries {
-        entry
-            .0
-            .sort_by_key(|instance| (Reverse(instance.promise()), instance.facts.depth));
+    // The bits of a number from 0 to 1 are in its order.
+    let time = |share: Option<f64>| share.unwrap_or_default().to_bits();
+    for Entry(copies) in &mut entries {
+        copies.sort_by_key(|copy| {
+            let promise = (time(copy.facts.total_time_share), copy.facts.likely_gain, copy.is_users(), copy.facts.promise());
+            (Reverse(promise), copy.facts.depth)
+        });
     }
-    entries.sort_by_key(|entry| Reverse(entry.0[0].promise()));
+    entries.sort_by_cached_key(|entry| {
+        let cost = entry.0.iter().map(|copy| copy.facts.estimated_cost).max();
+        Reverse((time(entry.sum(|facts| facts.time_share)), cost))
+    });
     entries
 }
 
+impl Entry<'_> {
+    /// Over all copies, unless they have no such share.
+    pub fn sum(&self, share: fn(&Loop) -> Option<f64>) -> Option<f64> {
+        self.0.iter().map(|copy| share(copy.facts)).sum()
+    }
+}
+
 impl Instance<'_> {
-    pub fn is_in_library(&self) -> bool {
-        (self.facts.location.as_ref()).is_some_and(|at| loopfacts_names::is_library(&at.file))
-    }
-
-    fn promise(&self) -> impl Ord + use<> {
-        let own = self.facts.promise();
-        (self.facts.likely_gain, !self.is_in_library(), own)
-    }
-
-    /// The loops of a nest in one macro or library call share a position, and are still distinct.
-    fn depth_at_one_place(&self) -> usize {
-        let parent = |inner: &&Loop| {
-            let header = inner.parent.as_ref()?;
-            self.function
-                .loops
-                .iter()
-                .find(|each| each.header == *header)
-        };
-        let around = std::iter::successors(Some(self.facts), parent);
-        around
-            .filter(|each| each.location == self.facts.location)
-            .count()
+    /// It is neither the standard library's nor the compiler's.
+    pub fn is_users(&self) -> bool {
+        !self.facts.compiler_made && !(self.facts.location.as_ref()).is_some_and(|at| is_library(&at.file))
     }
 }

@@ -1,12 +1,16 @@
 //! The reference pages, in Markdown, made from the rules.
 
 use loopfacts_datalog::Relation;
-use loopfacts_rules::Analysis;
+use loopfacts_rules::{Analysis, tables};
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 /// The relations that the pages read.
-pub const RELATIONS: &[&str] = &["reason", "assumption_kind", "default_setting"];
+pub const RELATIONS: &[&str] = Reference::NAMES;
+
+tables! {
+    Reference { reason, language_help, assumption_kind, default_setting }
+}
 
 fn heading(out: &mut dyn Write, title: &str, topic: &str, introduction: &str) -> io::Result<()> {
     writeln!(
@@ -44,7 +48,11 @@ pub fn reasons(out: &mut dyn Write, rules: &Analysis) -> io::Result<()> {
     let introduction = "Every refusal has a code. In a message, {culprit} is the instruction, value or loop at fault,\n\
         and {other} is the other end of a conflict.";
     heading(out, "Reasons", "reasons", introduction)?;
-    let text = |cell| rules.text(cell).to_owned();
+    let rows = Reference::read(rules);
+    let help = |code, general: &str| {
+        let own = rows.language_help.all().iter().filter(|row| row.code == code);
+        own.fold(general.to_owned(), |help, row| format!("{help}<br>{}: {}", row.language, row.help))
+    };
     for (class, meaning) in [
         ("illegal", "The answer yes could be wrong for this code."),
         ("unsupported", "The rules do not model this code."),
@@ -58,11 +66,8 @@ pub fn reasons(out: &mut dyn Write, rules: &Analysis) -> io::Result<()> {
         ),
     ] {
         writeln!(out, "\n## {class}\n\n{meaning}")?;
-        let rows = rules
-            .rows("reason")
-            .filter(|[_, each, _, _]| rules.text(*each) == class);
-        let rows = rows.map(|[code, _, message, help]| [code, message, help].map(text).to_vec());
-        table(out, &["Code", "Message", "Help"], rows)?;
+        let reasons = rows.reason.all().iter().filter(|row| row.class == class);
+        table(out, &["Code", "Message", "Help"], reasons.map(|row| vec![row.code.into(), row.message.into(), help(row.code, row.help)]))?;
     }
     writeln!(
         out,
@@ -71,9 +76,7 @@ pub fn reasons(out: &mut dyn Write, rules: &Analysis) -> io::Result<()> {
     table(
         out,
         &["Kind", "Message"],
-        rules
-            .rows::<2>("assumption_kind")
-            .map(|row| row.map(text).to_vec()),
+        (rows.assumption_kind.all().iter()).map(|row| vec![row.kind.into(), row.message.into()]),
     )
 }
 
@@ -84,13 +87,8 @@ pub fn settings(out: &mut dyn Write, rules: &Analysis) -> io::Result<()> {
         "settings",
         "`--set NAME=VALUE` overrides one. A switch is 0 or 1.",
     )?;
-    let rows = rules.rows("default_setting").map(|[name, value, meaning]| {
-        vec![
-            rules.text(name).to_owned(),
-            value.to_string(),
-            rules.text(meaning).to_owned(),
-        ]
-    });
+    let defaults = Reference::read(rules).default_setting;
+    let rows = (defaults.all().iter()).map(|row| vec![row.name.into(), row.value.to_string(), row.meaning.into()]);
     table(out, &["Name", "Default", "Meaning"], rows)
 }
 

@@ -1,8 +1,8 @@
 //! SARIF 2.1.0: a warning for each rewrite that would pay, and a note for each reason.
 
-use super::entries::{Instance, ranked};
+use super::entries::{Entry, Instance, ranked};
 use super::sentences;
-use crate::model::{Location, Reason, Report};
+use crate::model::{Declared, Location, Reason, Report, Verdict};
 use loopfacts_names::Sources;
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
@@ -31,8 +31,8 @@ struct Places {
 pub fn sarif(out: &mut dyn Write, report: &Report) -> io::Result<()> {
     let mut run = Run::default();
     run.places.root = std::env::current_dir().ok();
-    for entry in ranked(report) {
-        run.add(entry.0[0]);
+    for entry in ranked(report).iter().filter(|entry| !entry.0[0].facts.compiler_made) {
+        run.add(entry, &report.analyses);
     }
     let failures = (report.errors.iter())
         .map(|error| json!({"level": "error", "message": message(&error.to_string())}));
@@ -55,24 +55,26 @@ pub fn sarif(out: &mut dyn Write, report: &Report) -> io::Result<()> {
         // A base must end with a slash.
         log["runs"][0]["originalUriBaseIds"][ROOT]["uri"] = uri(&root.join("")).into();
     }
-    super::json(out, &log)
+    super::json::json(out, &log)
 }
 
 impl Run {
-    fn add(&mut self, instance: Instance) {
-        let facts = instance.facts;
-        for (rewrite, verdict) in facts.rewrites() {
+    fn add(&mut self, entry: &Entry, analyses: &[Declared]) {
+        let (instance, first) = (entry.0[0], self.results.len());
+        for (analysis, verdict) in instance.facts.verdicts(analyses) {
             match verdict.outcome {
-                "pays" => self.opportunity(instance, rewrite),
+                "pays" if analysis.is_rewrite => self.opportunity(instance, analysis, verdict),
                 "nothing-to-do" => {}
-                _ => self.reasons(instance, rewrite, &verdict.reasons),
+                _ => self.reasons(instance, analysis.name, &verdict.reasons),
             }
         }
-        self.reasons(instance, "scop", &facts.scop.verdict.reasons);
-        self.reasons(instance, "perfect", &facts.nest.reasons);
+        if let Some(share) = entry.sum(|facts| facts.time_share) {
+            (self.results[first..].iter_mut()).for_each(|result| result["properties"]["timeShare"] = share.into());
+        }
     }
 
-    fn opportunity(&mut self, instance: Instance, rewrite: &str) {
+    fn opportunity(&mut self, instance: Instance, analysis: &Declared, verdict: &Verdict) {
+        let rewrite = analysis.name;
         let id = format!("{rewrite}-pays");
         let description =
             format!("`loopfacts rewrite --only {rewrite}` is likely to speed the loop up.");
@@ -83,7 +85,7 @@ impl Run {
         self.results.push(json!({
             "ruleId": id,
             "level": "warning",
-            "message": message(&format!("{rewrite} pays: {}", sentences::plan(instance.facts, rewrite))),
+            "message": message(&sentences::gain(analysis, verdict)),
             "locations": [self.places.location(instance, instance.facts.location.as_ref())],
             "properties": {"analysis": rewrite, "likelyGain": instance.facts.likely_gain},
         }));

@@ -1,72 +1,75 @@
-//! What the text and SARIF reports say about a rewrite or a SCoP.
+//! Phrases about a loop that several formats share.
 
-use super::changes::{before, ends};
-use super::{counted, listed};
-use crate::model::{Array, Conflict, Loop, Mention, Scop};
+use crate::model::{Array, Declared, Loop, Scop, Vectors, Verdict};
+use loopfacts_names::{counted, listed};
 
-const NAMES_IN_A_LIST: usize = 3;
-
-fn names(mentions: &[Mention]) -> String {
-    listed(
-        mentions.iter().map(|mention| &*mention.name),
-        NAMES_IN_A_LIST,
-    )
+/// Whether the formula has a value for which the source has no name.
+pub(crate) fn is_unnamed(formula: &str) -> bool {
+    formula.contains('@')
 }
 
-/// The trip count, unless it is longer than `longest`.
-pub(super) fn iterations(facts: &Loop, longest: usize) -> Option<String> {
+/// The trip count, unless it is longer than `longest` or is not in the source's terms.
+pub(crate) fn iterations(facts: &Loop, longest: usize) -> Option<String> {
     match facts.trip_count.as_deref() {
         Some("1") => Some("1 iteration".to_owned()),
-        Some(count) => (count.len() <= longest).then(|| format!("{count} iterations")),
+        Some(count) => (count.len() <= longest && !is_unnamed(count)).then(|| format!("{count} iterations")),
         None => Some("no exact count".to_owned()),
     }
 }
 
-/// What a legal rewrite would do.
-pub fn plan(facts: &Loop, rewrite: &str) -> String {
-    let Loop {
-        version,
-        predicate,
-        peel,
-        ..
-    } = facts;
-    match rewrite {
-        "version" => {
-            let place = version
-                .before
-                .as_ref()
-                .map_or("before the loop".into(), before);
-            format!("{} {place}", counted(version.checks, "overlap check"))
-        }
-        "predicate" => {
-            let lines = predicate
-                .checks
-                .iter()
-                .filter_map(|check| check.location.as_ref());
-            let lines: Vec<String> = lines.map(|at| at.short()).collect();
-            let places = listed(lines.iter().map(String::as_str), NAMES_IN_A_LIST);
-            let at = if places.is_empty() { "" } else { " at " };
-            format!(
-                "one test before the loop replaces {}{at}{places}",
-                counted(predicate.checks.len(), "check")
-            )
-        }
-        _ => format!(
-            "taking off {} settles {}",
-            ends(peel.first, peel.last),
-            names(&peel.tests)
-        ),
+/// Such as "38%" and "0.4%".
+pub(crate) fn percent(share: f64) -> String {
+    let digits = usize::from(share < 0.1);
+    format!("{:.digits$}%", 100.0 * share)
+}
+
+pub(crate) fn vectors(observed: Option<Vectors>) -> String {
+    match observed {
+        Some(Vectors { width, interleave: 1 }) => format!("vectorised ({width} lanes)"),
+        Some(Vectors { width, interleave }) => format!("vectorised ({width} lanes × {interleave})"),
+        None => "scalar".into(),
     }
 }
 
-/// Completes a sentence that starts with the writer.
-pub(super) fn overwrites(conflict: &Conflict) -> String {
-    let are_places = conflict
-        .others
-        .iter()
-        .all(|other| other.name.starts_with('`'));
-    let verb = if are_places { "overwrite" } else { "overlap" };
-    format!("may {verb} {}", names(&conflict.others))
+/// What the optimiser did, or else what the rules allow. Nothing for a loop that has others inside.
+pub(crate) fn vectorisation(facts: &Loop) -> Option<String> {
+    let verdict = &facts.vectorise.verdict;
+    match facts.vectorise.observed {
+        Some(Some(observed)) => Some(vectors(Some(observed))),
+        _ if facts.nest.depth > 1 => None,
+        _ if verdict.reasons.iter().any(|reason| &*reason.code == "loop-replaced") => Some("optimised away".into()),
+        Some(None) => Some(vectors(None)),
+        None if verdict.legal => Some("vectorisable".into()),
+        None => matches!(verdict.outcome, "illegal" | "unsupported").then(|| "not vectorisable".into()),
+    }
+}
+
+/// An outcome in words.
+pub(crate) fn outcome(analysis: &Declared, verdict: &Verdict) -> &'static str {
+    match (verdict.outcome, analysis.is_rewrite) {
+        ("pays", true) => "pays",
+        ("pays", false) => "yes",
+        ("unprofitable", true) => "does not pay",
+        ("unprofitable", false) => "yes, but it does not pay",
+        ("nothing-to-do", _) => "nothing to do",
+        ("illegal", true) => "illegal",
+        (_, true) => "not supported",
+        (_, false) => "no",
+    }
+}
+
+/// The outcome, and what a yes consists of.
+pub(crate) fn verdict(analysis: &Declared, verdict: &Verdict) -> String {
+    match &verdict.summary {
+        Some(summary) if verdict.profitable => format!("{}; {summary}", outcome(analysis, verdict)),
+        _ => outcome(analysis, verdict).to_owned(),
+    }
+}
+
+/// Of a rewrite that pays.
+pub(crate) fn gain(analysis: &Declared, verdict: &Verdict) -> String {
+    let summary = verdict.summary.as_ref().map_or(String::new(), |summary| format!(": {summary}"));
+    format!("{} pays{summary}", analysis.name)
 }
 
 /// Such as `A[*][n]`.
@@ -79,7 +82,7 @@ fn shape(array: &Array) -> String {
 }
 
 /// Its parameters and arrays.
-pub(super) fn model(scop: &Scop, most: usize) -> String {
+pub(crate) fn model(scop: &Scop, most: usize) -> String {
     let parameters = listed(scop.parameters.iter().map(|each| each.name.as_str()), most);
     let shapes: Vec<String> = scop.arrays.iter().map(shape).collect();
     let arrays = listed(shapes.iter().map(String::as_str), most);

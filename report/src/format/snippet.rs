@@ -1,6 +1,7 @@
 //! Quotes source lines.
 
-use super::{MARGIN, NOTABLE, printable};
+use super::style::{MARGIN, NOTABLE};
+use loopfacts_names::{printable};
 use crate::model::Location;
 use loopfacts_names::Sources;
 use std::io::{self, Write};

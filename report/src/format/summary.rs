@@ -1,7 +1,9 @@
 //! The last lines of the text report.
 
 use super::entries::{Entry, instances};
-use super::{STRONG, counted, listed, printable};
+use super::style::{STRONG};
+use loopfacts_names::{counted, listed, printable};
+use super::{sentences};
 use crate::model::{Loop, Report};
 use std::io::{self, Write};
 
@@ -26,23 +28,26 @@ pub(super) fn summary(out: &mut dyn Write, report: &Report, entries: &[Entry]) -
             .filter(|entry| holds(entry.0[0].facts))
             .count()
     };
-    let paying = count(&|facts| {
-        facts
-            .rewrites()
-            .iter()
-            .any(|(_, verdict)| verdict.profitable)
-    });
+    let paying = count(&|facts| facts.gains(&report.analyses).next().is_some());
+    let vectorised = match instances(report).any(|each| each.facts.vectorise.observed.is_some()) {
+        true => format!("{} vectorised", count(&|facts| facts.vectorise.observed.flatten().is_some())),
+        false => format!("{} vectorisable", count(&|facts| facts.vectorise.verdict.legal)),
+    };
     let copies = match instances(report).count() {
         all if all == entries.len() => String::new(),
         all => format!(" ({all} with copies)"),
     };
     writeln!(
         out,
-        "{STRONG}{}{copies} in {files}:{STRONG:#} {} counted, {} in a SCoP, {paying} worth rewriting.",
+        "{STRONG}{}{copies} in {files}:{STRONG:#} {} counted, {vectorised}, {paying} worth rewriting.",
         counted(entries.len(), "loop"),
         count(&|facts| facts.trip_count.is_some()),
-        count(&|facts| facts.scop.verdict.legal),
     )?;
+    match entries.iter().map(|entry| entry.sum(|facts| facts.time_share)).sum() {
+        Some(share) => writeln!(out, "They hold {} of the samples.", sentences::percent(share))?,
+        None if entries.len() > 1 => writeln!(out, "They are ranked by a guess at their cost; `--run COMMAND` measures it.")?,
+        None => {}
+    }
     let mut stages: Vec<&str> = functions()
         .map(|function| function.stage.as_str())
         .collect();

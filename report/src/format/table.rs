@@ -1,6 +1,7 @@
 //! The answer to a query, as text, CSV or JSON.
 
-use super::{FAINT, STRONG, counted, printable};
+use super::style::{FAINT, STRONG};
+use loopfacts_names::{counted, printable};
 use loopfacts_engine::{Table, Value};
 use serde::ser::{Serialize, Serializer};
 use std::io::{self, Write};
@@ -60,7 +61,7 @@ pub fn json(out: &mut dyn Write, table: &Table) -> io::Result<()> {
             serializer.collect_map(self.0.iter().zip(self.1))
         }
     }
-    super::json(
+    super::json::json(
         out,
         &Vec::from_iter(table.rows.iter().map(|row| Object(&table.columns, row))),
     )

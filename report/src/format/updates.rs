@@ -1,6 +1,7 @@
 //! Changed verdicts, for people.
 
-use super::{BAD, NOTABLE, STRONG, printable};
+use super::style::{BAD, NOTABLE, STRONG};
+use loopfacts_names::{printable};
 use crate::changes::VerdictChange;
 use std::io::{self, Write};
 

@@ -1,77 +1,39 @@
 //! Explains the verdicts on one loop by their derivations. It reads the rule text, so it serves
 //! edited rules too.
 
+mod answer;
 mod steps;
 mod target;
 mod text;
 
+pub use answer::Answer;
 pub use target::Target;
-pub use text::text;
+pub use text::{Length, text};
 
-use crate::model::{self, Detail, Location, Reason, Verdict};
+use crate::format::sentences;
+use crate::model::{self, Declared, Detail, Verdict};
+use answer::{Explained, Explanation};
 use loopfacts_datalog::proof::{Pattern, Prover};
 use loopfacts_datalog::{Cell, Database};
-use loopfacts_engine::{Error, Functions, Pipeline, input};
+use loopfacts_engine::{Error, Pipeline, Purpose};
 use loopfacts_facts::{FunctionFacts, Relation};
 use loopfacts_names::{Namer, Sources};
-use rayon::prelude::*;
-use serde::Serialize;
 use std::path::Path;
-use steps::{Step, Steps};
-
-pub const ANALYSES: [&str; 5] = ["perfect", "scop", "version", "predicate", "peel"];
-
-#[derive(Serialize)]
-pub struct Answer {
-    schema: u32,
-    /// Each copy of the loop that was asked for.
-    loops: Vec<Explained>,
-}
-
-#[derive(Serialize)]
-struct Explained {
-    function: String,
-    demangled: String,
-    stage: String,
-    header: String,
-    location: Option<Location>,
-    analyses: Vec<Explanation>,
-}
-
-#[derive(Serialize)]
-struct Explanation {
-    about: String,
-    /// The analysis says yes. For a rewrite or a SCoP that means legal.
-    holds: bool,
-    /// "pays", "yes", or the class of the reasons that settle it.
-    outcome: &'static str,
-    reasons: Vec<Reason>,
-    /// Indexes into `steps`: the verdict if it holds, then the blockers or else what is missing.
-    roots: Vec<usize>,
-    steps: Vec<Step>,
-}
+use steps::Steps;
 
 /// The answer, and the inputs that failed.
 pub fn why(
     pipeline: &Pipeline,
     input: &Path,
     target: &Target,
-    analyses: &[&str],
+    analyses: &[Declared],
 ) -> Result<(Answer, Vec<Error>), Error> {
-    let (files, mut errors) = input::files(&[input]);
-    let read = |file| {
-        let mut functions = Vec::new();
-        pipeline.read(file, Functions::WithCycles, |facts| functions.push(facts))?;
-        Ok(functions)
-    };
+    let (files, mut errors) = pipeline.files(&[input]);
     let sources = Sources::of_inputs(files.iter().map(|file| &*file.path));
     let mut functions = Vec::new();
-    for module in pipeline
-        .threads
-        .install(|| files.par_iter().map(read).collect::<Vec<_>>())
-    {
+    for module in pipeline.collect(&files, Purpose::Report)? {
         match module {
-            Ok(more) => functions.extend(more),
+            Ok((_, more)) => functions.extend(more.into_iter().map(|function| function.facts)),
             Err(error) => errors.push(error),
         }
     }
@@ -89,7 +51,7 @@ pub fn why(
 pub fn explain_all(
     pipeline: &Pipeline,
     found: Vec<(&FunctionFacts, Vec<Cell>)>,
-    analyses: &[&str],
+    analyses: &[Declared],
     sources: &Sources,
 ) -> Result<Answer, Error> {
     let explain = |(facts, ids): (_, Vec<Cell>)| explain(pipeline, facts, &ids, analyses, sources);
@@ -108,20 +70,16 @@ fn explain(
     pipeline: &Pipeline,
     facts: &FunctionFacts,
     ids: &[Cell],
-    analyses: &[&str],
+    analyses: &[Declared],
     sources: &Sources,
 ) -> Result<Vec<Explained>, Error> {
-    let failed = |error: loopfacts_datalog::RunError| Error::Rules(error.to_string());
     let program = pipeline.rules.program();
     let needed = program.needed_for(&pipeline.relations(&Detail::Verdicts.relations()));
     let wanted: Vec<usize> = (0..needed.len())
         .filter(|&relation| needed[relation])
         .collect();
-    let mut analysis = pipeline
-        .rules
-        .analyse([facts], &pipeline.settings, &wanted)
-        .map_err(failed)?;
-    let function = model::functions(&analysis, std::slice::from_ref(facts), sources).remove(0);
+    let mut analysis = pipeline.analyse([facts], &wanted)?;
+    let function = model::functions(&analysis, [(0, facts)].into_iter(), sources).remove(0);
     if let Some(warning) = function.skip_warning() {
         return Err(Error::Rules(warning));
     }
@@ -142,7 +100,7 @@ fn explain(
         analysis.arithmetic.clone(),
     );
     let (mut prover, names) = (
-        prover.map_err(failed)?.with_order(order),
+        prover?.with_order(order),
         Namer::new(facts, sources),
     );
     let loops = facts
@@ -157,77 +115,33 @@ fn explain(
             stage: function.stage.clone(),
             header: reported.header.clone(),
             location: reported.location.clone(),
-            analyses: (analyses.iter())
-                .map(|about| {
-                    explanation(
-                        Steps::new(&mut prover, &analysis, &names),
-                        id,
-                        reported,
-                        about,
-                    )
-                })
+            analyses: (reported.verdicts(analyses))
+                .map(|(about, verdict)| explanation(Steps::new(&mut prover, &analysis, &names), id, about, verdict))
                 .collect(),
         });
     Ok(explained.collect())
 }
 
-fn explanation(mut steps: Steps, id: Cell, reported: &model::Loop, about: &str) -> Explanation {
-    let (program, symbol) = (
-        steps.analysis.rules.program(),
-        steps.analysis.symbols.find(about),
-    );
-    let pattern = |name, cells: &[Option<Cell>]| {
-        let relation = program.relation(name)?;
-        (program.relations()[relation].columns.len() == cells.len()).then(|| Pattern {
-            relation,
-            cells: cells.to_vec(),
-        })
+fn explanation(mut steps: Steps, id: Cell, about: &Declared, verdict: &Verdict) -> Explanation {
+    let (program, symbol) = (steps.analysis.rules.program(), steps.analysis.symbols.find(about.name));
+    let pattern = |name, rest: &[Option<Cell>]| {
+        Some(Pattern { relation: program.relation(name)?, cells: [&[Some(id), Some(symbol?)], rest].concat() })
     };
-    let perfect = Verdict {
-        legal: reported.perfect,
-        profitable: reported.perfect,
-        outcome: reported.nest.outcome,
-        reasons: reported.nest.reasons.clone(),
+    let goal = match (about.is_rewrite, verdict.profitable) {
+        (true, true) => pattern("profitable", &[]),
+        (true, false) => pattern("legal", &[]),
+        (false, _) => pattern("accepted", &[]),
     };
-    let (verdict, goal) = match reported
-        .rewrites()
-        .into_iter()
-        .find(|(rewrite, _)| *rewrite == about)
-    {
-        Some((_, verdict)) => {
-            let name = if verdict.profitable {
-                "profitable"
-            } else {
-                "legal"
-            };
-            (
-                verdict,
-                symbol.and_then(|_| pattern(name, &[Some(id), symbol])),
-            )
-        }
-        None if about == "scop" => (
-            &reported.scop.verdict,
-            pattern("in_scop", &[Some(id), None]),
-        ),
-        None => (&perfect, pattern("perfect_nest", &[Some(id)])),
-    };
-    let blockers = symbol.and_then(|_| pattern("blocker", &[Some(id), symbol, None, None]));
-    let mut roots: Vec<usize> = goal
-        .iter()
-        .chain(&blockers)
-        .flat_map(|each| steps.why(each))
-        .collect();
+    let blockers = pattern("blocker", &[None, None]);
+    let mut roots = Vec::from_iter(goal.iter().chain(&blockers).flat_map(|each| steps.why(each)));
     if roots.is_empty() {
         roots.extend(goal.map(|goal| steps.why_not(&goal)));
     }
     Explanation {
-        about: about.to_owned(),
+        about: about.name.to_owned(),
         holds: verdict.legal,
-        outcome: if about == "perfect" && verdict.legal {
-            "yes"
-        } else {
-            verdict.outcome
-        },
+        outcome: if about.name == "perfect" && verdict.legal { "yes" } else { verdict.outcome },
+        words: sentences::verdict(about, verdict),
         reasons: verdict.reasons.clone(),
         roots,
         steps: steps.list,

@@ -1,8 +1,8 @@
 //! Draws derivations as trees.
 
 use super::steps::{Step, StepKind};
-use super::{Answer, Explained, Explanation};
-use crate::format::{BAD, FAINT, GOOD, MARGIN, NOTABLE, STRONG, loop_place};
+use super::answer::{Answer, Explained, Explanation};
+use crate::format::style::{BAD, FAINT, GOOD, MARGIN, NOTABLE, STRONG, loop_place};
 use loopfacts_names::{Sources, listed, printable};
 use rustc_hash::FxHashSet;
 use std::collections::VecDeque;
@@ -16,18 +16,44 @@ const PREMISES: usize = 8;
 const LONGEST_STEP: usize = 130;
 const LONGEST_QUOTE: usize = 100;
 
-pub fn text(out: &mut dyn Write, answer: &Answer, full: bool) -> io::Result<()> {
+/// How much of an answer to show.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Length {
+    /// The verdicts, with their first reasons and help.
+    Verdicts,
+    /// Also the start of each derivation.
+    Derivations,
+    /// All of them, for every copy of the loop.
+    Full,
+}
+
+impl Length {
+    /// Naming an analysis asks for its derivation.
+    pub fn asked(about: &[String], full: bool) -> Self {
+        match (full, about.is_empty()) {
+            (true, _) => Self::Full,
+            (false, true) => Self::Verdicts,
+            (false, false) => Self::Derivations,
+        }
+    }
+}
+
+pub fn text(out: &mut dyn Write, answer: &Answer, length: Length) -> io::Result<()> {
+    let full = length == Length::Full;
     let (sources, mut seen, mut copies) = (Sources::default(), FxHashSet::default(), Vec::new());
     let mut is_cut = false;
     for each in &answer.loops {
         match full || each.location.is_none() || seen.insert(&each.location) {
-            true => is_cut |= explained(out, each, &sources, full)?,
+            true => is_cut |= explained(out, each, &sources, length)?,
             false => copies.push(format!("{}:{}", each.function, each.header)),
         }
     }
     if !copies.is_empty() {
         let copies = listed(copies.iter().map(String::as_str), 4);
         writeln!(out, "Other copies of the loop: {}.", printable(&copies))?;
+    }
+    if length == Length::Verdicts {
+        writeln!(out, "`--about NAME` shows how the rules reach a verdict.")?;
     }
     if is_cut {
         writeln!(out, "`...` marks what --full adds.")?;
@@ -40,8 +66,9 @@ fn explained(
     out: &mut dyn Write,
     subject: &Explained,
     sources: &Sources,
-    full: bool,
+    length: Length,
 ) -> io::Result<bool> {
+    let full = length == Length::Full;
     let place = loop_place(subject.location.as_ref(), &subject.header);
     let about = format!(
         "in {}, header %{}, stage {}",
@@ -53,6 +80,10 @@ fn explained(
         printable(&place),
         printable(&about)
     )?;
+    if length == Length::Verdicts {
+        subject.analyses.iter().try_for_each(|each| verdict(out, each, 1))?;
+        return writeln!(out).map(|()| false);
+    }
     let mut is_cut = false;
     for explanation in &subject.analyses {
         let most = if full { usize::MAX } else { TREES };
@@ -82,20 +113,19 @@ fn explained(
 }
 
 fn verdict(out: &mut dyn Write, explanation: &Explanation, most: usize) -> io::Result<()> {
-    let (style, words) = match explanation.outcome {
-        "yes" => (GOOD, "yes"),
-        "pays" => (GOOD, "yes, and it pays"),
-        "unprofitable" => (NOTABLE, "yes, but it does not pay"),
-        "nothing-to-do" if !explanation.reasons.is_empty() => (STRONG, "nothing to do"),
-        _ => (BAD, "no"),
+    let style = match explanation.outcome {
+        "yes" | "pays" => GOOD,
+        "unprofitable" => NOTABLE,
+        "nothing-to-do" => STRONG,
+        _ => BAD,
     };
-    writeln!(out, "{style}{}: {words}{style:#}", explanation.about)?;
+    writeln!(out, "{style}{}: {}{style:#}", explanation.about, printable(&explanation.words))?;
+    let mut helped = FxHashSet::default();
     for reason in explanation.reasons.iter().take(most.saturating_mul(2)) {
-        writeln!(
-            out,
-            "  {}",
-            printable(&format!("[{}] {}", reason.code, reason.message))
-        )?;
+        writeln!(out, "  {}", printable(&format!("[{}] {}", reason.code, reason.message)))?;
+        if let Some(help) = reason.help.as_deref().filter(|&help| helped.insert(help)) {
+            writeln!(out, "    help: {}", printable(help))?;
+        }
     }
     match explanation
         .reasons

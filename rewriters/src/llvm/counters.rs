@@ -2,7 +2,8 @@
 
 use std::fmt::Write;
 
-use loopfacts_facts::{FunctionFacts, Loop, Relation};
+use loopfacts_facts::{FunctionFacts, Loop};
+use loopfacts_names::{Namer, Sources};
 use loopfacts_llvm_api::{Error, Ir, Module};
 
 use super::version::Entries;
@@ -69,21 +70,14 @@ impl Counters {
     }
 }
 
-/// `FUNCTION:HEADER`, which is how the command line names a loop.
+/// `FILE:LINE`, or with no debug information `FUNCTION:HEADER`, as the command line names a loop.
 pub(super) fn label(facts: &FunctionFacts, target: Loop) -> String {
-    let find = |relation, key| {
-        facts
-            .rows(relation)
-            .find(|row| row[0] == key)
-            .map(|row| row[1])
-    };
-    let header = find(Relation::LoopHeader, target.0.into());
-    let name = header.and_then(|header| find(Relation::IrName, header));
-    format!(
-        "{}:{}",
-        facts.name(),
-        name.map_or("", |name| facts.symbol(name))
-    )
+    let sources = Sources::default();
+    let names = Namer::new(facts, &sources);
+    match names.location(target.0.into()) {
+        Some(at) => format!("{}:{}", at.file, at.line),
+        None => format!("{}:{}", facts.name(), names.ir(target.0.into())),
+    }
 }
 
 /// Every byte is escaped, so that no name can end the string.

@@ -8,6 +8,8 @@ mod find;
 mod iterations;
 mod marks;
 mod nest;
+mod observe;
+mod plans;
 mod recipe;
 mod scopes;
 mod split;
@@ -15,123 +17,5 @@ mod survey;
 mod version;
 mod widen;
 
-use loopfacts_extractors::llvm::{Extractor, normalise};
-use loopfacts_facts::plan::{Plan, Step};
-use loopfacts_llvm_api::{self as llvm, Module};
-use rustc_hash::FxHashMap;
-
-use counters::{Counters, label};
-use editor::Editor;
-
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Options {
-    /// Whether the facts behind the plans were extracted without normalisation.
-    pub as_is: bool,
-    /// Count how often each `Version` step's precondition passes and fails. When the program exits
-    /// it appends a line per step that ran to the file named by `LOOPFACTS_COUNTS`, or else to
-    /// standard error: `loopfacts: FUNCTION:HEADER passed N failed M`. This needs a POSIX C library.
-    pub instrument: bool,
-}
-
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    /// The plan does not fit the function.
-    #[error("the plan for {function} {problem}")]
-    Plan {
-        function: String,
-        problem: &'static str,
-    },
-    #[error(transparent)]
-    Llvm(#[from] llvm::Error),
-}
-
-/// Carries out `plans` on a fresh parse of the input that their facts came from, and returns
-/// warnings. Other functions are left as they are. After an error, discard the module.
-pub fn rewrite(
-    module: &mut Module,
-    plans: &[Plan],
-    options: Options,
-) -> Result<Vec<String>, Error> {
-    let assigned = assign(module, plans)?;
-    if !options.as_is {
-        normalise(
-            module,
-            &assigned.iter().map(Option::is_some).collect::<Vec<_>>(),
-        )?;
-    }
-    let mut counters = Counters::default();
-    let mut lost_variables = false;
-    module.with(|ir| {
-        let mut extractor = Extractor::new(ir);
-        for (function, plan) in ir.defined_functions().zip(assigned) {
-            let Some(plan) = plan else { continue };
-            let (facts, numbering) = extractor.numbered(function);
-            let mut editor = Editor::new(ir, function, numbering);
-            editor
-                .count_iterations(&plan.steps)
-                .map_err(|problem| misfit(plan, problem))?;
-            editor
-                .confine_scopes(function, &plan.steps)
-                .map_err(|problem| misfit(plan, problem))?;
-            for step in &plan.steps {
-                (editor.aim_at(step.target())).map_err(|problem| misfit(plan, problem))?;
-                let done = match step {
-                    Step::Version(step) if options.instrument => {
-                        editor.version(step).map(|entries| {
-                            counters.add(ir, label(&facts, step.target.original), entries)
-                        })
-                    }
-                    Step::Version(step) => editor.version(step).map(drop),
-                    Step::Split(step) => editor.split(step),
-                    Step::WidenGuard(step) => editor.widen(step),
-                };
-                done.map_err(|problem| misfit(plan, problem))?;
-                lost_variables |= !matches!(step, Step::WidenGuard(_))
-                    && function.definition().is_some()
-                    && !ir.reads_debug_records();
-            }
-            editor.finish();
-        }
-        Ok::<_, Error>(())
-    })?;
-    counters.link_report(module)?;
-    let warning = "LLVM 21 cannot copy debug records, so copied loops have lines but no variables";
-    Ok(lost_variables
-        .then(|| warning.to_owned())
-        .into_iter()
-        .collect())
-}
-
-/// The plan of each defined function, in the module's order.
-fn assign<'p>(module: &mut Module, plans: &'p [Plan]) -> Result<Vec<Option<&'p Plan>>, Error> {
-    let names: Vec<String> = module.with(|ir| {
-        let mut extractor = Extractor::new(ir);
-        ir.defined_functions()
-            .map(|function| extractor.global_name(function.value()))
-            .collect()
-    });
-    let mut positions = FxHashMap::default();
-    for (position, name) in names.iter().enumerate() {
-        positions
-            .entry(name)
-            .and_modify(|unique| *unique = None)
-            .or_insert(Some(position));
-    }
-    let mut assigned = vec![None; names.len()];
-    for plan in plans.iter().filter(|plan| !plan.steps.is_empty()) {
-        let position = positions.get(&plan.function).copied().flatten();
-        let position =
-            position.ok_or_else(|| misfit(plan, "does not name exactly one function"))?;
-        if assigned[position].replace(plan).is_some() {
-            return Err(misfit(plan, "is given twice"));
-        }
-    }
-    Ok(assigned)
-}
-
-fn misfit(plan: &Plan, problem: &'static str) -> Error {
-    Error::Plan {
-        function: plan.function.clone(),
-        problem,
-    }
-}
+pub use observe::{Observation, Optimiser, observe};
+pub use plans::{Error, Options, rewrite};

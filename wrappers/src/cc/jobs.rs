@@ -3,6 +3,7 @@
 //! The driver has already read response files, chosen output names and expanded target flags, so
 //! nothing here needs to know its options.
 
+use loopfacts_engine::input::READABLE_LOOPS;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::Path;
@@ -133,10 +134,13 @@ impl Job {
     }
 
     /// The first half: it reports on the source and writes the dependency file.
-    pub fn to_bitcode(&self, bitcode: &Path) -> Command {
+    pub fn to_bitcode(&self, bitcode: &Path, needs_lines: bool) -> Command {
         let (flags, input) = self.flags_and_input();
         let mut command = Command::new(&self.0[0]);
-        command.args(flags.iter().filter(|flag| !is_among(flag, CODE_ACTIONS)));
+        // Asking for remarks, even none, makes clang track lines without adding debug information.
+        command.arg(&flags[0]).args(needs_lines.then_some("-Rpass-analysis=^$"));
+        command.args(READABLE_LOOPS);
+        command.args(flags[1..].iter().filter(|flag| !is_among(flag, CODE_ACTIONS)));
         if !flags
             .iter()
             .any(|flag| flag.as_bytes().starts_with(b"-flto="))

@@ -4,7 +4,7 @@ mod flags;
 mod words;
 
 use super::compile::{compile, compiler, output_of, scratch};
-use super::{Input, Language, Origin, Purpose, without_mark};
+use super::{Input, Language, Origin, without_mark};
 use flags::Flags;
 use serde::Deserialize;
 use std::collections::HashMap;
@@ -117,16 +117,19 @@ impl Entry {
         &self.folder
     }
 
+    pub(super) fn flags(&self) -> &[OsString] {
+        self.flags.as_deref().unwrap_or_default()
+    }
+
     pub(super) fn compile(
         &self,
         path: &Path,
-        purpose: Purpose,
         more: &[OsString],
     ) -> Result<Vec<u8>, String> {
         let mut flags = self.flags.clone()?;
         loop {
             let all = [&flags, more].concat();
-            let result = compile(self.language, path, purpose, &all, Some(&self.folder));
+            let result = compile(self.language, path, &all, Some(&self.folder));
             // The database may be GCC's, with flags or values that clang does not have.
             let before = flags.len();
             if let Err(complaint) = &result {

@@ -1,17 +1,17 @@
 //! The reasons and remarks of each loop, in parts that the page parses on demand.
 
 use super::excerpts::Excerpts;
-use super::index::Index;
-use super::records::{Loop, Verdict};
-use super::{Numbered, pack};
-use crate::model::Location;
+use super::index::{Index, LOOPS_IN_A_PART};
+use super::packing::{Numbered, pack};
+use crate::format::sentences;
+use crate::model::{Declared, Location, Loop, Note as Remark, Scop, Verdict};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 use std::io::{self, Write};
 
-pub(super) const LOOPS_IN_A_PART: usize = 512;
 /// An interpreter's main loop has thousands of reasons with one code.
 const NOTES_OF_ONE_CODE: usize = 6;
+const NAMES_IN_A_MODEL: usize = 8;
 
 #[derive(Default, Serialize)]
 pub(super) struct Details {
@@ -19,8 +19,8 @@ pub(super) struct Details {
     parts: usize,
     texts: Numbered<String>,
     explanations: Numbered<Explanation>,
-    /// The loop's last line, and its explanation for each analysis.
-    loops: Vec<(u32, [usize; 5])>,
+    /// The loop's explanation for each analysis.
+    loops: Vec<Vec<usize>>,
 }
 
 /// A summary, the notes, and how many more were left out.
@@ -32,13 +32,29 @@ struct Explanation(usize, Vec<Note>, usize);
 struct Note(Option<usize>, usize, Vec<(usize, u32, u32)>);
 
 impl Details {
-    pub fn add(&mut self, facts: &Loop, index: &mut Index, excerpts: &mut Excerpts) {
-        let last_line = (facts.location.as_ref()).map_or(0, |at| excerpts.keep_loop(at));
-        let explanations = facts.verdicts.each_ref().map(|verdict| {
-            let explanation = self.explain(facts, verdict, index, excerpts);
+    /// Takes a loop with its SCoP, and returns its last line.
+    pub fn add(&mut self, (facts, scop): (&Loop, Option<&Scop>), analyses: &[Declared], index: &mut Index, excerpts: &mut Excerpts) -> u32 {
+        let explanations = analyses.iter().map(|analysis| {
+            let mut verdict = facts.verdict(analysis.name).cloned().unwrap_or_default();
+            let remark = |message, location: &Option<Location>| Remark { message, location: location.clone(), others: Vec::new() };
+            match (analysis.name, scop) {
+                ("scop", Some(scop)) => {
+                    verdict.summary = Some(sentences::model(scop, NAMES_IN_A_MODEL));
+                    let assumed = scop.assumptions.iter().map(|each| remark(format!("assumes that {}", each.message), &each.location));
+                    verdict.notes.extend(assumed);
+                }
+                ("vectorise", _) => {
+                    let after = (facts.vectorise.observed_after_rewrite).map(|after| format!("; once rewritten, {}", sentences::vectors(after)));
+                    verdict.summary = sentences::vectorisation(facts).map(|now| now + &after.unwrap_or_default());
+                }
+                _ => {}
+            }
+            let explanation = self.explain(facts, &verdict, index, excerpts);
             self.explanations.number(explanation)
         });
-        self.loops.push((last_line, explanations));
+        let explanations = explanations.collect();
+        self.loops.push(explanations);
+        (facts.location.as_ref()).map_or(0, |at| excerpts.keep_loop(at))
     }
 
     fn explain(
@@ -52,8 +68,8 @@ impl Details {
             let ends = [reason.location.as_ref(), reason.other_location.as_ref()];
             (Some(index.code(reason)), &*reason.message, ends)
         });
-        let remarks = (verdict.remarks.iter())
-            .map(|each| (None, &*each.name, [each.location.as_ref(), None]));
+        let remarks = (verdict.notes.iter())
+            .map(|each| (None, &*each.message, [each.location.as_ref(), None]));
         let (mut notes, mut seen) = (Vec::new(), FxHashMap::<_, usize>::default());
         let position = |at: &Location| (at.path.clone(), at.line, at.column);
         let start = facts.location.as_ref().map(position);
@@ -75,7 +91,7 @@ impl Details {
             }
         }
         let more = seen.values().sum::<usize>() - notes.len();
-        Explanation(self.texts.text(&verdict.summary), notes, more)
+        Explanation(self.texts.text(verdict.summary.as_deref().unwrap_or_default()), notes, more)
     }
 
     pub fn is_full(&self) -> bool {

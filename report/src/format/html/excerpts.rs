@@ -1,6 +1,6 @@
 //! The source lines that the page shows: those of loops and culprits, and no others.
 
-use super::pack;
+use super::packing::pack;
 use crate::model::Location;
 use loopfacts_names::{Sources, Text, printable};
 use rustc_hash::FxHashMap;

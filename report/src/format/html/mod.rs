@@ -7,13 +7,10 @@
 mod details;
 mod excerpts;
 mod index;
-mod records;
+mod packing;
 
-pub use records::{Function, Loop, Verdict};
-
-use super::printable;
-use crate::model::Report;
-use base64::prelude::{BASE64_STANDARD, Engine};
+use loopfacts_names::{printable};
+use crate::model::{Declared, Function, Report};
 use details::Details;
 use excerpts::Excerpts;
 use index::Index;
@@ -23,29 +20,32 @@ use std::path::{Path, PathBuf};
 
 const FRAME: &str = include_str!("assets/page.html");
 const STYLE: &str = include_str!("assets/style.css");
-const SCRIPTS: [&str; 6] = [
+const SCRIPTS: [&str; 7] = [
     include_str!("assets/data.js"),
     include_str!("assets/charts.js"),
     include_str!("assets/table.js"),
     include_str!("assets/source.js"),
     include_str!("assets/detail.js"),
+    include_str!("assets/address.js"),
     include_str!("assets/main.js"),
 ];
 
 /// A page that is being written. Give it each module, and after a module its functions.
 pub struct Page<'a> {
     out: &'a mut dyn Write,
+    analyses: &'a [Declared],
     index: Index,
     details: Details,
     excerpts: Excerpts,
 }
 
 impl<'a> Page<'a> {
-    pub fn start(out: &'a mut dyn Write, title: &str) -> io::Result<Self> {
+    pub fn start(out: &'a mut dyn Write, title: &str, analyses: &'a [Declared]) -> io::Result<Self> {
         out.write_all(FRAME.replacen("/* style.css */", STYLE, 1).as_bytes())?;
         Ok(Self {
             out,
-            index: Index::new(title),
+            analyses,
+            index: Index::new(title, analyses),
             details: Details::default(),
             excerpts: Excerpts::default(),
         })
@@ -57,7 +57,7 @@ impl<'a> Page<'a> {
 
     pub fn failure(&mut self, error: &Error) {
         self.index.failures.push(match error {
-            Error::File { path, cause } => message(&path.to_string_lossy(), cause),
+            Error::File { path, cause, .. } => message(&path.to_string_lossy(), cause),
             other => message("", &other.to_string()),
         });
     }
@@ -67,10 +67,14 @@ impl<'a> Page<'a> {
         self.index.warnings.push(message(path, text));
     }
 
-    pub fn function(&mut self, function: &Function) -> io::Result<()> {
-        self.index.function(function, &mut self.excerpts);
+    /// A duplicate has the code of a function that came before, in this module or another.
+    pub fn function(&mut self, function: &Function, is_duplicate: bool) -> io::Result<()> {
+        self.index.function(function, is_duplicate, self.analyses, &mut self.excerpts);
+        let scops = rustc_hash::FxHashMap::from_iter(function.scops.iter().map(|scop| (&scop.entry, scop)));
         for each in &function.loops {
-            self.details.add(each, &mut self.index, &mut self.excerpts);
+            let scop = each.scop.entry.as_ref().and_then(|entry| scops.get(entry).copied());
+            let last_line = self.details.add((each, scop), self.analyses, &mut self.index, &mut self.excerpts);
+            self.index.end_loop(last_line);
             if self.details.is_full() {
                 self.details.flush(self.out)?;
             }
@@ -105,6 +109,7 @@ pub fn html(out: &mut dyn Write, report: &Report) -> io::Result<()> {
     let mut page = Page::start(
         out,
         &title.file_name().unwrap_or_default().to_string_lossy(),
+        &report.analyses,
     )?;
     for module in &report.modules {
         let below = module.path.strip_prefix(&root).unwrap_or(&module.path);
@@ -114,7 +119,7 @@ pub fn html(out: &mut dyn Write, report: &Report) -> io::Result<()> {
             page.warning(&module.path.to_string_lossy(), warning);
         }
         for function in &module.functions {
-            page.function(&function.into())?;
+            page.function(function, false)?;
         }
     }
     for error in &report.errors {
@@ -136,49 +141,4 @@ fn common_folder<'a>(files: impl Iterator<Item = &'a Path>) -> PathBuf {
         pairs.map(|(part, _)| part).collect()
     };
     folders.reduce(shared).unwrap_or_default()
-}
-
-/// Writes the value as JSON, compressed, for the page to unpack when it needs it.
-fn pack(out: &mut dyn Write, id: &str, value: &impl serde::Serialize) -> io::Result<()> {
-    let packed = miniz_oxide::deflate::compress_to_vec_zlib(&serde_json::to_vec(value)?, 4);
-    let text = BASE64_STANDARD.encode(packed);
-    writeln!(
-        out,
-        "<script type=\"text/plain\" id=\"{id}\">{text}</script>"
-    )
-}
-
-/// Gives each distinct item a number. Serialised, it is the list of them.
-#[derive(serde::Serialize)]
-#[serde(transparent)]
-struct Numbered<T> {
-    items: Vec<T>,
-    #[serde(skip)]
-    numbers: rustc_hash::FxHashMap<T, usize>,
-}
-
-impl<T> Default for Numbered<T> {
-    fn default() -> Self {
-        let (items, numbers) = Default::default();
-        Self { items, numbers }
-    }
-}
-
-impl<T: Clone + Eq + std::hash::Hash> Numbered<T> {
-    fn number(&mut self, item: T) -> usize {
-        *self.numbers.entry(item).or_insert_with_key(|item| {
-            self.items.push(item.clone());
-            self.items.len() - 1
-        })
-    }
-}
-
-impl Numbered<String> {
-    fn text(&mut self, text: &str) -> usize {
-        let text = printable(text);
-        match self.numbers.get(&*text) {
-            Some(&known) => known,
-            None => self.number(text.into_owned()),
-        }
-    }
 }

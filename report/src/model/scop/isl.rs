@@ -1,9 +1,10 @@
 //! Writes a SCoP's expressions in the notation of isl, the integer set library.
 
-use super::{Model, Parameter, Scalar};
+use super::model::Model;
+use super::records::{Parameter, Scalar};
 use loopfacts_datalog::Cell;
 use loopfacts_facts::expr::{Atom, Expr, Expressions, Interval, Names, Width};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 /// isl reads these without regard to case.
 const KEYWORDS: [&str; 18] = [
@@ -16,7 +17,8 @@ const WIDE: u32 = 32;
 
 pub(super) struct Notation<'a> {
     model: Model<'a>,
-    taken: FxHashSet<String>,
+    /// By identifier, the highest number that has been put after it.
+    taken: FxHashMap<String, usize>,
     /// The identifier of each parameter, array and loop.
     ids: FxHashMap<Named, String>,
     pub parameters: Vec<Parameter>,
@@ -58,7 +60,7 @@ impl<'a> Notation<'a> {
     pub fn new(model: Model<'a>) -> Self {
         let mut notation = Self {
             model,
-            taken: FxHashSet::default(),
+            taken: FxHashMap::default(),
             ids: FxHashMap::default(),
             parameters: Vec::new(),
             ranges: FxHashMap::default(),
@@ -66,7 +68,7 @@ impl<'a> Notation<'a> {
             scope: Vec::new(),
         };
         let names = model.names;
-        for thing in model.rows.scop_parameter.all([model.scop]) {
+        for thing in model.rows.scop_parameter.column([model.scop], |row| row.parameter) {
             let is_loop =
                 (model.subject.names.index).has(loopfacts_facts::Relation::LoopHeader, thing);
             notation.parameter(
@@ -96,13 +98,13 @@ impl<'a> Notation<'a> {
         {
             stem.insert(0, 'v');
         }
-        let numbered = (2..).map(|number| format!("{stem}_{number}"));
-        let free = [stem.clone()]
-            .into_iter()
-            .chain(numbered)
-            .find(|id| !self.taken.contains(id));
-        let id = free.expect("numbers do not run out");
-        self.taken.insert(id.clone());
+        let mut id = stem.clone();
+        while self.taken.contains_key(&id) {
+            let repeats = self.taken.entry(stem.clone()).or_default();
+            *repeats += 1;
+            id = format!("{stem}_{repeats}");
+        }
+        self.taken.insert(id.clone(), 1);
         id
     }
 
@@ -302,8 +304,8 @@ impl<'a> Notation<'a> {
             )),
             Atom::Iteration { of, .. } if self.scope.contains(&of) => Some(self.iterator(of)),
             // After a loop, its iteration number is that of its last iteration.
-            Atom::Iteration { of, .. } if model.loops.contains(&of) => {
-                let count = table.get(model.rows.scop_backedge_count.get([model.scop, of])?)?;
+            Atom::Iteration { of, .. } if model.has_loop(of) => {
+                let count = table.get(model.backedge_count(of)?)?;
                 (!table.mentions(count).contains(&of)).then_some(())?;
                 Some(format!("({})", self.sum(table, count, Use::Number)?))
             }
@@ -325,7 +327,7 @@ impl<'a> Notation<'a> {
             _ if table
                 .mentions(expr)
                 .iter()
-                .any(|thing| model.loops.contains(thing)) =>
+                .any(|&thing| model.has_loop(thing)) =>
             {
                 None
             }

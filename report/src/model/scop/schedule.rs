@@ -1,6 +1,6 @@
 //! The order in which a SCoP's statements run, as points in time.
 
-use super::Model;
+use super::model::Model;
 use super::isl::Notation;
 use loopfacts_datalog::Cell;
 use rustc_hash::FxHashMap;

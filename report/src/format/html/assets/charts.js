@@ -1,6 +1,7 @@
-// The tiles, the coverage by project, and the ranking of blockers.
+// The tiles, where the time goes, the coverage by project, and the ranking of blockers.
 
 const MOST_PROJECTS = 200;
+const COSTLIEST = 8;
 
 /** Each sorts a loop into one of its parts, or none. `headline` is the first part of the printed share. */
 const MEASURES = [
@@ -44,14 +45,43 @@ function drawTiles(scope) {
     return tile(title, count, percent(count, scope.length));
   };
   const holders = countOf(scope.map((loop, at) => at === 0 || owners[loop] !== owners[scope[at - 1]]), Boolean);
-  const nests = countOf(scope, (loop) => kindOf(loop, PERFECT).outcome !== "nothing-to-do");
+  const nests = countOf(scope, (loop) => !isInnermost(loop));
   refill(byId("tiles"), [
     tile("Loops", scope.length, counted(holders, "function")),
     share("Exact trip count", (loop) => loops.trips[loop]),
+    VECTORISE >= 0 && share(isObserved ? "Vectorised" : "Vectorisable", isVectorised),
     share("In a SCoP", (loop) => isYes(loop, SCOP)),
     tile("Perfect nests", countOf(scope, (loop) => pays(loop, PERFECT)), `of ${counted(nests, "nest")}`),
     share("Worth rewriting", isWorthRewriting),
   ]);
+}
+
+/** The costliest source loops. Samples add up over copies; of guesses the greatest counts. */
+function drawTime() {
+  const highest = new Map();
+  const isInProject = (loop) => state.project < 0 || functionOf(loop).project === state.project;
+  for (const loop of sortedLoops("time -1")) {
+    if (!timeOf(loop) || (!hasSamples && highest.size === COSTLIEST)) break;
+    if (!isInProject(loop)) continue;
+    const known = highest.get(sourceKey(loop));
+    if (!known) highest.set(sourceKey(loop), { loop, time: timeOf(loop) });
+    else if (hasSamples) known.time += timeOf(loop);
+  }
+  const ranked = [...highest.values()].sort((a, b) => b.time - a.time).slice(0, COSTLIEST);
+  const row = ({ loop, time }) => {
+    const colour = isVectorised(loop) ? "good" : isInnermost(loop) ? "bad-soft" : "depth-2";
+    return element("tr", null,
+      element("th", { scope: "row" }, element("button", {
+        class: "mono", title: placeOf(loop), onclick: () => openLoop(loop), "data-key": `time-${loop}`,
+      }, placeOf(loop, baseName))),
+      element("td", { class: "mono", title: texts[functionOf(loop).name] }, shortName(texts[functionOf(loop).name])),
+      gauge([[time, colour]], ranked[0].time, timeText(time), `${timeText(time)} ${hasSamples ? "of the samples" : "cycles in a call"}`),
+      element("td", null, VECTORISE >= 0 && outcomeBadge(loop, VECTORISE)));
+  };
+  byId("time").closest("section").hidden = !ranked.length;
+  byId("time-heading").textContent = hasSamples ? "Where the time goes" : "Where the time may go";
+  byId("time-about").textContent = hasSamples ? "Share of all samples" : "A guess at the cycles in one call; --run measures them";
+  refill(byId("time").tBodies[0], ranked.map(row));
 }
 
 const coverage = remembered((counting) => {
@@ -128,17 +158,15 @@ function drawBlockers(scope) {
       update({ blocker: isChosen ? null : { analysis: state.analysis, code: number } });
       if (!isChosen) focusTable();
     };
-    const onchange = () => {
-      if (!state.lifted.delete(number)) state.lifted.add(number);
-      drawLifted(scope, tally, ranked);
-    };
+    const others = () => state.lifted.filter((code) => code !== number);
+    const onchange = ({ target }) => update({ lifted: target.checked ? [...others(), number] : others() });
     const title = `${name} (${category})${help ? `: ${help}` : ""}`;
     return element("tr", { class: isChosen ? "chosen" : null },
       element("th", { scope: "row" }, element("button", { onclick, title, class: "mono", "data-key": `code-${number}` }, name)),
       gauge([[blocks, "bad-soft"]], most("blocks"), numeral(blocks), `blocks ${counted(blocks, "loop")}`),
       gauge([[admits, "good"]], most("admits"), numeral(admits), `lifting it alone admits ${counted(admits, "loop")}`),
       element("td", null, element("input", {
-        type: "checkbox", onchange, checked: state.lifted.has(number) ? "" : null, "aria-label": `Lift ${name}`,
+        type: "checkbox", onchange, checked: state.lifted.includes(number) ? "" : null, "data-key": `lift-${number}`, "aria-label": `Lift ${name}`,
       })));
   };
   refill(byId("blockers"), [
@@ -151,21 +179,24 @@ function drawBlockers(scope) {
       !ranked.length && element("tr", null, element("td", { class: "faint" }, "Nothing blocks this analysis here."))),
   ]);
   drawLifted(scope, tally, ranked);
+  const [chart, chosen] = [byId("blockers").parentNode, byId("blockers").querySelector(".chosen")];
+  const top = chosen && chosen.offsetTop - byId("blockers").tHead.offsetHeight;
+  if (chosen) chart.scrollTop = Math.min(top, Math.max(chart.scrollTop, chosen.offsetTop + chosen.offsetHeight - chart.clientHeight));
 }
 
 function drawLifted(scope, tally, ranked) {
-  const lifted = ranked.filter((row) => state.lifted.has(row.number)).length;
+  const lifted = ranked.filter((row) => state.lifted.includes(row.number)).length;
   if (!lifted) {
     const hint = "A loop is admitted when nothing else blocks it or a loop inside it. Tick several to lift them together.";
     return refill(byId("lifted"), [ranked.length > 0 && hint]);
   }
-  const isAdmitted = ([{ needs }]) => needs.length && needs.every((code) => state.lifted.has(code));
+  const isAdmitted = ([{ needs }]) => needs.length && needs.every((code) => state.lifted.includes(code));
   const admitted = sum(tally.filter(isAdmitted).map(([, count]) => count));
   const now = countOf(scope, (loop) => isYes(loop, state.analysis));
   refill(byId("lifted"), [
     `Lifting ${counted(lifted, "blocker")} admits `,
     element("b", null, counted(admitted, "loop")),
-    `: ${percent(now + admitted, scope.length)} ${ANALYSES[state.analysis].yes}, up from ${percent(now, scope.length)}.`,
+    `: ${percent(now + admitted, scope.length)} of all, up from ${percent(now, scope.length)}.`,
     " It is an estimate, since one blocker can hide another.",
   ]);
 }

@@ -37,6 +37,7 @@ const unpack = remembered(async (id) => {
 });
 
 const numeral = new Intl.NumberFormat("en").format;
+const compact = new Intl.NumberFormat("en", { notation: "compact" }).format;
 const counted = (count, noun) => `${numeral(count)} ${noun}${count === 1 ? "" : "s"}`;
 
 /** Rounded, but only none is 0% and only all is 100%. */
@@ -61,26 +62,36 @@ const functions = index.functions.map(([name, module, stage, isDuplicate, size],
 const REWRITE_WORDS = {
   pays: "pays", unprofitable: "does not pay", illegal: "illegal", unsupported: "unsupported", "nothing-to-do": "–",
 };
-const ANALYSES = [
-  { name: "SCoP", yes: "in a SCoP", words: { ...REWRITE_WORDS, pays: "yes, pays", unprofitable: "yes", illegal: "no" } },
-  { name: "Version", yes: "legal to version", words: REWRITE_WORDS },
-  { name: "Predicate", yes: "legal to predicate", words: REWRITE_WORDS },
-  { name: "Peel", yes: "legal to peel", words: REWRITE_WORDS },
-  { name: "Perfect", yes: "perfect nests", words: { ...REWRITE_WORDS, pays: "yes", illegal: "no" } },
-];
-const [SCOP, REWRITES, PERFECT] = [0, [1, 2, 3], 4];
+const PROPERTY_WORDS = { ...REWRITE_WORDS, pays: "yes", unprofitable: "yes", illegal: "no" };
+const ANALYSES = index.analyses.map(([id, name, isRewrite]) => ({
+  id, name, isRewrite,
+  words: isRewrite ? REWRITE_WORDS : id === "scop" ? { ...PROPERTY_WORDS, pays: "yes, pays" } : PROPERTY_WORDS,
+}));
+const analysisNamed = (id) => ANALYSES.findIndex((each) => each.id === id);
+/** -1 in a store that was made without that analysis. */
+const [VECTORISE, SCOP, PERFECT] = ["vectorise", "scop", "perfect"].map(analysisNamed);
+const REWRITES = [...ANALYSES.keys()].filter((analysis) => ANALYSES[analysis].isRewrite);
+const hasSamples = loops.time.length > 0;
+const isObserved = loops.lanes.some(Boolean);
 
-const state = {
-  project: -1, counting: "all", analysis: SCOP, lifted: new Set(),
-  search: "", verdict: 0, blocker: null, sort: "gain", descending: true, cursor: -1, isOpen: false,
+/** `analysis` is that of the chart of blockers, and `about` that of the open loop. */
+const START = {
+  project: -1, counting: "all", analysis: 0, about: 0, lifted: [],
+  search: "", verdict: 0, blocker: null, sort: "time", descending: true, cursor: -1, isOpen: false,
 };
+const state = { ...START };
 
 const functionOf = (loop) => functions[owners[loop]];
 const parentOf = (loop) => (loops.parent[loop] ? loop + loops.parent[loop] : -1);
-const kindOf = (loop, analysis) => kinds[loops.kinds[analysis][loop]];
+const kindOf = (loop, analysis) => (analysis < 0 ? { outcome: "nothing-to-do" } : kinds[loops.kinds[analysis][loop]]);
 const pays = (loop, analysis) => kindOf(loop, analysis).outcome === "pays";
 const isYes = (loop, analysis) => pays(loop, analysis) || kindOf(loop, analysis).outcome === "unprofitable";
 const isWorthRewriting = (loop) => REWRITES.some((rewrite) => pays(loop, rewrite));
+const isInnermost = (loop) => kindOf(loop, PERFECT).outcome === "nothing-to-do";
+/** By the optimiser, if it was asked, and else as far as the rules can tell. */
+const isVectorised = (loop) => (loops.lanes[loop] ? loops.lanes[loop] > 1 : isYes(loop, VECTORISE));
+const timeOf = (loop) => (hasSamples ? loops.time[loop] : loops.cost[loop]);
+const timeText = (time) => (hasSamples ? `${(time / 1e4).toFixed(1)}%` : compact(time));
 const isNumeral = texts.map((text) => /^\d+$/.test(text));
 const baseName = (path) => path.slice(path.lastIndexOf("/") + 1);
 /** A long path of modules or namespaces keeps its end. */
@@ -96,21 +107,32 @@ function placeOf(loop, shorten = (path) => path) {
 
 function outcomeBadge(loop, analysis) {
   const { outcome } = kindOf(loop, analysis);
+  if (analysis === VECTORISE && loops.lanes[loop] && (isVectorised(loop) || isInnermost(loop))) {
+    const style = isVectorised(loop) ? "pays" : outcome === "illegal" ? outcome : "unsupported";
+    return element("span", { class: `outcome ${style}` }, isVectorised(loop) ? `${loops.lanes[loop]} lanes` : "scalar");
+  }
   const title = outcome === "nothing-to-do" ? "nothing to do" : null;
   return element("span", { class: `outcome ${outcome}`, title }, ANALYSES[analysis].words[outcome]);
 }
 
+/** The same for the copies of one source loop in a project. */
+function sourceKey(loop) {
+  if (!loops.file[loop]) return loop;
+  const place = (each) => `${functionOf(each).project} ${loops.file[each]} ${loops.line[each]} ${loops.column[each]}`;
+  let key = `${place(loop)} ${loops.twin[loop]}`;
+  // A store of format 1 does not tell apart the loops of a nest in one macro.
+  for (let outer = parentOf(loop); outer >= 0; outer = parentOf(outer)) {
+    if (place(outer) === place(loop)) key += "+";
+  }
+  return key;
+}
+
 /** Of the copies of a source loop in a project, the most promising speaks for all. */
 function sourceLoops() {
-  const promise = (loop) => 3 * loops.gain[loop] + pays(loop, SCOP) + isYes(loop, SCOP);
-  const place = (loop) => `${functionOf(loop).project} ${loops.file[loop]} ${loops.line[loop]} ${loops.column[loop]}`;
+  const promise = (loop) => 1e9 * (loops.time[loop] ?? 0) + 6 * loops.gain[loop] + 3 * (loops.lanes[loop] > 1) + pays(loop, SCOP) + isYes(loop, SCOP);
   const best = new Map();
   for (const loop of allLoops) {
-    let key = loops.file[loop] ? place(loop) : loop;
-    // The loops of a nest in one macro share a position, and are still distinct.
-    for (let outer = parentOf(loop); loops.file[loop] && outer >= 0; outer = parentOf(outer)) {
-      if (place(outer) === place(loop)) key += "+";
-    }
+    const key = sourceKey(loop);
     if (!best.has(key) || promise(loop) > promise(best.get(key))) best.set(key, loop);
   }
   return Uint32Array.from(best.values()).sort();

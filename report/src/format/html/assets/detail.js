@@ -7,11 +7,11 @@ const LONGEST_SURROUNDING = 30;
 
 const partName = (loop) => `details-${Math.floor(loop / index.part)}`;
 const partOf = (loop) => unpacked.get(partName(loop));
-const lastLineOf = (loop) => partOf(loop).loops[loop % index.part][0];
+const lastLineOf = (loop) => loops.end[loop];
 
 function explanationOf(loop, analysis) {
   const part = partOf(loop);
-  const [summary, notes, more] = part.explanations[part.loops[loop % index.part][1][analysis]];
+  const [summary, notes, more] = part.explanations[part.loops[loop % index.part][analysis]];
   const note = ([code, message, places]) => ({ code: codes[code], message: part.texts[message], places });
   return { summary: part.texts[summary], notes: notes.map(note), more };
 }
@@ -39,7 +39,7 @@ function nestTree(loop) {
     const name = loops.file[each] ? placeOf(each, baseName) : `%${texts[loops.header[each]]}`;
     const properties = { onclick: () => update({ cursor: each }), "aria-current": each === loop, "data-key": `nest-${each}` };
     items.push(element("li", null, element("button", properties,
-      element("code", null, branch + name), element("span", { class: "faint" }, tripsOf(each)), outcomeBadge(each, state.analysis))));
+      element("code", null, branch + name), element("span", { class: "faint" }, tripsOf(each)), outcomeBadge(each, state.about))));
     const lastFirst = (children.get(each) ?? []).sort((a, b) => loops.line[b] - loops.line[a] || b - a);
     lastFirst.forEach((inner, at) => pending.push([inner, stem + (at ? "├ " : "└ "), stem + (at ? "│ " : "  ")]));
   }
@@ -106,33 +106,42 @@ async function unpackFor(loop, analysis) {
   await Promise.all([loops.file[loop], ...places.map(([file]) => file)].map((file) => unpack(`source-${file}`)));
 }
 
+function howToRewrite(loop) {
+  const file = files[loops.file[loop]];
+  if (/\.rs$/i.test(file)) return "build with `loopfacts cargo`, which makes this rewrite.";
+  if (/\.(c|cc|cpp|cxx|h|hpp)$/i.test(file)) return "build with `loopfacts cc` or `loopfacts c++`, which make this rewrite.";
+  return "`loopfacts rewrite` makes this rewrite.";
+}
+
 let drawnLoop = -1;
 
 async function drawDetail() {
-  const [panel, loop, shown] = [byId("detail"), state.cursor, state.analysis];
+  const [panel, loop, shown] = [byId("detail"), state.cursor, state.about];
   panel.hidden = !state.isOpen;
   byId("explorer").classList.toggle("open", state.isOpen);
   if (!state.isOpen) return;
   panel.setAttribute("aria-busy", true);
   await unpackFor(loop, shown);
-  if (loop !== state.cursor || shown !== state.analysis) return;
+  if (!state.isOpen || loop !== state.cursor || shown !== state.about) return;
   panel.removeAttribute("aria-busy");
   const { name, path, stage } = functionOf(loop);
-  const { summary, notes, more } = explanationOf(loop, state.analysis);
+  const { summary, notes, more } = explanationOf(loop, state.about);
   const verdict = ({ name }, analysis) => element("button", {
-    onclick: () => update({ analysis }), "aria-pressed": analysis === state.analysis, "data-key": `verdict-${analysis}`,
+    onclick: () => update({ about: analysis }), "aria-pressed": analysis === state.about, "data-key": `verdict-${analysis}`,
   }, name, outcomeBadge(loop, analysis));
   const silent = !notes.length && (shown === PERFECT ? "It has no loop inside." : shown === SCOP && "It lies in a SCoP.");
   refill(panel, [
     element("div", { class: "heading" },
       element("h2", null, placeOf(loop, baseName)),
       element("button", { id: "close", "aria-label": "Close", onclick: closeLoop }, "×")),
-    element("p", null, "in ", element("code", null, texts[name]), `, depth ${loops.depth[loop]}, ${tripsOf(loop)}`),
+    element("p", null, "in ", element("code", null, texts[name]), `, depth ${loops.depth[loop]}, ${tripsOf(loop)}`,
+      hasSamples && `, ${timeText(timeOf(loop))} of the samples`),
     element("p", { class: "faint" }, `${texts[path]} · %${texts[loops.header[loop]]} · stage ${texts[stage]}`),
     element("h3", null, "Nest"),
     nestTree(loop),
     element("div", { id: "verdicts", role: "group", "aria-label": "Analysis" }, ANALYSES.map(verdict)),
     (summary || silent) && element("p", { id: "summary" }, prose(summary || silent)),
+    ANALYSES[shown].isRewrite && pays(loop, shown) && element("p", { id: "help", class: "note remark" }, "Help: ", prose(howToRewrite(loop))),
     ...annotatedSource(loop, notes),
     more > 0 && element("p", { class: "faint" }, `And ${numeral(more)} more like these; `, prose("`loopfacts analyze --full` lists all.")),
   ]);
@@ -143,8 +152,8 @@ async function drawDetail() {
 }
 
 /** Unless the reader has asked about an analysis, it shows the rewrite that pays. */
-function openLoop(cursor, analysis = state.blocker?.analysis ?? REWRITES.find((rewrite) => pays(cursor, rewrite))) {
-  update({ cursor, isOpen: true, analysis: analysis ?? state.analysis });
+function openLoop(cursor, about = state.blocker?.analysis ?? REWRITES.find((rewrite) => pays(cursor, rewrite))) {
+  update({ cursor, isOpen: true, about: about ?? state.analysis });
   focusTable();
 }
 

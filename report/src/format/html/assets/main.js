@@ -3,25 +3,39 @@
 const MOST_MESSAGES = 1000;
 let scope = allLoops;
 
-function update(changes) {
+function draw(changes) {
   const touches = (...names) => names.some((name) => name in changes);
   Object.assign(state, changes);
+  for (const name of ["project", "counting", "verdict", "search"]) {
+    if (byId(name).value !== String(state[name])) byId(name).value = state[name];
+  }
   if (touches("project", "counting")) {
     scope = loopsInScope();
-    byId("project").value = state.project;
     drawTiles(scope);
+    drawTime();
     drawProjects();
   }
-  if (touches("project", "counting", "analysis", "blocker")) drawBlockers(scope);
+  if (touches("project", "counting", "analysis", "blocker", "lifted")) drawBlockers(scope);
   if (touches("project", "counting", "blocker", "search", "verdict", "sort")) listLoops(scope);
   drawDetail();
   drawTable(touches("cursor", "isOpen"));
-  if (touches("cursor", "isOpen")) history.replaceState(null, "", state.isOpen ? `#loop=${state.cursor}` : "#");
 }
 
-function followLink() {
-  const loop = Number(/^#loop=(\d+)$/.exec(location.hash)?.[1]);
-  if (loop < allLoops.length) openLoop(loop);
+/** Opening or closing a loop and choosing a filter are steps that Back undoes. Moving and typing are not. */
+function update(changes) {
+  const isStep = ["isOpen", "project", "counting", "verdict", "blocker"].some((name) => name in changes);
+  draw(changes);
+  writeAddress(isStep);
+}
+
+function followAddress() {
+  draw(readAddress());
+  if (state.isOpen) focusTable();
+}
+
+function enterTable() {
+  if (!listed.includes(state.cursor) && listed.length) update({ cursor: listed[0] });
+  focusTable();
 }
 
 function drawMessages(id, heading) {
@@ -72,12 +86,14 @@ function connectControls() {
   document.onkeydown = (event) => {
     if (event.target === byId("search")) return;
     if (event.key === "Escape" && state.isOpen) closeLoop();
+    if (event.key === "l" && !event.ctrlKey && !event.metaKey && !event.altKey && event.target.tagName !== "SELECT") enterTable();
     if (event.key === "/") {
       event.preventDefault();
       byId("search").focus();
     }
   };
-  window.onhashchange = followLink;
+  byId("skip").onclick = enterTable;
+  window.onpopstate = followAddress;
   window.onresize = () => drawTable(false);
 }
 
@@ -85,6 +101,5 @@ drawHeader();
 if (allLoops.length) {
   document.body.classList.add("has-loops");
   connectControls();
-  update({ project: -1 });
-  followLink();
+  followAddress();
 }

@@ -37,6 +37,12 @@ const COLUMNS = [
     id: "function", title: "Function", style: "mono", cell: (loop) => shortName(texts[functionOf(loop).name]),
     tip: (loop) => texts[functionOf(loop).name], keys: () => [(loop) => textRanks()[functionOf(loop).name]],
   },
+  {
+    id: "time", title: hasSamples ? "Time" : "Cost", style: "number", descending: true,
+    hint: hasSamples ? "Its share of all samples, without its inner loops." : "A guess at its cycles in one call of the function.",
+    cell: (loop) => (timeOf(loop) ? timeText(timeOf(loop)) : ""),
+    keys: () => [timeOf, (loop) => loops.cost[loop], (loop) => loops.gain[loop]],
+  },
   { id: "depth", title: "Depth", style: "number", descending: true, cell: (loop) => loops.depth[loop], keys: () => [(loop) => loops.depth[loop]] },
   {
     id: "trips", title: "Trip count", style: "mono", descending: true,
@@ -47,10 +53,10 @@ const COLUMNS = [
       (loop) => -textRanks()[loops.trips[loop]],
     ],
   },
-  ...ANALYSES.map(({ name }, analysis) => ({
-    id: name.toLowerCase(), title: name, style: "verdict", analysis, descending: true,
+  ...ANALYSES.map(({ id, name }, analysis) => ({
+    id: `is-${id}`, title: name, style: "verdict", analysis, descending: true,
     cell: (loop) => outcomeBadge(loop, analysis),
-    keys: () => [(loop) => OUTCOME_ORDER.indexOf(kindOf(loop, analysis).outcome)],
+    keys: () => [(loop) => (analysis === VECTORISE ? loops.lanes[loop] : 0), (loop) => OUTCOME_ORDER.indexOf(kindOf(loop, analysis).outcome)],
   })),
   {
     id: "gain", title: "Gain", style: "number", descending: true, cell: (loop) => loops.gain[loop] || "",
@@ -68,7 +74,9 @@ const VERDICT_FILTERS = [
   ["Exact trip count", (loop) => loops.trips[loop]],
   ["No exact trip count", (loop) => !loops.trips[loop]],
   ["Perfect nests", (loop) => pays(loop, PERFECT)],
-  ["Innermost", (loop) => kindOf(loop, PERFECT).outcome === "nothing-to-do"],
+  ["Innermost", isInnermost],
+  [isObserved ? "Vectorised" : "Vectorisable", isVectorised],
+  [isObserved ? "Left scalar" : "Not vectorisable", (loop) => isInnermost(loop) && !isVectorised(loop)],
 ];
 
 const sortedLoops = remembered((choice) => {
@@ -86,7 +94,8 @@ function matcher(word) {
   const [, part = word, line, column] = /^(.*?):(\d+)(?::(\d+))?$/.exec(word) ?? [];
   const inFile = files.map((file) => file.toLowerCase().includes(part));
   if (line) {
-    return (loop) => inFile[loops.file[loop]] && loops.line[loop] === +line && (!column || loops.column[loop] === +column);
+    const holds = (loop) => (column ? loops.line[loop] === +line && loops.column[loop] === +column : loops.line[loop] <= +line && +line <= loops.end[loop]);
+    return (loop) => inFile[loops.file[loop]] && holds(loop);
   }
   const inText = lowerTexts().map((text) => text.includes(word));
   const inKind = kinds.map(({ blockers }) => blockers.some((code) => codes[code].name === word));
@@ -101,7 +110,7 @@ const scroller = byId("scroller");
 const rowsInView = () => Math.max(1, Math.floor(scroller.clientHeight / ROW_HEIGHT) - 1);
 const lastTopRow = () => Math.max(0, listed.length - rowsInView());
 const scrollRange = () => scroller.scrollHeight - scroller.clientHeight;
-const classOf = ({ id, style, analysis }) => `${id} ${style} ${analysis === state.analysis ? "current" : ""}`;
+const classOf = ({ id, style, analysis }) => `${id} ${style} ${analysis === (state.isOpen ? state.about : state.analysis) ? "current" : ""}`;
 
 function listLoops(scope) {
   const { blocker, search, verdict } = state;
@@ -173,6 +182,13 @@ function focusTable() {
   byId("explorer").scrollIntoView({ block: "center" });
 }
 
+// The first click of two opens a loop and moves the page, so the second would land on another.
+let wasRowClicked = false;
+document.addEventListener("click", (event) => {
+  if (event.detail > 1 && wasRowClicked) event.stopPropagation();
+  else wasRowClicked = Boolean(event.target.closest("#loops tbody, #time"));
+}, true);
+
 byId("loops").onkeydown = (event) => {
   if (event.target !== byId("loops") || event.altKey || event.ctrlKey || event.metaKey || !listed.length) return;
   const at = listed.indexOf(state.cursor);
@@ -183,7 +199,7 @@ byId("loops").onkeydown = (event) => {
     update({ cursor: listed[Math.max(0, Math.min(listed.length - 1, target))] });
     focusTable();
   } else if (turn && state.isOpen) {
-    update({ analysis: (state.analysis + turn) % ANALYSES.length });
+    update({ about: (state.about + turn) % ANALYSES.length });
   } else if (event.key === "Enter" || event.key === " ") {
     openLoop(listed[Math.max(0, at)]);
   } else {

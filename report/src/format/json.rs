@@ -1,0 +1,12 @@
+//! JSON.
+
+use std::io::{self, Write};
+
+/// The value on one line.
+pub fn json(out: &mut dyn Write, value: &impl serde::Serialize) -> io::Result<()> {
+    // Buffered again here so that the many small writes are not dynamic calls.
+    let mut out = io::BufWriter::with_capacity(1 << 16, out);
+    serde_json::to_writer(&mut out, value)?;
+    writeln!(out)?;
+    out.flush()
+}

@@ -1,0 +1,111 @@
+//! Finds out what LLVM's optimiser makes of loops, by running it on a copy of their module.
+//!
+//! Remarks name a loop only by its position, which many loops share and some lack. So each loop
+//! gets a mark of its own for a position, and keeps it through a rewrite.
+
+use loopfacts_extractors::llvm::{Extractor, normalise};
+use loopfacts_facts::plan::Plan;
+use loopfacts_facts::{Loop, Relation};
+use loopfacts_llvm_api::{Ir, Metadata, Module};
+use serde::{Deserialize, Serialize};
+
+use super::editor::Editor;
+use super::plans::{Error, Options, assign, misfit, rewrite};
+
+/// How the user's build optimises.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Optimiser {
+    /// What follows `-O`.
+    pub level: char,
+    pub vectorises: bool,
+}
+
+/// What became of one loop, or of its best copy. `width` is as in the fact `observed_loop`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Observation {
+    pub function: String,
+    pub original: Loop,
+    pub width: u32,
+    pub interleave: u32,
+    pub remark: Option<String>,
+}
+
+/// Carries out the plans, which may have no steps, and observes the loops of their functions. There
+/// are at most `loops` of them. The module is of no use afterwards.
+pub fn observe(module: &mut Module, plans: &[Plan], loops: usize, as_is: bool, optimiser: Optimiser) -> Result<Vec<Observation>, Error> {
+    module.strip_for_marks(loops)?;
+    let assigned = assign(module, plans.iter())?;
+    if !as_is {
+        normalise(module, &Vec::from_iter(assigned.iter().map(Option::is_some)))?;
+    }
+    let mut observations = module.with(|ir| mark(ir, &assigned))?;
+    rewrite(module, plans, Options { as_is: true, instrument: false })?;
+    module.verify()?;
+    module.with(|ir| {
+        let others = ir.defined_functions().zip(&assigned).filter(|(_, plan)| plan.is_none());
+        others.for_each(|(function, _)| _ = ir.set_optnone(function, true));
+    });
+    let remarks = module.optimise(optimiser.level, optimiser.vectorises)?;
+    for line in module.with(|ir| surviving_marks(ir)) {
+        (observations.get_mut(line.wrapping_sub(1)).into_iter()).for_each(|each| each.width = 1);
+    }
+    for remark in &remarks {
+        note(remark, &mut observations);
+    }
+    for each in observations.iter_mut().filter(|_| !optimiser.vectorises) {
+        each.remark = Some("the flags turn vectorising off".into());
+    }
+    Ok(observations)
+}
+
+/// The observations are in the order of their marks.
+fn mark(ir: &Ir, assigned: &[Option<&Plan>]) -> Result<Vec<Observation>, Error> {
+    let (kind, mut marks) = (ir.metadata_kind("llvm.loop"), ir.marks().into_iter());
+    let (mut extractor, mut observations) = (Extractor::new(ir), Vec::new());
+    for (function, plan) in ir.defined_functions().zip(assigned) {
+        let Some(plan) = plan else { continue };
+        ir.export(function);
+        let (facts, numbering) = extractor.numbered(function);
+        let editor = Editor::new(ir, function, numbering);
+        for (row, mark) in facts.rows(Relation::NaturalLoop).zip(&mut marks) {
+            let original = Loop(row[0] as u32);
+            let nest = editor.nest(original).map_err(|problem| misfit(plan, problem))?;
+            let own = &nest.loops[0];
+            let id = ir.self_referring_node(&[&[Metadata::Node(mark)], &own.properties[..]].concat());
+            for terminator in own.latches.iter().filter_map(|latch| latch.terminator()) {
+                ir.set_metadata(terminator, kind, Some(id));
+            }
+            observations.push(Observation { function: plan.function.clone(), original, width: 0, interleave: 1, remark: None });
+        }
+    }
+    Ok(observations)
+}
+
+fn surviving_marks(ir: &Ir) -> Vec<usize> {
+    let kind = ir.metadata_kind("llvm.loop");
+    let blocks = ir.defined_functions().flat_map(|function| function.blocks());
+    let ids = blocks.filter_map(|block| block.terminator()?.metadata(kind));
+    let properties = ids.flat_map(|id| id.operands());
+    properties.filter_map(|each| Some(each.as_node()?.as_location()?.line() as usize)).collect()
+}
+
+/// Takes in a remark such as `FILE:3:0: vectorized loop (vectorization width: 4, interleaved count: 2)`.
+fn note(remark: &str, observations: &mut [Observation]) -> Option<()> {
+    let (line, text) = remark.strip_prefix(Module::MARK_FILE)?.split_once(":0: ")?;
+    let index = line.strip_prefix(':')?.parse::<usize>().ok()?.checked_sub(1)?;
+    let seen = observations.get_mut(index)?;
+    let number_after = |label| {
+        let mut words = text.split_once(label)?.1.split([' ', ',', ')']);
+        words.find_map(|word| word.parse::<u32>().ok())
+    };
+    if let Some(width) = number_after("vectorization width: ") {
+        (seen.width, seen.interleave) = (seen.width, seen.interleave).max((width, number_after("interleaved count: ")?));
+    } else if text.contains("vectorization is not beneficial") {
+        seen.width = seen.width.max(1);
+        seen.remark.get_or_insert("its cost model finds no gain on this target".into());
+    } else if let Some(reason) = text.strip_prefix("loop not vectorized: ") {
+        seen.width = seen.width.max(1);
+        seen.remark.get_or_insert(reason.lines().next()?.trim_end_matches('.').to_owned());
+    }
+    Some(())
+}
