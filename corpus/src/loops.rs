@@ -1,10 +1,10 @@
 //! Reads the loops of a store back, one part in memory at a time.
 
 use super::store::{Field, Module, ModuleId, Part, Store};
-use loopfacts_report::model::{Declared, Function, Loop, Reason};
-use loopfacts_rules::lasting;
 use loopfacts_engine::Error;
 use loopfacts_names::{Location, counted};
+use loopfacts_report::model::{Declared, Function, Loop, Reason};
+use loopfacts_rules::lasting;
 use rustc_hash::FxHashMap;
 use std::path::Path;
 use std::sync::Arc;
@@ -59,7 +59,8 @@ impl Row<'_> {
         let mut each = Loop::default();
         (each.header, each.parent) = (self.text("header"), self.optional("parent"));
         (each.depth, each.location) = (self.number("depth"), self.location());
-        (each.trip_count, each.likely_gain) = (self.optional("trip_count"), self.number("likely_gain"));
+        (each.trip_count, each.likely_gain) =
+            (self.optional("trip_count"), self.number("likely_gain"));
         each.estimated_cost = self.number("estimated_cost");
         each.number_at_place = self.number("number_at_place") as usize;
         for Declared { name, .. } in analyses {
@@ -156,14 +157,26 @@ impl Store {
     /// Those that the store has verdicts of: the ones among `known` as they are declared there, and then the rest.
     pub(crate) fn analyses(&self, known: &[Declared]) -> Result<Vec<Declared>, Error> {
         let columns = self.state.tables[self.table("loops")?].columns.iter();
-        let names = Vec::from_iter(columns.filter_map(|column| column.name.strip_suffix("_outcome")));
-        let others = names.iter().filter(|name| !known.iter().any(|each| each.name == **name));
-        let declared = known.iter().filter(|each| names.contains(&each.name)).copied();
-        Ok(declared.chain(others.map(|name| Declared::named(name))).collect())
+        let names =
+            Vec::from_iter(columns.filter_map(|column| column.name.strip_suffix("_outcome")));
+        let others = names
+            .iter()
+            .filter(|name| !known.iter().any(|each| each.name == **name));
+        let declared = known
+            .iter()
+            .filter(|each| names.contains(&each.name))
+            .copied();
+        Ok(declared
+            .chain(others.map(|name| Declared::named(name)))
+            .collect())
     }
 
     /// Hands over each module once. They come in no fixed order; sort by `position` for one.
-    pub(crate) fn each_module(&self, analyses: &[Declared], mut each: impl FnMut(StoredModule)) -> Result<(), Error> {
+    pub(crate) fn each_module(
+        &self,
+        analyses: &[Declared],
+        mut each: impl FnMut(StoredModule),
+    ) -> Result<(), Error> {
         let modules = self.state.live_modules();
         let positions = FxHashMap::from_iter(modules.iter().map(|each| each.id).zip(0_usize..));
         let is_listed = |row: &Row| row.number("loops") > 0 || row.field("skipped") != Field::Null;
@@ -177,7 +190,8 @@ impl Store {
             let mut loops = FxHashMap::<i64, Vec<Loop>>::default();
             self.each_row(part, "loops", |row| {
                 let mut stored = row.to_loop(analyses);
-                for (analysis, reason) in reasons.remove(&row.number("loop_id")).unwrap_or_default() {
+                for (analysis, reason) in reasons.remove(&row.number("loop_id")).unwrap_or_default()
+                {
                     stored.verdict_mut(analysis).reasons.push(reason);
                 }
                 (loops.entry(row.number("function_id")).or_default()).push(stored);
@@ -186,10 +200,18 @@ impl Store {
             self.each_row(part, "functions", |row| {
                 if is_listed(&row) {
                     let (id, mut function) = (row.number("function_id"), Function::default());
-                    (function.demangled, function.stage) = (row.text("function"), row.text("stage"));
-                    (function.skipped, function.loops) = (row.optional("skipped"), loops.remove(&id).unwrap_or_default());
-                    let is_duplicate = (originals.get(&row.number("function_hash"))).is_some_and(|first| first.1 != id);
-                    functions.entry(row.module).or_default().push((function, is_duplicate));
+                    (function.demangled, function.stage) =
+                        (row.text("function"), row.text("stage"));
+                    (function.skipped, function.loops) = (
+                        row.optional("skipped"),
+                        loops.remove(&id).unwrap_or_default(),
+                    );
+                    let is_duplicate = (originals.get(&row.number("function_hash")))
+                        .is_some_and(|first| first.1 != id);
+                    functions
+                        .entry(row.module)
+                        .or_default()
+                        .push((function, is_duplicate));
                 }
             })?;
             for &position in (part.modules.iter()).filter_map(|module| positions.get(&module.id)) {

@@ -123,7 +123,13 @@ pub(super) struct LoopKeys {
 }
 
 /// Adds a loop's row, and those of its reasons.
-pub(super) fn add_loop(tables: &mut [Packed], keys: LoopKeys, function: &Function, each: &Loop, analyses: &[Declared]) {
+pub(super) fn add_loop(
+    tables: &mut [Packed],
+    keys: LoopKeys,
+    function: &Function,
+    each: &Loop,
+    analyses: &[Declared],
+) {
     let trip_count = each.trip_count.as_deref();
     let path = full_path(each.location.as_ref());
     let mut row: Vec<Field> = vec![
@@ -143,8 +149,23 @@ pub(super) fn add_loop(tables: &mut [Packed], keys: LoopKeys, function: &Functio
         each.number_at_place.into(),
     ];
     row.extend(place(each.location.as_ref(), &path));
-    for (_, Verdict { legal, profitable, outcome, summary, .. }) in each.verdicts(analyses) {
-        row.extend([(*legal).into(), (*profitable).into(), (*outcome).into(), Field::from(summary.as_deref())]);
+    for (
+        _,
+        Verdict {
+            legal,
+            profitable,
+            outcome,
+            summary,
+            ..
+        },
+    ) in each.verdicts(analyses)
+    {
+        row.extend([
+            (*legal).into(),
+            (*profitable).into(),
+            (*outcome).into(),
+            Field::from(summary.as_deref()),
+        ]);
     }
     tables[LOOPS].push(row);
 

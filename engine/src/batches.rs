@@ -26,7 +26,12 @@ pub struct Batch<L, F> {
 
 impl<L, F> Batch<L, F> {
     fn after(before: usize) -> Self {
-        Self { before, labels: Vec::new(), functions: Vec::new(), facts: 0 }
+        Self {
+            before,
+            labels: Vec::new(),
+            functions: Vec::new(),
+            facts: 0,
+        }
     }
 }
 
@@ -40,8 +45,17 @@ pub struct Batches<'a, 's, L, F> {
 }
 
 impl<'a, 's, L: Send + 's, F: Borrow<FunctionFacts> + Send + 's> Batches<'a, 's, L, F> {
-    pub fn new(pipeline: &'s Pipeline, scope: &'a Scope<'s>, work: impl Fn(Batch<L, F>) + Send + Sync + 's) -> Self {
-        Self { pipeline, scope, work: Arc::new(work), filling: Mutex::new(Batch::after(0)) }
+    pub fn new(
+        pipeline: &'s Pipeline,
+        scope: &'a Scope<'s>,
+        work: impl Fn(Batch<L, F>) + Send + Sync + 's,
+    ) -> Self {
+        Self {
+            pipeline,
+            scope,
+            work: Arc::new(work),
+            filling: Mutex::new(Batch::after(0)),
+        }
     }
 
     pub fn add(&self, label: L, function: F) {
@@ -110,7 +124,10 @@ impl Pipeline {
         functions: impl Iterator<Item = (L, F)> + Send,
         work: impl Fn(Batch<L, F>) -> Result<T, crate::Error> + Sync,
     ) -> Result<Vec<T>, crate::Error> {
-        let results = self.in_batches(|add| functions.for_each(|(label, facts)| add(label, facts)), work);
+        let results = self.in_batches(
+            |add| functions.for_each(|(label, facts)| add(label, facts)),
+            work,
+        );
         results.into_iter().collect()
     }
 }

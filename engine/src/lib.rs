@@ -18,9 +18,9 @@ pub mod store_names;
 
 pub use batches::{Batch, Batches};
 pub use error::Error;
-pub use options::Options;
 pub use opened::Read;
+pub use options::Options;
 pub use pipeline::{Pipeline, check_choices, serve_if_worker};
-pub use reading::Purpose;
 pub use query::{AnswerChange, Facts, Limits, Table, Value};
+pub use reading::Purpose;
 pub use rewrite::{Change, Rewritten};

@@ -24,8 +24,17 @@ pub enum Opened<'w> {
 impl Opened<'_> {
     pub fn read(&self) -> Read {
         match self {
-            Self::Llvm(opened) => Read { ir: "llvm", target: opened.target.clone(), llvm_version: Some(opened.version), warnings: opened.warnings.clone() },
-            Self::Spirv(module) => Read { ir: "spirv", target: module.target(), ..Read::default() },
+            Self::Llvm(opened) => Read {
+                ir: "llvm",
+                target: opened.target.clone(),
+                llvm_version: Some(opened.version),
+                warnings: opened.warnings.clone(),
+            },
+            Self::Spirv(module) => Read {
+                ir: "spirv",
+                target: module.target(),
+                ..Read::default()
+            },
         }
     }
 

@@ -45,14 +45,19 @@ tables! {
 }
 
 fn indexes(rules: &RuleSet, names: &[&str]) -> Vec<usize> {
-    names.iter().filter_map(|name| rules.program().relation(name)).collect()
+    names
+        .iter()
+        .filter_map(|name| rules.program().relation(name))
+        .collect()
 }
 
 impl Pipeline {
     /// Fails if the rules or the samples do not load, or the rules lack something that `options` names.
     pub fn new(options: Options) -> Result<Self, Error> {
         let rules = match &options.rules {
-            Some(folder) => RuleSet::from_folder(folder).map_err(|e| Error::Rules(e.to_string()))?,
+            Some(folder) => {
+                RuleSet::from_folder(folder).map_err(|e| Error::Rules(e.to_string()))?
+            }
             None => RuleSet::built_in().with_profile(options.profile.clone()),
         };
         let wanted = indexes(&rules, &[SettingRows::NAMES, Declared::RELATIONS].concat());
@@ -96,7 +101,11 @@ impl Pipeline {
     }
 
     /// Runs the rules on one batch.
-    pub fn analyse<'f>(&self, functions: impl IntoIterator<Item = &'f FunctionFacts>, wanted: &[usize]) -> Result<Analysis<'_>, Error> {
+    pub fn analyse<'f>(
+        &self,
+        functions: impl IntoIterator<Item = &'f FunctionFacts>,
+        wanted: &[usize],
+    ) -> Result<Analysis<'_>, Error> {
         Ok(self.rules.analyse(functions, &self.settings, wanted)?)
     }
 
@@ -107,8 +116,13 @@ impl Pipeline {
 
     /// The analyses with these names, or all of them if there is none.
     pub fn choose(&self, names: &[String]) -> Result<Vec<Declared>, Error> {
-        check_choices("analysis", names, &Vec::from_iter(self.analyses.iter().map(|each| each.name)))?;
-        let is_named = |each: &&Declared| names.is_empty() || names.iter().any(|name| name == each.name);
+        check_choices(
+            "analysis",
+            names,
+            &Vec::from_iter(self.analyses.iter().map(|each| each.name)),
+        )?;
+        let is_named =
+            |each: &&Declared| names.is_empty() || names.iter().any(|name| name == each.name);
         Ok(self.analyses.iter().filter(is_named).copied().collect())
     }
 }
@@ -116,43 +130,78 @@ impl Pipeline {
 /// Fails unless each of `given` is `known`.
 pub fn check_choices(what: &str, given: &[String], known: &[&str]) -> Result<(), Error> {
     match given.iter().find(|each| !known.contains(&each.as_str())) {
-        Some(name) => Err(Error::Usage(format!("there is no {what} `{name}`; choose from {}", known.join(", ")))),
+        Some(name) => Err(Error::Usage(format!(
+            "there is no {what} `{name}`; choose from {}",
+            known.join(", ")
+        ))),
         None => Ok(()),
     }
 }
 
 /// A name becomes a key in JSON and part of a column's name.
 fn check_names(analyses: &[Declared]) -> Result<(), Error> {
-    let is_plain = |name: &str| !name.is_empty() && name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_' | b'-'));
+    let is_plain = |name: &str| {
+        !name.is_empty()
+            && name
+                .bytes()
+                .all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_' | b'-'))
+    };
     match analyses.iter().find(|each| !is_plain(each.name)) {
-        Some(Declared { name, .. }) => Err(Error::Rules(format!("the name of the analysis `{name}` must be lower-case letters, digits, `-` and `_`"))),
+        Some(Declared { name, .. }) => Err(Error::Rules(format!(
+            "the name of the analysis `{name}` must be lower-case letters, digits, `-` and `_`"
+        ))),
         None => Ok(()),
     }
 }
 
 fn settings(options: &Options, analyses: &[Declared]) -> Result<Settings, Error> {
-    let rewrites = Vec::from_iter(analyses.iter().filter(|each| each.is_rewrite).map(|each| each.name));
+    let rewrites = Vec::from_iter(
+        analyses
+            .iter()
+            .filter(|each| each.is_rewrite)
+            .map(|each| each.name),
+    );
     check_choices("rewrite", &options.only, &rewrites)?;
-    let applies = |rewrite: &str| (format!("apply-{rewrite}"), options.only.iter().any(|named| named == rewrite).into());
-    let restricted = rewrites.into_iter().filter(|_| !options.only.is_empty()).map(applies);
-    Ok(options.settings.clone().into_iter().chain(restricted).collect())
+    let applies = |rewrite: &str| {
+        (
+            format!("apply-{rewrite}"),
+            options.only.iter().any(|named| named == rewrite).into(),
+        )
+    };
+    let restricted = rewrites
+        .into_iter()
+        .filter(|_| !options.only.is_empty())
+        .map(applies);
+    Ok(options
+        .settings
+        .clone()
+        .into_iter()
+        .chain(restricted)
+        .collect())
 }
 
 impl SettingRows<'_> {
     fn size_limits(&self) -> Size {
         Size::from_fn(|measure| {
-            let limit = (self.setting.all().iter()).find(|row| row.name.strip_prefix("max-function-") == Some(measure));
+            let limit = (self.setting.all().iter())
+                .find(|row| row.name.strip_prefix("max-function-") == Some(measure));
             limit.map_or(usize::MAX, |row| row.value.try_into().unwrap_or(0))
         })
     }
 
     fn check(&self, given: &Settings) -> Result<(), Error> {
         if let Some(bad) = self.bad_setting.all().first() {
-            return Err(Error::Usage(format!("the setting `{}` must be {}", bad.name, bad.allowed)));
+            return Err(Error::Usage(format!(
+                "the setting `{}` must be {}",
+                bad.name, bad.allowed
+            )));
         }
         let known = || self.default_setting.all().iter().map(|row| row.name);
         match given.keys().find(|name| !known().any(|each| each == *name)) {
-            Some(name) => Err(Error::Usage(format!("there is no setting `{name}`{}", suggestion(name, known())))),
+            Some(name) => Err(Error::Usage(format!(
+                "there is no setting `{name}`{}",
+                suggestion(name, known())
+            ))),
             None => Ok(()),
         }
     }

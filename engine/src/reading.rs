@@ -30,9 +30,16 @@ impl Pipeline {
     pub fn files(&self, inputs: &[impl AsRef<Path>]) -> (Vec<Input>, Vec<Error>) {
         let (mut files, mut errors) = input::files(inputs);
         let is_wanted = |folder: &Path| {
-            self.options.dependencies || self.profile.as_ref().is_some_and(|profile| profile.has_samples_under(folder))
+            self.options.dependencies
+                || self
+                    .profile
+                    .as_ref()
+                    .is_some_and(|profile| profile.has_samples_under(folder))
         };
-        for input in inputs.iter().filter(|_| self.options.dependencies || self.profile.is_some()) {
+        for input in inputs
+            .iter()
+            .filter(|_| self.options.dependencies || self.profile.is_some())
+        {
             match input::dependencies(input.as_ref(), &is_wanted) {
                 Ok(more) => files.extend(more),
                 Err(error) => errors.push(error),
@@ -43,7 +50,12 @@ impl Pipeline {
 
     /// Reads the files in parallel, and hands over each function with the index of its file. After
     /// a file's error, discard its functions. Fails if the samples do not fit.
-    pub fn read_all(&self, files: &[Input], purpose: Purpose, each: &(dyn Fn(usize, Defined) + Sync)) -> Result<Vec<Result<Read, Error>>, Error> {
+    pub fn read_all(
+        &self,
+        files: &[Input],
+        purpose: Purpose,
+        each: &(dyn Fn(usize, Defined) + Sync),
+    ) -> Result<Vec<Result<Read, Error>>, Error> {
         self.progress.inc_length(files.len() as u64);
         // A sample goes to one function of all, so with samples none can be handed over yet.
         let read = |(index, file)| {
@@ -55,11 +67,26 @@ impl Pipeline {
             self.progress.inc(1);
             (read, held)
         };
-        let (mut reads, mut held): (Vec<_>, Vec<_>) =
-            (self.threads).install(|| files.par_iter().enumerate().with_max_len(1).map(read).unzip());
+        let (mut reads, mut held): (Vec<_>, Vec<_>) = (self.threads).install(|| {
+            files
+                .par_iter()
+                .enumerate()
+                .with_max_len(1)
+                .map(read)
+                .unzip()
+        });
         let first = reads.iter_mut().flatten().next();
-        if let Some(((profile, path), first)) = self.profile.as_ref().zip(self.options.samples.as_ref()).zip(first) {
-            let mut functions = Vec::from_iter(held.iter_mut().flatten().map(|(_, function)| &mut function.facts));
+        if let Some(((profile, path), first)) = self
+            .profile
+            .as_ref()
+            .zip(self.options.samples.as_ref())
+            .zip(first)
+        {
+            let mut functions = Vec::from_iter(
+                held.iter_mut()
+                    .flatten()
+                    .map(|(_, function)| &mut function.facts),
+            );
             (profile.attribute(&mut functions)).map_err(|cause| Error::file(path, cause))?;
             first.warnings.extend(profile.gaps.iter().cloned());
         }
@@ -70,33 +97,65 @@ impl Pipeline {
     /// As [`Self::read_all`], with each file's functions beside it.
     pub fn collect(&self, files: &[Input], purpose: Purpose) -> Result<Vec<Collected>, Error> {
         let functions = Vec::from_iter(files.iter().map(|_| std::sync::Mutex::new(Vec::new())));
-        let reads = self.read_all(files, purpose, &|index, function| functions[index].lock().unwrap().push(function))?;
+        let reads = self.read_all(files, purpose, &|index, function| {
+            functions[index].lock().unwrap().push(function)
+        })?;
         let both = reads.into_iter().zip(functions);
-        Ok(Vec::from_iter(both.map(|(read, functions)| Ok((read?, functions.into_inner().unwrap())))))
+        Ok(Vec::from_iter(both.map(|(read, functions)| {
+            Ok((read?, functions.into_inner().unwrap()))
+        })))
     }
 
     /// Hands the functions of any kind of input to `each`.
-    pub fn read(&self, input: &Input, purpose: Purpose, mut each: impl FnMut(Defined)) -> Result<Read, Error> {
+    pub fn read(
+        &self,
+        input: &Input,
+        purpose: Purpose,
+        mut each: impl FnMut(Defined),
+    ) -> Result<Read, Error> {
         if folder::is_fact_folder(&input.path) {
             let cycles = [Relation::NaturalLoop, Relation::IrreducibleEdge];
-            let has_cycle = |facts: &FunctionFacts| cycles.iter().any(|&each| facts.rows(each).len() > 0);
+            let has_cycle =
+                |facts: &FunctionFacts| cycles.iter().any(|&each| facts.rows(each).len() > 0);
             let functions = folder::read(&input.path)?.into_iter();
-            (functions.filter(|function| purpose == Purpose::Queries || has_cycle(&function.facts))).for_each(each);
-            return Ok(Read { ir: "facts", warnings: folder::warnings(&input.path), ..Read::default() });
+            (functions
+                .filter(|function| purpose == Purpose::Queries || has_cycle(&function.facts)))
+            .for_each(each);
+            return Ok(Read {
+                ir: "facts",
+                warnings: folder::warnings(&input.path),
+                ..Read::default()
+            });
         }
         let module: Arc<str> = input.path.to_string_lossy().into();
-        let mut each = |facts| each(Defined { module: module.clone(), facts });
-        if !(self.options.observe).unwrap_or(purpose == Purpose::Report && input.language().is_some()) {
+        let mut each = |facts| {
+            each(Defined {
+                module: module.clone(),
+                facts,
+            })
+        };
+        if !(self.options.observe)
+            .unwrap_or(purpose == Purpose::Report && input.language().is_some())
+        {
             return self.open(input, purpose, each, |opened| Ok(opened.read()));
         }
         let functions = std::cell::RefCell::new(Vec::new());
-        let read = self.open(input, purpose, |facts| functions.borrow_mut().push(facts), |mut opened| {
-            let (mut read, optimiser) = (opened.read(), input.optimiser(&self.options.compiler_flags));
-            if let Opened::Llvm(module) = &mut opened {
-                read.warnings.extend(self.observe(module, optimiser, &mut functions.borrow_mut()).err());
-            }
-            Ok(read)
-        })?;
+        let read = self.open(
+            input,
+            purpose,
+            |facts| functions.borrow_mut().push(facts),
+            |mut opened| {
+                let (mut read, optimiser) =
+                    (opened.read(), input.optimiser(&self.options.compiler_flags));
+                if let Opened::Llvm(module) = &mut opened {
+                    read.warnings.extend(
+                        self.observe(module, optimiser, &mut functions.borrow_mut())
+                            .err(),
+                    );
+                }
+                Ok(read)
+            },
+        )?;
         functions.take().into_iter().for_each(&mut each);
         Ok(read)
     }
@@ -113,7 +172,9 @@ impl Pipeline {
         let idle = self.idle_workers.lock().unwrap().pop();
         let mut worker = idle.unwrap_or_else(|| self.worker());
         let opened = self.extract(&mut worker, &input.path, bytes, purpose, each);
-        let result = opened.map_err(|cause| Error::file(&input.path, cause)).and_then(finish);
+        let result = opened
+            .map_err(|cause| Error::file(&input.path, cause))
+            .and_then(finish);
         self.idle_workers.lock().unwrap().push(worker);
         result
     }
@@ -127,14 +188,35 @@ impl Pipeline {
         purpose: Purpose,
         each: impl FnMut(FunctionFacts),
     ) -> Result<Opened<'w>, Cause> {
-        let (as_is, cycles_only, limits) = (self.options.as_is, purpose != Purpose::Queries, Some(self.size_limits));
+        let (as_is, cycles_only, limits) = (
+            self.options.as_is,
+            purpose != Purpose::Queries,
+            Some(self.size_limits),
+        );
         if spirv::is_spirv(&bytes) || is_named_spirv(path) {
-            let module = spirv::Module::read(&bytes).map_err(|error| Cause::Shader(error.to_string()))?;
-            spirv::extract(&module, spirv::Options { as_is, cycles_only, limits }, each);
+            let module =
+                spirv::Module::read(&bytes).map_err(|error| Cause::Shader(error.to_string()))?;
+            spirv::extract(
+                &module,
+                spirv::Options {
+                    as_is,
+                    cycles_only,
+                    limits,
+                },
+                each,
+            );
             return Ok(Opened::Spirv(module));
         }
-        let options = loopfacts_worker::Options { as_is, cycles_only, limits, for_rewrite: purpose == Purpose::Rewrite };
-        (worker.open_bytes(path, bytes, options, each).map(Opened::Llvm)).map_err(|error| error.cause)
+        let options = loopfacts_worker::Options {
+            as_is,
+            cycles_only,
+            limits,
+            for_rewrite: purpose == Purpose::Rewrite,
+        };
+        (worker
+            .open_bytes(path, bytes, options, each)
+            .map(Opened::Llvm))
+        .map_err(|error| error.cause)
     }
 }
 

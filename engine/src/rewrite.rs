@@ -67,44 +67,46 @@ impl Pipeline {
     pub fn rewrite_own(&self, input: &Path, output: &Path) -> Result<Rewritten, Error> {
         let functions = RefCell::new(Vec::new());
         let each = |facts| functions.borrow_mut().push(facts);
-        self.open(
-            &Input::file(input),
-            Purpose::Rewrite,
-            each,
-            |opened| {
-                let planned = self.plan(&functions.take()).map_err(|error| Error::file(input, error))?;
-                let mut warnings = opened.read().warnings;
-                let (mut loops, mut changes, mut plans) = (0, Vec::new(), Vec::new());
-                for function in planned {
-                    loops += function.loops;
-                    warnings.extend(function.warning);
-                    if !function.plan.steps.is_empty() {
-                        changes.extend(function.changes);
-                        plans.push(function.plan);
-                    }
+        self.open(&Input::file(input), Purpose::Rewrite, each, |opened| {
+            let planned = self
+                .plan(&functions.take())
+                .map_err(|error| Error::file(input, error))?;
+            let mut warnings = opened.read().warnings;
+            let (mut loops, mut changes, mut plans) = (0, Vec::new(), Vec::new());
+            for function in planned {
+                loops += function.loops;
+                warnings.extend(function.warning);
+                if !function.plan.steps.is_empty() {
+                    changes.extend(function.changes);
+                    plans.push(function.plan);
                 }
+            }
 
-                warnings.extend(opened.rewrite(plans, &self.options, input, output)?);
-                Ok(Rewritten {
-                    loops,
-                    changes,
-                    warnings,
-                })
-            },
-        )
+            warnings.extend(opened.rewrite(plans, &self.options, input, output)?);
+            Ok(Rewritten {
+                loops,
+                changes,
+                warnings,
+            })
+        })
     }
 
     pub(crate) fn plan(&self, functions: &[FunctionFacts]) -> Result<Vec<Planned>, Error> {
         let wanted = self.relations(&[PLAN_RELATIONS, Choices::NAMES, &["oversized"]].concat());
         let batches = self.each_batch(functions.iter().map(|facts| ((), facts)), |batch| {
-            read_plans(&self.analyse(batch.functions.iter().copied(), &wanted)?, &batch.functions)
+            read_plans(
+                &self.analyse(batch.functions.iter().copied(), &wanted)?,
+                &batch.functions,
+            )
         })?;
         Ok(batches.into_iter().flatten().collect())
     }
 }
 
 fn read_plans(analysis: &Analysis, batch: &[&FunctionFacts]) -> Result<Vec<Planned>, Error> {
-    let mut steps = analysis.steps().map_err(|error| Error::Rules(error.to_string()))?;
+    let mut steps = analysis
+        .steps()
+        .map_err(|error| Error::Rules(error.to_string()))?;
     let (choices, sources) = (Choices::read(analysis), Sources::default());
     let planned = (0..).zip(batch).map(|(key, facts)| {
         let names = Namer::new(facts, &sources);
@@ -119,8 +121,14 @@ fn read_plans(analysis: &Analysis, batch: &[&FunctionFacts]) -> Result<Vec<Plann
             loops: loops.len(),
             warning: (analysis.skipped(key))
                 .map(|reason| loopfacts_names::skip_warning(&demangle(facts.name()), &reason)),
-            changed: chosen.iter().map(|&id| Loop(Thing::split(id).1.0)).collect(),
-            changes: chosen.iter().map(|&id| choices.change(&names, id)).collect(),
+            changed: chosen
+                .iter()
+                .map(|&id| Loop(Thing::split(id).1.0))
+                .collect(),
+            changes: chosen
+                .iter()
+                .map(|&id| choices.change(&names, id))
+                .collect(),
         }
     });
     Ok(planned.collect())

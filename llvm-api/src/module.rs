@@ -140,7 +140,12 @@ impl Module {
         self.run_passes_for(pipeline, None, false)
     }
 
-    pub(crate) fn run_passes_for(&mut self, pipeline: &CStr, machine: Option<Ref>, vectorises: bool) -> Result<(), Error> {
+    pub(crate) fn run_passes_for(
+        &mut self,
+        pipeline: &CStr,
+        machine: Option<Ref>,
+        vectorises: bool,
+    ) -> Result<(), Error> {
         self.verify()?;
         self.use_debug_records(true);
         let outcome = unsafe {

@@ -16,7 +16,9 @@ fn set_up() {
         for part in ["TargetInfo", "Target", "TargetMC"] {
             let name = format!("LLVMInitialize{target}{part}");
             // A library has only the targets that it was built with.
-            if let Some(initialise) = unsafe { symbol::<unsafe extern "C" fn()>(&loaded().library, &name) } {
+            if let Some(initialise) =
+                unsafe { symbol::<unsafe extern "C" fn()>(&loaded().library, &name) }
+            {
                 unsafe { initialise() }
             }
         }
@@ -32,7 +34,9 @@ impl Module {
     /// Replaces all debug information with marks, numbered from 1, for [`Ir::marks`] to hand out.
     pub fn strip_for_marks(&mut self, count: usize) -> Result<(), Error> {
         unsafe { (api().LLVMStripModuleDebugInfo)(self.raw) };
-        let (file, version) = (Self::MARK_FILE, unsafe { (api().LLVMDebugMetadataVersion)() });
+        let (file, version) = (Self::MARK_FILE, unsafe {
+            (api().LLVMDebugMetadataVersion)()
+        });
         let mut text = format!(
             "!llvm.dbg.cu = !{{!0}}
             !llvm.module.flags = !{{!3}}
@@ -54,15 +58,27 @@ impl Module {
         static SET_UP: Once = Once::new();
         SET_UP.call_once(set_up);
         let triple = Some(self.with(|ir| ir.target())).filter(|triple| !triple.is_empty());
-        let triple = triple.unwrap_or_else(|| unsafe { message((api().LLVMGetDefaultTargetTriple)()) });
-        let [triple, pipeline] = [triple, format!("default<O{level}>")].map(|text| CString::new(text).unwrap_or_default());
+        let triple =
+            triple.unwrap_or_else(|| unsafe { message((api().LLVMGetDefaultTargetTriple)()) });
+        let [triple, pipeline] = [triple, format!("default<O{level}>")]
+            .map(|text| CString::new(text).unwrap_or_default());
         let (mut target, mut complaint) = (None, ptr::null_mut());
         // Each function names its own processor.
         let machine = unsafe {
             const DEFAULT_LEVEL: i32 = 2;
             (api().LLVMGetTargetFromTriple)(triple.as_ptr(), &mut target, &mut complaint);
             let none = c"".as_ptr();
-            target.and_then(|target| (api().LLVMCreateTargetMachine)(target, triple.as_ptr(), none, none, DEFAULT_LEVEL, 0, 0))
+            target.and_then(|target| {
+                (api().LLVMCreateTargetMachine)(
+                    target,
+                    triple.as_ptr(),
+                    none,
+                    none,
+                    DEFAULT_LEVEL,
+                    0,
+                    0,
+                )
+            })
         };
         let machine = machine.ok_or(Error::Passes(unsafe { message(complaint) }))?;
         let outcome = self.run_passes_for(&pipeline, Some(machine), vectorises);
@@ -77,7 +93,9 @@ impl<'m> Ir<'m> {
         let name = CString::new(Module::MARK_FILE).unwrap_or_default();
         let count = unsafe { (api().LLVMGetNamedMetadataNumOperands)(self.module, name.as_ptr()) };
         let mut raw = vec![None; count as usize];
-        unsafe { (api().LLVMGetNamedMetadataOperands)(self.module, name.as_ptr(), raw.as_mut_ptr()) };
+        unsafe {
+            (api().LLVMGetNamedMetadataOperands)(self.module, name.as_ptr(), raw.as_mut_ptr())
+        };
         raw.into_iter().flatten().map(Node::new).collect()
     }
 

@@ -1,8 +1,8 @@
 //! Tells apart things that would have one name in a formula or a model.
 
+use crate::index::Cell;
 use crate::index::local;
 use crate::namer::Namer;
-use crate::index::Cell;
 use loopfacts_facts::Relation;
 use loopfacts_facts::expr::{Expressions, Names};
 use rustc_hash::{FxHashMap, FxHashSet};

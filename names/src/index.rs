@@ -105,7 +105,8 @@ impl<'a> Index<'a> {
 
     /// Each phi of a loop's header to which an instruction adds a constant, with that instruction.
     pub(super) fn counters(&self, of: Cell) -> impl Iterator<Item = (Cell, Cell)> {
-        let inputs = (self.header_instructions(of)).flat_map(|phi| self.rows(Relation::PhiInput, phi));
+        let inputs =
+            (self.header_instructions(of)).flat_map(|phi| self.rows(Relation::PhiInput, phi));
         inputs
             .map(|row| (row[0], row[2]))
             .filter(|&(phi, next)| self.is_step(phi, next))

@@ -1,12 +1,12 @@
 //! What to call a function's values, blocks and loops, in the terms of its source where possible.
 
 use crate::expression::{self, Wanted};
+use crate::index::Cell;
 use crate::index::{Index, local};
 use crate::location::{Location, LoopName, Mention};
 use crate::sources::Sources;
 use crate::symbols::demangle;
 use crate::text::Text;
-use crate::index::Cell;
 use loopfacts_facts::expr::Names;
 use loopfacts_facts::{FunctionFacts, Relation};
 use rustc_hash::FxHashMap;

@@ -1,10 +1,10 @@
 //! Where in the source a thing is.
 
+use crate::index::Cell;
 use crate::index::Position;
 use crate::language::Language;
 use crate::location::Location;
 use crate::namer::Namer;
-use crate::index::Cell;
 use loopfacts_facts::{Relation, is_library};
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
@@ -38,10 +38,14 @@ impl<'a> Namer<'a> {
 
     /// Whether nobody wrote the loop: it drops, destroys or initialises the elements of something.
     pub fn is_compiler_made(&self, id: Cell) -> bool {
-        let is_drop_glue = |at: Position| self.facts.symbol(at.file).ends_with("core/src/ptr/mod.rs") && at.column == 1;
+        let is_drop_glue = |at: Position| {
+            self.facts.symbol(at.file).ends_with("core/src/ptr/mod.rs") && at.column == 1
+        };
         let clang_headers = ["arraydestroy.", "arrayctor.", "arrayinit."];
         self.index.positions(id).any(is_drop_glue)
-            || clang_headers.iter().any(|name| self.ir(id).starts_with(name))
+            || clang_headers
+                .iter()
+                .any(|name| self.ir(id).starts_with(name))
     }
 
     /// The language of the source that a thing is written in.
@@ -50,13 +54,18 @@ impl<'a> Namer<'a> {
         if self.facts.rows(Relation::FunctionProperty).any(is_shader) {
             return Some(Language::Glsl);
         }
-        let file = self.index.positions(id).next().map(|at| self.facts.symbol(at.file));
+        let file = self
+            .index
+            .positions(id)
+            .next()
+            .map(|at| self.facts.symbol(at.file));
         let by_symbol = || match self.facts.name() {
             name if rustc_demangle::try_demangle(name).is_ok() => Some(Language::Rust),
             name if name.starts_with("_Z") => Some(Language::Cpp),
             _ => file.map(|_| Language::C),
         };
-        file.and_then(|file| Language::of(file.as_ref())).or_else(by_symbol)
+        file.and_then(|file| Language::of(file.as_ref()))
+            .or_else(by_symbol)
     }
 
     fn written_at(&self, id: Cell) -> Option<Location> {

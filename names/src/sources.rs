@@ -134,5 +134,6 @@ fn has_checksum(bytes: &[u8], checksum: &str) -> bool {
 
 /// Whether a compiler reads the file only when another includes it.
 pub fn is_header(path: &Path) -> bool {
-    crate::language::Language::of(path).is_none() && INCLUDED_SUFFIXES.contains(&&*crate::language::suffix(path))
+    crate::language::Language::of(path).is_none()
+        && INCLUDED_SUFFIXES.contains(&&*crate::language::suffix(path))
 }

@@ -11,22 +11,43 @@ pub fn analyze(pipeline: &Pipeline, inputs: &[impl AsRef<Path>], detail: Detail)
     let sources = Sources::of_inputs(files.iter().map(|file| &*file.path));
     let (wanted, mut reads) = (pipeline.relations(&detail.relations()), Ok(Vec::new()));
     let batches = pipeline.in_batches(
-        |add| reads = model::check_names(&pipeline.analyses).and_then(|()| pipeline.read_all(&files, Purpose::Report, &|file, function| add(file, function.facts))),
+        |add| {
+            reads = model::check_names(&pipeline.analyses).and_then(|()| {
+                pipeline.read_all(&files, Purpose::Report, &|file, function| {
+                    add(file, function.facts)
+                })
+            })
+        },
         |batch| {
             let analysis = pipeline.analyse(&batch.functions, &wanted);
-            (batch.labels, analysis.map(|analysis| model::functions(&analysis, (0..).zip(&batch.functions), &sources)))
+            (
+                batch.labels,
+                analysis.map(|analysis| {
+                    model::functions(&analysis, (0..).zip(&batch.functions), &sources)
+                }),
+            )
         },
     );
-    let reads = reads.map_err(|error| errors.push(error)).unwrap_or_default();
-    let mut modules = Vec::from_iter(reads.into_iter().map(|read| read.map(|read| (read, Vec::new()))));
+    let reads = reads
+        .map_err(|error| errors.push(error))
+        .unwrap_or_default();
+    let mut modules = Vec::from_iter(
+        reads
+            .into_iter()
+            .map(|read| read.map(|read| (read, Vec::new()))),
+    );
     for (labels, functions) in batches {
         match functions {
-            Ok(functions) => labels.into_iter().zip(functions).for_each(|(file, function)| {
-                if let Ok((_, functions)) = &mut modules[file] {
-                    functions.push(function);
-                }
-            }),
-            Err(error) => (labels.into_iter()).for_each(|file| modules[file] = Err(Error::file(&files[file].path, &error))),
+            Ok(functions) => labels
+                .into_iter()
+                .zip(functions)
+                .for_each(|(file, function)| {
+                    if let Ok((_, functions)) = &mut modules[file] {
+                        functions.push(function);
+                    }
+                }),
+            Err(error) => (labels.into_iter())
+                .for_each(|file| modules[file] = Err(Error::file(&files[file].path, &error))),
         }
     }
     let modules = files.into_iter().zip(modules).filter_map(|(file, module)| {

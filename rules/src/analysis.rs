@@ -18,13 +18,23 @@ pub struct Sendable<'a>(&'a RuleSet, Database, Symbols, Arithmetic);
 impl<'a> From<Analysis<'a>> for Sendable<'a> {
     fn from(analysis: Analysis<'a>) -> Self {
         let arithmetic = analysis.arithmetic.take();
-        Self(analysis.rules, analysis.database, analysis.symbols, arithmetic)
+        Self(
+            analysis.rules,
+            analysis.database,
+            analysis.symbols,
+            arithmetic,
+        )
     }
 }
 
 impl<'a> From<Sendable<'a>> for Analysis<'a> {
     fn from(Sendable(rules, database, symbols, arithmetic): Sendable<'a>) -> Self {
-        Self { rules, database, symbols, arithmetic: arithmetic.into() }
+        Self {
+            rules,
+            database,
+            symbols,
+            arithmetic: arithmetic.into(),
+        }
     }
 }
 

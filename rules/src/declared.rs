@@ -47,10 +47,11 @@ impl Analysis<'_> {
     /// In the order that reports list them.
     pub fn declared(&self) -> Vec<Declared> {
         let rows = Declarations::read(self);
-        let heading = |name| (rows.analysis_heading.all().iter()).find(|row| row.name == name);
+        let heading =
+            |name: &str| (rows.analysis_heading.all().iter()).find(|row| row.name == name);
         let mut names = Vec::from_iter(rows.analysis.all().iter().map(|row| row.name));
         names.sort_by_key(|name| heading(name).map_or(i64::MAX, |row| row.position));
-        let declare = |name| Declared {
+        let declare = |name: &str| Declared {
             name: lasting(name),
             heading: lasting(heading(name).map_or(name, |row| row.heading)),
             is_rewrite: rows.rewrite.all().iter().any(|row| row.name == name),

@@ -15,8 +15,8 @@ pub mod rows;
 mod sizes;
 
 pub use analysis::{Analysis, Sendable};
-pub use declared::{Declared, lasting};
 pub use batch::Settings;
+pub use declared::{Declared, lasting};
 pub use engine::{Engine, LoadError, RuleSet};
 pub use functors::Arithmetic;
 pub use plans::{PLAN_RELATIONS, UncomputablePlan};

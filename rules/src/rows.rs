@@ -81,7 +81,7 @@ macro_rules! tables {
         $(#[$doc])*
         $visibility struct $name<'a> {
             $(pub $relation: $crate::rows::Rows<$crate::rows::by_name::$relation<'a>>,)*
-            analysis: std::marker::PhantomData<&'a ()>,
+            lifetime: std::marker::PhantomData<&'a ()>,
         }
 
         impl<'a> $name<'a> {
@@ -90,7 +90,7 @@ macro_rules! tables {
             pub fn read(analysis: &'a $crate::Analysis) -> Self {
                 Self {
                     $($relation: $crate::rows::Rows::read(analysis),)*
-                    analysis: std::marker::PhantomData,
+                    lifetime: std::marker::PhantomData,
                 }
             }
         }

@@ -51,18 +51,27 @@ impl Profile {
         }
         let (mut samples, mut gaps) = (Vec::new(), Vec::new());
         // Memory that is no file has a name such as `[vdso]` or `//anon`.
-        let is_file = |path: &Path| path.is_absolute() && !path.as_os_str().as_encoded_bytes().starts_with(b"//");
+        let is_file = |path: &Path| {
+            path.is_absolute() && !path.as_os_str().as_encoded_bytes().starts_with(b"//")
+        };
         for (program, weights) in recording.weights.iter().filter(|(path, _)| is_file(path)) {
-            let share = weights.values().map(|&each| each as f64).sum::<f64>() / recording.total as f64;
+            let share =
+                weights.values().map(|&each| each as f64).sum::<f64>() / recording.total as f64;
             match locate(program, recording.build_ids.get(&**program), weights) {
                 Ok(more) => samples.extend(more),
-                Err(cause) if share >= NOTABLE_SHARE => {
-                    gaps.push(format!("{:.0}% of the samples are in {}, which {cause}", 100.0 * share, program.display()))
-                }
+                Err(cause) if share >= NOTABLE_SHARE => gaps.push(format!(
+                    "{:.0}% of the samples are in {}, which {cause}",
+                    100.0 * share,
+                    program.display()
+                )),
                 Err(_) => {}
             }
         }
-        Ok(Self { total: recording.total, samples, gaps })
+        Ok(Self {
+            total: recording.total,
+            samples,
+            gaps,
+        })
     }
 
     /// Whether any sample is in a function whose source lies under the folder.
@@ -72,7 +81,11 @@ impl Profile {
     }
 }
 
-fn locate(program: &Path, build_id: Option<&Vec<u8>>, weights: &BTreeMap<u64, u64>) -> Result<Vec<Sample>, String> {
+fn locate(
+    program: &Path,
+    build_id: Option<&Vec<u8>>,
+    weights: &BTreeMap<u64, u64>,
+) -> Result<Vec<Sample>, String> {
     let unreadable = |error: &dyn std::fmt::Display| format!("cannot be read: {error}");
     let metadata = program.metadata().map_err(|error| unreadable(&error))?;
     if !metadata.is_file() {
@@ -82,7 +95,9 @@ fn locate(program: &Path, build_id: Option<&Vec<u8>>, weights: &BTreeMap<u64, u6
     let object = object::File::parse(&contents).map_err(|error| unreadable(&error))?;
     // perf pads a short id with zeros.
     let present = object.build_id().ok().flatten();
-    if build_id.is_some_and(|recorded| present.is_none_or(|id| !recorded.starts_with(id) && !id.starts_with(recorded))) {
+    if build_id.is_some_and(|recorded| {
+        present.is_none_or(|id| !recorded.starts_with(id) && !id.starts_with(recorded))
+    }) {
         return Err("has been rebuilt since; record it again".into());
     }
     let lines = Loader::new(program).map_err(|error| unreadable(&error))?;
@@ -90,19 +105,31 @@ fn locate(program: &Path, build_id: Option<&Vec<u8>>, weights: &BTreeMap<u64, u6
     for (&offset, &weight) in weights {
         let address = object.segments().find_map(|segment| {
             let (start, size) = segment.file_range();
-            (offset.checked_sub(start)).filter(|&within| within < size).map(|within| segment.address() + within)
+            (offset.checked_sub(start))
+                .filter(|&within| within < size)
+                .map(|within| segment.address() + within)
         });
-        let nearby = address.into_iter().flat_map(|at| (at.saturating_sub(LOOK_BACK)..=at).rev());
+        let nearby = address
+            .into_iter()
+            .flat_map(|at| (at.saturating_sub(LOOK_BACK)..=at).rev());
         let mut located = nearby.map_while(|at| Some((at, lines.find_location(at).ok()??.line)));
         if let Some((at, _)) = located.find(|(_, line)| line.is_some_and(|line| line != 0)) {
             *chains.entry(frames(&lines, at)).or_default() += weight;
         }
     }
     if chains.is_empty() {
-        return Err("has no line tables; build it with -g, or with `debug = 1` in its Cargo profile".into());
+        return Err(
+            "has no line tables; build it with -g, or with `debug = 1` in its Cargo profile".into(),
+        );
     }
     let built = metadata.modified().ok();
-    Ok(Vec::from_iter(chains.into_iter().map(|(frames, weight)| Sample { frames, weight, built })))
+    Ok(Vec::from_iter(chains.into_iter().map(
+        |(frames, weight)| Sample {
+            frames,
+            weight,
+            built,
+        },
+    )))
 }
 
 fn frames(lines: &Loader, address: u64) -> Vec<Frame> {
@@ -111,7 +138,10 @@ fn frames(lines: &Loader, address: u64) -> Vec<Frame> {
     };
     let frames = std::iter::from_fn(|| found.next().ok()?).filter_map(|frame| {
         let at = frame.location?;
-        let name = frame.function.as_ref().and_then(|name| name.raw_name().ok());
+        let name = frame
+            .function
+            .as_ref()
+            .and_then(|name| name.raw_name().ok());
         Some(Frame {
             file: at.file?.into(),
             line: at.line.filter(|&line| line != 0)?,

@@ -40,9 +40,14 @@ fn mapping(address: u64, length: u64, offset: u64, path: RawData) -> Mapping {
 
 /// Of several events, it takes the one with the most samples.
 pub(crate) fn read(file: File) -> Result<Recording, Error> {
-    let PerfFileReader { mut perf_file, mut record_iter } = PerfFileReader::parse_file(BufReader::new(file))?;
+    let PerfFileReader {
+        mut perf_file,
+        mut record_iter,
+    } = PerfFileReader::parse_file(BufReader::new(file))?;
     let listed = perf_file.build_ids()?.into_values();
-    let mut build_ids = FxHashMap::from_iter(listed.map(|each| (PathBuf::from(OsStr::from_bytes(&each.path)), each.build_id)));
+    let mut build_ids = FxHashMap::from_iter(
+        listed.map(|each| (PathBuf::from(OsStr::from_bytes(&each.path)), each.build_id)),
+    );
     let mut processes = FxHashMap::<i32, Vec<Mapping>>::default();
     let mut events = BTreeMap::<usize, Recording>::new();
     while let Some(record) = record_iter.next_record(&mut perf_file)? {
@@ -66,14 +71,27 @@ pub(crate) fn read(file: File) -> Result<Recording, Error> {
                 processes.insert(fork.pid, inherited.unwrap_or_default());
             }
             EventRecord::Sample(sample) => {
-                let (event, weight) = (events.entry(attr_index).or_default(), sample.period.unwrap_or(1));
-                (event.samples, event.total) = (event.samples + 1, event.total.saturating_add(weight));
+                let (event, weight) = (
+                    events.entry(attr_index).or_default(),
+                    sample.period.unwrap_or(1),
+                );
+                (event.samples, event.total) =
+                    (event.samples + 1, event.total.saturating_add(weight));
                 let address = sample.ip.unwrap_or_default();
-                let mut mappings = sample.pid.and_then(|pid| processes.get(&pid)).into_iter().flatten();
+                let mut mappings = sample
+                    .pid
+                    .and_then(|pid| processes.get(&pid))
+                    .into_iter()
+                    .flatten();
                 // A later mapping replaces an earlier one, as after `exec`.
                 if let Some(map) = mappings.rfind(|map| map.addresses.contains(&address)) {
                     let offset = map.offset.wrapping_add(address - map.addresses.start);
-                    let sum = event.weights.entry(map.file.clone()).or_default().entry(offset).or_default();
+                    let sum = event
+                        .weights
+                        .entry(map.file.clone())
+                        .or_default()
+                        .entry(offset)
+                        .or_default();
                     *sum = sum.saturating_add(weight);
                 }
             }
@@ -81,5 +99,8 @@ pub(crate) fn read(file: File) -> Result<Recording, Error> {
         }
     }
     let busiest = events.into_values().max_by_key(|event| event.samples);
-    Ok(Recording { build_ids, ..busiest.unwrap_or_default() })
+    Ok(Recording {
+        build_ids,
+        ..busiest.unwrap_or_default()
+    })
 }

@@ -49,7 +49,10 @@ enum Format {
 
 pub(super) fn run(arguments: Arguments, mut options: Options) -> Result<ExitCode, Error> {
     if let Some(output) = &arguments.output {
-        super::refuse_to_replace_input(output, &[&arguments.inputs, arguments.sampling.samples.as_slice()].concat())?;
+        super::refuse_to_replace_input(
+            output,
+            &[&arguments.inputs, arguments.sampling.samples.as_slice()].concat(),
+        )?;
     }
     let form = super::chosen_format(arguments.format, arguments.output.as_deref());
     let form = form.unwrap_or(Format::Text);
@@ -64,7 +67,10 @@ pub(super) fn run(arguments: Arguments, mut options: Options) -> Result<ExitCode
         Format::Csv | Format::Sarif | Format::Html => (Detail::Verdicts, Content::Data),
     };
     let mut report = loopfacts_report::analyze(&pipeline, &arguments.inputs, detail);
-    report.retain(&arguments.function.unwrap_or_default(), &arguments.file.unwrap_or_default());
+    report.retain(
+        &arguments.function.unwrap_or_default(),
+        &arguments.file.unwrap_or_default(),
+    );
     pipeline.progress.finish_and_clear();
     let has_failed = report.modules.is_empty() && !report.errors.is_empty();
     if has_failed

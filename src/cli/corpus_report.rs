@@ -16,7 +16,10 @@ pub(super) struct Arguments {
     output: Option<PathBuf>,
 }
 
-pub(super) fn run(Arguments { store, output }: Arguments, options: Options) -> Result<ExitCode, Error> {
+pub(super) fn run(
+    Arguments { store, output }: Arguments,
+    options: Options,
+) -> Result<ExitCode, Error> {
     console::refuse_page_on_terminal(output.as_deref())?;
     if let Some(file) = &output {
         loopfacts_engine::output::check(file, loopfacts_engine::output::Kind::Report, &[&store])?;

@@ -59,8 +59,15 @@ struct Side {
 }
 
 fn outlines(modules: &[Side]) -> Vec<Outline<'_>> {
-    modules.iter().for_each(|module| console::warnings(&module.path, &module.warnings));
-    let functions = modules.iter().flat_map(|module| module.functions.iter().map(|function| Outline { function, module: Some(&module.path) }));
+    modules
+        .iter()
+        .for_each(|module| console::warnings(&module.path, &module.warnings));
+    let functions = modules.iter().flat_map(|module| {
+        module.functions.iter().map(|function| Outline {
+            function,
+            module: Some(&module.path),
+        })
+    });
     functions.collect()
 }
 
@@ -68,8 +75,18 @@ fn outlines(modules: &[Side]) -> Vec<Outline<'_>> {
 fn modules(pipeline: &Pipeline, path: &Path) -> Result<Vec<Side>, Error> {
     if suffix(path) != "json" || loopfacts_engine::input::project_file(path).is_some() {
         let report = loopfacts_report::analyze(pipeline, &[path], Detail::Full);
-        let side = |Module { path, warnings, functions, .. }| Side { path, warnings, functions };
-        return (report.errors.first().cloned()).map_or_else(|| Ok(report.modules.into_iter().map(side).collect()), Err);
+        let side = |Module {
+                        path,
+                        warnings,
+                        functions,
+                        ..
+                    }| Side {
+            path,
+            warnings,
+            functions,
+        };
+        return (report.errors.first().cloned())
+            .map_or_else(|| Ok(report.modules.into_iter().map(side).collect()), Err);
     }
     let bytes =
         fs::read(path).map_err(|error| Error::file(path, format!("cannot read it: {error}")))?;

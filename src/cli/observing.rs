@@ -45,17 +45,28 @@ impl Sampling {
         let Some(command) = &self.run else {
             return super::console::pipeline(options);
         };
-        let folder = Temporary::folder().map_err(|error| Error::System(format!("cannot make a temporary folder: {error}")))?;
+        let folder = Temporary::folder()
+            .map_err(|error| Error::System(format!("cannot make a temporary folder: {error}")))?;
         let mut perf = Command::new("perf");
         perf.args(["record", "--quiet", "--no-buildid-cache", "--output"]);
-        perf.arg(options.samples.insert(folder.path().join("perf.data"))).args(["--", "sh", "-c"]).arg(command);
+        perf.arg(options.samples.insert(folder.path().join("perf.data")))
+            .args(["--", "sh", "-c"])
+            .arg(command);
         // Standard output is the report's.
         let status = perf.stdout(std::io::stderr()).status();
         loopfacts_worker::stop_if_interrupted();
-        let status = status.map_err(|error| Error::System(format!("cannot run perf: {error}; Debian has it in linux-perf")))?;
+        let status = status.map_err(|error| {
+            Error::System(format!(
+                "cannot run perf: {error}; Debian has it in linux-perf"
+            ))
+        })?;
         if !status.success() {
-            let hint = "if it was perf that failed, `sysctl kernel.perf_event_paranoid=1` may allow it";
-            return Err(Error::System(format!("`{}` failed under perf ({status}); {hint}", command.display())));
+            let hint =
+                "if it was perf that failed, `sysctl kernel.perf_event_paranoid=1` may allow it";
+            return Err(Error::System(format!(
+                "`{}` failed under perf ({status}); {hint}",
+                command.display()
+            )));
         }
         let named = |error| match error {
             Error::File { cause, .. } => Error::file("--run".as_ref(), cause),

@@ -166,7 +166,11 @@ fn has_loop(facts: &FunctionFacts) -> bool {
 
 fn loops(facts: &Facts) -> Result<Json, Error> {
     let wanted = facts.pipeline.relations(&Detail::Full.relations());
-    let functions = facts.functions.iter().map(|function| &function.facts).enumerate();
+    let functions = facts
+        .functions
+        .iter()
+        .map(|function| &function.facts)
+        .enumerate();
     let batches = facts.pipeline.each_batch(functions.filter(|(_, each)| has_loop(each)), |batch| {
         let (keys, functions) = (batch.labels, batch.functions.into_iter());
         let reports = report::functions(&facts.pipeline.analyse(functions.clone(), &wanted)?, (0..).zip(functions), &facts.sources);
@@ -208,7 +212,8 @@ fn explain(facts: &Facts, asked: Asked, about: &[String], full: bool) -> Result<
     };
     let answer = why::explain_all(facts.pipeline, found, &analyses, &facts.sources)?;
     let mut text = anstream::StripStream::new(Vec::new());
-    why::text(&mut text, &answer, Length::asked(about, full)).map_err(|error| Error::System(error.to_string()))?;
+    why::text(&mut text, &answer, Length::asked(about, full))
+        .map_err(|error| Error::System(error.to_string()))?;
     Ok(json!(String::from_utf8_lossy(&text.into_inner())))
 }
 

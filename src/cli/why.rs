@@ -52,7 +52,9 @@ pub(super) fn run(arguments: Arguments, mut options: Options) -> Result<ExitCode
     let (answer, errors) = why::why(&pipeline, &input, &target, &pipeline.choose(&about)?)?;
     pipeline.progress.finish_and_clear();
     match format {
-        Format::Text => console::emit(None, Content::Styled, |out| why::text(out, &answer, Length::asked(&about, full)))?,
+        Format::Text => console::emit(None, Content::Styled, |out| {
+            why::text(out, &answer, Length::asked(&about, full))
+        })?,
         Format::Json => console::emit(None, Content::Data, |out| format::json(out, &answer))?,
     }
     Ok(console::failures(&errors))

@@ -72,7 +72,11 @@ impl Cause {
     /// A syntax error in a file that does not claim to be IR needs a word of explanation.
     pub(crate) fn in_file(self, path: &Path) -> Self {
         match self {
-            Self::Syntax { major, message } if path.extension().is_none_or(|it| !it.eq_ignore_ascii_case("ll")) => {
+            Self::Syntax { major, message }
+                if path
+                    .extension()
+                    .is_none_or(|it| !it.eq_ignore_ascii_case("ll")) =>
+            {
                 let note = "its name is not that of a source file, so it was read as LLVM IR";
                 let message = format!("{message}\n{note}");
                 Self::Syntax { major, message }

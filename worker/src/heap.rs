@@ -9,8 +9,17 @@ pub(crate) fn tune_heap(command: &mut Command, input_bytes: usize) {
     const SETTING: &str = "GLIBC_TUNABLES";
     if std::env::var_os(SETTING).is_none() {
         let huge_pages = u8::from(input_bytes > LARGE_INPUT);
-        let tunables = ["arena_max=1", "top_pad=4194304", &format!("hugetlb={huge_pages}")];
-        command.env(SETTING, tunables.map(|each| format!("glibc.malloc.{each}")).join(":"));
+        let tunables = [
+            "arena_max=1",
+            "top_pad=4194304",
+            &format!("hugetlb={huge_pages}"),
+        ];
+        command.env(
+            SETTING,
+            tunables
+                .map(|each| format!("glibc.malloc.{each}"))
+                .join(":"),
+        );
     }
 }
 

@@ -6,8 +6,8 @@
 
 mod choice;
 mod error;
-mod interrupt;
 mod heap;
+mod interrupt;
 mod opened;
 mod output;
 mod process;
@@ -16,15 +16,15 @@ mod serve;
 mod worker;
 
 pub use error::{Cause, Error};
+pub use heap::widen_heap;
 pub use interrupt::{
     Temporary, clean_up_on_signals, exit_cleanly, stop_if_interrupted, uninterrupted,
 };
-pub use heap::widen_heap;
-pub use loopfacts_rewriters::llvm::{Observation, Optimiser};
-pub use process::{Budget, Process};
 pub use loopfacts_llvm_api::{Library, Origin, SETTING, SUPPORTED, is_bitcode, libraries};
+pub use loopfacts_rewriters::llvm::{Observation, Optimiser};
 pub use opened::Opened;
 pub use output::write_atomically;
+pub use process::{Budget, Process};
 pub use protocol::{Options, Version, encode, read_frame, write_frame};
 pub use serve::serve;
 pub use worker::{Limits, Worker};

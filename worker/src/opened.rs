@@ -3,8 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use loopfacts_facts::plan::Plan;
 use loopfacts_facts::FunctionFacts;
+use loopfacts_facts::plan::Plan;
 use loopfacts_llvm_api::{is_bitcode, producer_major};
 use loopfacts_rewriters::llvm::{Observation, Optimiser};
 
@@ -77,13 +77,26 @@ impl Worker {
 
 impl Opened<'_> {
     /// What the optimiser makes of the `loops` in the plans' functions, once the plans are carried out.
-    pub fn observe(&mut self, plans: Vec<Plan>, loops: usize, optimiser: Optimiser) -> Result<Vec<Observation>, Cause> {
+    pub fn observe(
+        &mut self,
+        plans: Vec<Plan>,
+        loops: usize,
+        optimiser: Optimiser,
+    ) -> Result<Vec<Observation>, Cause> {
         // It answers only when it has compiled the whole module.
         const PATIENCE: u32 = 20;
         let mut budget = self.worker.limits.budget(self.input.len());
         budget.silence = budget.silence.saturating_mul(PATIENCE);
-        let mut child = self.worker.idle.pop().expect("opening leaves its child last");
-        child.process.send(&Request::Observe { plans, loops, optimiser });
+        let mut child = self
+            .worker
+            .idle
+            .pop()
+            .expect("opening leaves its child last");
+        child.process.send(&Request::Observe {
+            plans,
+            loops,
+            optimiser,
+        });
         match child.process.receive(budget)? {
             Reply::Observed(observations) => {
                 self.worker.idle.push(child);

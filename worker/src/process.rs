@@ -38,7 +38,9 @@ impl Process {
     pub fn spawn(command: &mut Command) -> io::Result<Self> {
         let piped = command.stdin(Stdio::piped()).stdout(Stdio::piped());
         let mut child = piped.stderr(Stdio::piped()).spawn()?;
-        let (Some(mut stdin), Some(stdout), Some(mut stderr)) = (child.stdin.take(), child.stdout.take(), child.stderr.take()) else {
+        let (Some(mut stdin), Some(stdout), Some(mut stderr)) =
+            (child.stdin.take(), child.stdout.take(), child.stderr.take())
+        else {
             unreachable!("all three are piped")
         };
         let (requests, outgoing) = mpsc::channel::<Vec<u8>>();
@@ -108,7 +110,8 @@ impl Process {
             thread::sleep(Duration::from_millis(1));
         }
         self.child.kill().ok();
-        let status = (self.child.wait()).map_or_else(|error| error.to_string(), |status| status.to_string());
+        let status =
+            (self.child.wait()).map_or_else(|error| error.to_string(), |status| status.to_string());
         let stderr = self
             .stderr
             .take()

@@ -71,11 +71,17 @@ impl Session {
                     self.options = options;
                     self.open(out)
                 }
-                Request::Observe { plans, loops, optimiser } => {
+                Request::Observe {
+                    plans,
+                    loops,
+                    optimiser,
+                } => {
                     let as_is = self.options.as_is;
                     self.parse().and_then(|module| {
                         let observed = rewriter::observe(module, &plans, loops, as_is, optimiser);
-                        observed.map(Reply::Observed).map_err(|error| (Failure::Rewrite, error.to_string()))
+                        observed
+                            .map(Reply::Observed)
+                            .map_err(|error| (Failure::Rewrite, error.to_string()))
                     })
                 }
                 Request::Rewrite {

@@ -159,11 +159,16 @@ impl<'a> Deriver<'a> {
         let (pipeline, wanted) = (self.pipeline, &self.wanted);
         let functions = Vec::from_iter(missing.iter().map(|each| ((), &each.function.facts)));
         let batches = pipeline.each_batch(functions.into_iter(), |batch| {
-            Ok((batch.before..batch.before + batch.functions.len(), Sendable::from(pipeline.analyse(batch.functions, wanted)?)))
+            Ok((
+                batch.before..batch.before + batch.functions.len(),
+                Sendable::from(pipeline.analyse(batch.functions, wanted)?),
+            ))
         })?;
         for (members, analysis) in batches {
             let analysis = Rc::new(Analysis::from(analysis));
-            (0..).zip(&mut missing[members]).for_each(|(key, each)| each.derived = Some((analysis.clone(), key)));
+            (0..)
+                .zip(&mut missing[members])
+                .for_each(|(key, each)| each.derived = Some((analysis.clone(), key)));
         }
         Ok(with_loops)
     }

@@ -135,10 +135,7 @@ impl<'a> Workspace<'a> {
         for (index, _) in &read {
             old.append(&mut self.files[*index].functions);
         }
-        let before: Vec<_> = old
-            .iter()
-            .filter_map(|held| held.shown.clone())
-            .collect();
+        let before: Vec<_> = old.iter().filter_map(|held| held.shown.clone()).collect();
         let (indexes, modules): (Vec<usize>, Vec<_>) = read.into_iter().unzip();
         let (held, analysed) = self.deriver.hold(modules, old, &sources)?;
         for (&index, functions) in indexes.iter().zip(held) {
@@ -200,7 +197,11 @@ impl<'a> Workspace<'a> {
             let (path, functions) = (file.input.path.clone(), file.shown().cloned().collect());
             Some(Module::new(path, file.module.clone()?, functions))
         });
-        Report::new(self.pipeline, modules.collect(), self.all_errors().cloned().collect())
+        Report::new(
+            self.pipeline,
+            modules.collect(),
+            self.all_errors().cloned().collect(),
+        )
     }
 
     /// The rows of the standing query at that position, in order, with things by name.

@@ -2,9 +2,9 @@
 
 use super::deriving::{Held, Reading};
 use super::{Tracked, Workspace};
+use loopfacts_engine::fact_files::folder::Defined;
 use loopfacts_engine::input::{self, Input, Stamp};
 use loopfacts_engine::paths::real_path;
-use loopfacts_engine::fact_files::folder::Defined;
 use loopfacts_engine::{Error, Pipeline, Purpose, Read};
 use loopfacts_names::{Language, Sources};
 use rayon::prelude::*;
@@ -144,7 +144,11 @@ impl<'a> Workspace<'a> {
                 .chain([real_path(&input.path)]);
             let stamps: FxHashMap<PathBuf, Stamp> =
                 known.map(|path| (path.clone(), Stamp::of(&path))).collect();
-            (index, stamps, read_file(pipeline, &input, purpose, &unsaved))
+            (
+                index,
+                stamps,
+                read_file(pipeline, &input, purpose, &unsaved),
+            )
         };
         let results: Vec<_> = pipeline
             .threads
@@ -166,7 +170,13 @@ impl<'a> Workspace<'a> {
                     };
                     (file.stamps, file.error) = (used.into_iter().map(stamp).collect(), None);
                     let is_source = Language::of(&path).is_some();
-                    readings.push((index, Reading { is_source, functions }));
+                    readings.push((
+                        index,
+                        Reading {
+                            is_source,
+                            functions,
+                        },
+                    ));
                     file.module = Some(read);
                 }
                 Err(error) => {
@@ -215,7 +225,12 @@ fn read_file(
     let (list, mut functions) = (scratch.path().join("dependencies"), Vec::new());
     // The input that is read may be a stand-in.
     let module: std::sync::Arc<str> = input.path.to_string_lossy().into();
-    let each = |function| functions.push(Defined { module: module.clone(), ..function });
+    let each = |function| {
+        functions.push(Defined {
+            module: module.clone(),
+            ..function
+        })
+    };
     let read = pipeline.read(&input.tracked(&list, &stand_ins), purpose, each)?;
     Ok((read, functions, input.dependencies(&list)))
 }

@@ -64,7 +64,9 @@ impl Outcome {
     pub fn report(&self, module: &str) {
         let module = printable(module);
         let line = match self {
-            Self::Covered(loops) if loops.places.is_empty() => format!("loopfacts: {module}: {loops}\n"),
+            Self::Covered(loops) if loops.places.is_empty() => {
+                format!("loopfacts: {module}: {loops}\n")
+            }
             Self::Covered(loops) => {
                 let places = listed(loops.places.iter().map(String::as_str), PLACES_IN_A_LINE);
                 format!("loopfacts: {module}: {loops}, at {}\n", printable(&places))

@@ -84,7 +84,13 @@ pub fn to_environment(options: &Options) -> Result<[(&'static str, OsString); 5]
 /// A digest of everything but the source that decides how a module is rewritten.
 pub fn stamp(options: &Options) -> Result<String, Error> {
     let mut hasher = DefaultHasher::new();
-    (&options.settings, &options.only, options.instrument, options.as_is).hash(&mut hasher);
+    (
+        &options.settings,
+        &options.only,
+        options.instrument,
+        options.as_is,
+    )
+        .hash(&mut hasher);
     let program = env::current_exe().map_err(at(Path::new("loopfacts")))?;
     for root in options.rules.iter().chain([&program]) {
         for entry in walkdir::WalkDir::new(root).sort_by_file_name() {

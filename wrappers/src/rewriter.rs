@@ -23,7 +23,13 @@ impl Rewriter {
         Ok(Loops {
             seen: rewritten.loops,
             rewritten: rewritten.changes.len(),
-            places: Vec::from_iter(rewritten.changes.iter().filter_map(|change| change.location.as_ref()).map(|at| format!("{}:{}", at.file, at.line))),
+            places: Vec::from_iter(
+                rewritten
+                    .changes
+                    .iter()
+                    .filter_map(|change| change.location.as_ref())
+                    .map(|at| format!("{}:{}", at.file, at.line)),
+            ),
         })
     }
 }

@@ -66,14 +66,33 @@ fn plain(cause: impl ToString) -> Failure {
 impl<'r> Run<'r> {
     pub(super) fn read_module(&'r self, scope: &Scope<'r>, Unread { id, label, bytes }: Unread) {
         let (pipeline, allowance) = (self.indexing.pipeline, self.indexing.allowance);
-        let job = Arc::new(Job { run: self, id, label, bytes: bytes.len(), began: Instant::now(), gathered: Mutex::default() });
+        let job = Arc::new(Job {
+            run: self,
+            id,
+            label,
+            bytes: bytes.len(),
+            began: Instant::now(),
+            gathered: Mutex::default(),
+        });
         let shared = job.clone();
         let batches = Batches::new(pipeline, scope, move |batch| self.analyse(&shared, batch));
         let idle = self.idle_workers.lock().unwrap().pop();
-        let mut worker = idle.unwrap_or_else(|| pipeline.worker().with_ceiling(Some(allowance.time), allowance.memory));
+        let mut worker = idle.unwrap_or_else(|| {
+            pipeline
+                .worker()
+                .with_ceiling(Some(allowance.time), allowance.memory)
+        });
         let outcome = guarded(|| {
-            let opened = pipeline.extract(&mut worker, Path::new(job.label.path.trim_end_matches(')')), bytes, Purpose::Queries, |facts| batches.add((), facts));
-            opened.map(|opened| opened.read()).map_err(|cause| self.failure(cause))
+            let opened = pipeline.extract(
+                &mut worker,
+                Path::new(job.label.path.trim_end_matches(')')),
+                bytes,
+                Purpose::Queries,
+                |facts| batches.add((), facts),
+            );
+            opened
+                .map(|opened| opened.read())
+                .map_err(|cause| self.failure(cause))
         });
         let reusable = Some(worker).filter(|_| job.bytes <= LARGE && outcome.is_ok());
         self.idle_workers.lock().unwrap().extend(reusable);
@@ -99,22 +118,38 @@ impl<'r> Run<'r> {
         }
     }
 
-    fn evaluate(&self, job: &Job, Batch { before, functions, .. }: Batch<(), FunctionFacts>) -> Result<Vec<Packed>, Failure> {
+    fn evaluate(
+        &self,
+        job: &Job,
+        Batch {
+            before, functions, ..
+        }: Batch<(), FunctionFacts>,
+    ) -> Result<Vec<Packed>, Failure> {
         let (pipeline, place) = (self.indexing.pipeline, (job.id, before as u32));
         // The profile's counters are in this process.
         if pipeline.options.profile.is_some() {
-            return (self.layout.guarded_batch(place, &functions, &Sources::default())).map_err(plain);
+            return (self
+                .layout
+                .guarded_batch(place, &functions, &Sources::default()))
+            .map_err(plain);
         }
         let idle = self.idle_evaluators.lock().unwrap().pop();
-        let mut evaluator = idle.map_or_else(|| Evaluator::start(pipeline), Ok).map_err(plain)?;
+        let mut evaluator = idle
+            .map_or_else(|| Evaluator::start(pipeline), Ok)
+            .map_err(plain)?;
         let answer = evaluator.batch(place, &functions, (job.began, self.indexing.allowance.time));
-        let tables = answer.map_err(|cause| self.failure(cause))?.map_err(plain)?;
+        let tables = answer
+            .map_err(|cause| self.failure(cause))?
+            .map_err(plain)?;
         self.idle_evaluators.lock().unwrap().push(evaluator);
         Ok(tables)
     }
 
     fn analyse(&self, job: &Job, batch: Batch<(), FunctionFacts>) {
-        if job.gathered.lock().unwrap().failure.is_some() || self.has_failed() || batch.functions.is_empty() {
+        if job.gathered.lock().unwrap().failure.is_some()
+            || self.has_failed()
+            || batch.functions.is_empty()
+        {
             return;
         }
         let (allowance, before) = (self.indexing.allowance, batch.before);
@@ -122,7 +157,9 @@ impl<'r> Run<'r> {
         let mut gathered = job.gathered.lock().unwrap();
         let failure = match outcome {
             Err(failure) => Some(failure),
-            Ok(_) if job.began.elapsed() > allowance.time => Some(self.failure(Cause::TimeLimit(allowance.time))),
+            Ok(_) if job.began.elapsed() > allowance.time => {
+                Some(self.failure(Cause::TimeLimit(allowance.time)))
+            }
             Ok(tables) => {
                 gathered.held_bytes += tables.iter().map(Packed::bytes).sum::<usize>() as u64;
                 gathered.batches.push((before, tables));
@@ -134,7 +171,12 @@ impl<'r> Run<'r> {
     }
 
     fn pass_on(&self, job: &Job) -> Result<(), Error> {
-        let Gathered { mut batches, failure, read, .. } = std::mem::take(&mut *job.gathered.lock().unwrap());
+        let Gathered {
+            mut batches,
+            failure,
+            read,
+            ..
+        } = std::mem::take(&mut *job.gathered.lock().unwrap());
         if let Some(failure) = failure {
             return self.pending.add_failure(job.id, failure);
         }

@@ -37,7 +37,8 @@ pub(super) struct Evaluator(Process);
 
 impl Evaluator {
     pub fn start(pipeline: &Pipeline) -> Result<Self, Cause> {
-        let process = Process::spawn(Command::new(&pipeline.worker_program).arg(ARGUMENT)).map_err(Cause::Spawn)?;
+        let process = Process::spawn(Command::new(&pipeline.worker_program).arg(ARGUMENT))
+            .map_err(Cause::Spawn)?;
         let options = &pipeline.options;
         process.send(&Setup {
             rules: options.rules.clone().map(Into::into),
@@ -50,10 +51,21 @@ impl Evaluator {
 
     /// As [`Layout::guarded_batch`], but it gives up when `time` has passed since the module began.
     /// After an error it is of no more use.
-    pub fn batch(&mut self, place: Place, functions: &[FunctionFacts], time: (Instant, Duration)) -> Result<Answer, Cause> {
+    pub fn batch(
+        &mut self,
+        place: Place,
+        functions: &[FunctionFacts],
+        time: (Instant, Duration),
+    ) -> Result<Answer, Cause> {
         self.0.send(&(place, functions));
-        match self.0.receive(Budget { silence: Duration::MAX, memory: 0, time: Some(time) }) {
-            Err(Cause::Crashed { status, .. }) => Ok(Err(format!("the rules crashed on it ({status})"))),
+        match self.0.receive(Budget {
+            silence: Duration::MAX,
+            memory: 0,
+            time: Some(time),
+        }) {
+            Err(Cause::Crashed { status, .. }) => {
+                Ok(Err(format!("the rules crashed on it ({status})")))
+            }
             Err(Cause::OutOfMemory(_)) => Ok(Err("the rules ran out of memory".into())),
             other => other,
         }

@@ -8,8 +8,8 @@ use crate::hash;
 use crate::store::{File, Member, ModuleId};
 use loopfacts_engine::Error;
 use loopfacts_engine::input::{self, Input};
-use rayon::Scope;
 use loopfacts_worker::Temporary;
+use rayon::Scope;
 use std::sync::Arc;
 use std::time::SystemTime;
 use std::{fs, io};
@@ -39,7 +39,9 @@ impl<'r> Run<'r> {
     /// A thread takes a new file only when no batch is waiting, so few modules are in memory at once.
     pub(super) fn read_all(&'r self, files: Vec<&'r Found>) -> Result<Vec<Error>, Error> {
         let pipeline = self.indexing.pipeline;
-        pipeline.progress.set_length(files.iter().map(|file| file.size).sum());
+        pipeline
+            .progress
+            .set_length(files.iter().map(|file| file.size).sum());
         pipeline.progress.reset_eta();
         pipeline.threads.in_place_scope(|scope| {
             for file in files {
@@ -133,10 +135,6 @@ impl<'r> Run<'r> {
         // Another shard may have stored it since this run began.
         let is_stored = self.pending.writer.store().state.stored.contains(&id);
         let is_new = !is_stored && self.claimed.lock().unwrap().insert(id) && !self.has_failed();
-        is_new.then_some(Unread {
-            id,
-            label,
-            bytes,
-        })
+        is_new.then_some(Unread { id, label, bytes })
     }
 }

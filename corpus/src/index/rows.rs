@@ -225,7 +225,13 @@ fn summarise(
         let Some(report) = report else { continue };
         for (row, each) in facts.rows(Relation::NaturalLoop).zip(&report.loops) {
             let (id, hash) = (function + row[0], loop_hash(hash, row[0]));
-            summary::add_loop(tables, LoopKeys { id, function, hash }, &report, each, &analyses);
+            summary::add_loop(
+                tables,
+                LoopKeys { id, function, hash },
+                &report,
+                each,
+                &analyses,
+            );
         }
     }
 }

@@ -25,9 +25,23 @@ pub(super) struct Run<'a> {
 }
 
 impl<'a> Run<'a> {
-    pub fn new(indexing: &'a Indexing<'a>, layout: &'a Layout<'a>, pending: &'a Pending<'a>, settled: FxHashSet<ModuleId>) -> Self {
+    pub fn new(
+        indexing: &'a Indexing<'a>,
+        layout: &'a Layout<'a>,
+        pending: &'a Pending<'a>,
+        settled: FxHashSet<ModuleId>,
+    ) -> Self {
         let (errors, idle_workers, idle_evaluators, failure) = Default::default();
-        Self { indexing, layout, pending, claimed: Mutex::new(settled), errors, idle_workers, idle_evaluators, failure }
+        Self {
+            indexing,
+            layout,
+            pending,
+            claimed: Mutex::new(settled),
+            errors,
+            idle_workers,
+            idle_evaluators,
+            failure,
+        }
     }
 
     /// An error here is the store's or the system's, and ends the run.

@@ -35,17 +35,19 @@ impl<'a> Document<'a> {
     /// `None` unless it is a file of a kind that we read.
     pub fn open(pipeline: &'a Pipeline, uri: &str, text: &str) -> Option<Self> {
         let path = real_path(&Url::parse(uri).ok()?.to_file_path().ok()?);
-        (Language::of(&path).is_some() || is_header(&path) || matches!(&*suffix(&path), "ll" | "dl"))
-            .then(|| Self {
-                pipeline,
-                workspace: Workspace::new(pipeline, Vec::new(), Detail::Verdicts),
-                path,
-                text: text.to_owned(),
-                loops: Vec::new(),
-                problems: Vec::new(),
-                is_stale: true,
-                is_unpublished: false,
-            })
+        (Language::of(&path).is_some()
+            || is_header(&path)
+            || matches!(&*suffix(&path), "ll" | "dl"))
+        .then(|| Self {
+            pipeline,
+            workspace: Workspace::new(pipeline, Vec::new(), Detail::Verdicts),
+            path,
+            text: text.to_owned(),
+            loops: Vec::new(),
+            problems: Vec::new(),
+            is_stale: true,
+            is_unpublished: false,
+        })
     }
 
     pub fn edit(&mut self, text: &str) {
@@ -55,8 +57,12 @@ impl<'a> Document<'a> {
     /// Its path and text, unless that is saved. Only clang can be told to read other text under a file's own name.
     pub fn unsaved(&self) -> (PathBuf, Option<String>) {
         let is_saved = fs::read(&self.path).is_ok_and(|bytes| bytes == self.text.as_bytes());
-        let is_usable = Language::of(&self.path).is_none_or(Language::uses_clang) && suffix(&self.path) != "dl";
-        (self.path.clone(), (is_usable && !is_saved).then(|| self.text.clone()))
+        let is_usable =
+            Language::of(&self.path).is_none_or(Language::uses_clang) && suffix(&self.path) != "dl";
+        (
+            self.path.clone(),
+            (is_usable && !is_saved).then(|| self.text.clone()),
+        )
     }
 
     pub fn reads(&self, path: &Path) -> bool {
@@ -80,9 +86,19 @@ impl<'a> Document<'a> {
             .map_or_else(|error| vec![error], |update| update.errors);
         self.problems = errors.iter().map(|error| self.failure(error)).collect();
         if errors.is_empty() {
-            let saved = || String::from_utf8_lossy(&fs::read(&self.path).unwrap_or_default()).into_owned();
-            let analysed = unsaved.get(&self.path).cloned().flatten().unwrap_or_else(saved);
-            self.loops = loops::shown(self.workspace.functions(), &self.path, &analysed, &self.pipeline.analyses);
+            let saved =
+                || String::from_utf8_lossy(&fs::read(&self.path).unwrap_or_default()).into_owned();
+            let analysed = unsaved
+                .get(&self.path)
+                .cloned()
+                .flatten()
+                .unwrap_or_else(saved);
+            self.loops = loops::shown(
+                self.workspace.functions(),
+                &self.path,
+                &analysed,
+                &self.pipeline.analyses,
+            );
         }
     }
 
@@ -91,7 +107,9 @@ impl<'a> Document<'a> {
         let is_rust = Language::of(&self.path) == Some(Language::Rust);
         let names: &[&str] = match Language::of(&self.path) {
             Some(Language::Rust) => &[MANIFEST],
-            language if language.map_or(is_header(&self.path), Language::uses_clang) => &[DATABASE, "build/compile_commands.json"],
+            language if language.map_or(is_header(&self.path), Language::uses_clang) => {
+                &[DATABASE, "build/compile_commands.json"]
+            }
             _ => &[],
         };
         let candidates = self
@@ -122,23 +140,39 @@ impl<'a> Document<'a> {
     /// Sources that name this header: of its project, or else of its folder.
     fn includers(&self, mut sources: Vec<Input>) -> Vec<Input> {
         if sources.is_empty() {
-            let neighbours = fs::read_dir(self.path.with_file_name("")).into_iter().flatten().flatten();
+            let neighbours = fs::read_dir(self.path.with_file_name(""))
+                .into_iter()
+                .flatten()
+                .flatten();
             sources.extend(neighbours.map(|entry| Input::file(entry.path())));
             sources.sort_by(|one, other| one.path.cmp(&other.path));
         }
         let name = self.path.file_name().unwrap_or_default().to_string_lossy();
         let includes = |source: &Input| {
-            let text = source.language().filter(|_| source.path.is_file()).and_then(|_| fs::read(&source.path).ok());
-            String::from_utf8_lossy(&text.unwrap_or_default()).lines().any(|line| line.contains("include") && line.contains(&*name))
+            let text = source
+                .language()
+                .filter(|_| source.path.is_file())
+                .and_then(|_| fs::read(&source.path).ok());
+            String::from_utf8_lossy(&text.unwrap_or_default())
+                .lines()
+                .any(|line| line.contains("include") && line.contains(&*name))
         };
-        sources.into_iter().filter(includes).take(MOST_INCLUDERS).collect()
+        sources
+            .into_iter()
+            .filter(includes)
+            .take(MOST_INCLUDERS)
+            .collect()
     }
 
     /// The loops whose first lines are still as they were analysed, and where they were.
     fn current(&self) -> impl Iterator<Item = &Shown> {
         let lines = Vec::from_iter(self.text.lines());
         let plain = |line: &str| line.replace(|c: char| !c.is_ascii_graphic(), "");
-        (self.loops.iter()).filter(move |each| lines.get(each.line).is_some_and(|line| plain(line) == plain(&each.content)))
+        (self.loops.iter()).filter(move |each| {
+            lines
+                .get(each.line)
+                .is_some_and(|line| plain(line) == plain(&each.content))
+        })
     }
 
     /// Placed at the first line of this file that the message names.

@@ -36,8 +36,13 @@ pub(super) fn shown<'a>(
         functions.flat_map(|function| function.loops.iter().map(move |facts| (function, facts)))
     {
         let place = match &facts.location {
-            _ if is_ir => label_line(text, &function.name, &facts.header).map(|line| (line, (0, 0))),
-            Some(at) if is_in(at, path) => Some(((at.line as usize).saturating_sub(1), (at.column, facts.number_at_place))),
+            _ if is_ir => {
+                label_line(text, &function.name, &facts.header).map(|line| (line, (0, 0)))
+            }
+            Some(at) if is_in(at, path) => Some((
+                (at.line as usize).saturating_sub(1),
+                (at.column, facts.number_at_place),
+            )),
             _ => None,
         };
         if let Some(best) = place.map(|place| places.entry(place).or_insert((function, facts)))
@@ -91,7 +96,13 @@ fn escaped(name: &str) -> String {
     name.bytes().map(escape).collect()
 }
 
-fn gain(facts: &Loop, analyses: &[Declared], line: usize, path: &Path, text: &str) -> Option<Value> {
+fn gain(
+    facts: &Loop,
+    analyses: &[Declared],
+    line: usize,
+    path: &Path,
+    text: &str,
+) -> Option<Value> {
     let gains = Some(editor::gains(facts, analyses)).filter(|gains| !gains.is_empty())?;
     let content = text.lines().nth(line).unwrap_or_default();
     let start = content.len() - content.trim_start().len();
@@ -100,12 +111,19 @@ fn gain(facts: &Loop, analyses: &[Declared], line: usize, path: &Path, text: &st
         INFORMATION,
         &gains.join("; "),
     );
-    let notes = facts.gains(analyses).flat_map(|(_, verdict)| &verdict.notes);
+    let notes = facts
+        .gains(analyses)
+        .flat_map(|(_, verdict)| &verdict.notes);
     let culprits = notes.flat_map(|note| {
-        let others = note.others.iter().map(|other| (&other.location, &*other.name));
+        let others = note
+            .others
+            .iter()
+            .map(|other| (&other.location, &*other.name));
         [(&note.location, &*note.message)].into_iter().chain(others)
     });
-    let related = culprits.filter_map(|(at, message)| Some(json!({"location": location(at.as_ref()?, path, text)?, "message": message})));
+    let related = culprits.filter_map(|(at, message)| {
+        Some(json!({"location": location(at.as_ref()?, path, text)?, "message": message}))
+    });
     diagnostic["relatedInformation"] = related.collect();
     Some(diagnostic)
 }

@@ -175,7 +175,10 @@ impl Server<'_> {
         self.is_urgent = false;
         let closed = self.unsaved.keys().map(|path| (path.clone(), None));
         let now = BTreeMap::from_iter(closed.chain(self.documents.values().map(Document::unsaved)));
-        let changed = Vec::from_iter(now.keys().filter(|path| self.unsaved.get(*path).unwrap_or(&None) != &now[*path]));
+        let changed = Vec::from_iter(
+            now.keys()
+                .filter(|path| self.unsaved.get(*path).unwrap_or(&None) != &now[*path]),
+        );
         for document in self.documents.values_mut() {
             if document.is_stale || changed.iter().any(|path| document.reads(path)) {
                 document.analyse(&now);

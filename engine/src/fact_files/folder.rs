@@ -13,7 +13,14 @@ use std::{fs, path::Path};
 
 /// Rises when a relation is added, goes away or changes its meaning.
 const FORMAT_VERSION: Cell = 2;
-const NEW_IN_VERSION_2: [Relation; 6] = [Relation::SourceChecksum, Relation::SourcePathBytes, Relation::ObservedLoop, Relation::ObservedRewrite, Relation::ObservedRemark, Relation::LoopSamples];
+const NEW_IN_VERSION_2: [Relation; 6] = [
+    Relation::SourceChecksum,
+    Relation::SourcePathBytes,
+    Relation::ObservedLoop,
+    Relation::ObservedRewrite,
+    Relation::ObservedRemark,
+    Relation::LoopSamples,
+];
 const VERSION: &str = "format_version";
 const MODULE: &str = "function_module";
 const SCHEMA_FILE: &str = "schema.dl";

@@ -13,12 +13,26 @@ use tempfile::TempDir;
 /// How much of a compiler's complaint is passed on.
 const MESSAGE_LINES: usize = 20;
 
-const CLANG_FLAGS: &[&str] = &["-c", "-flto=thin", "-g", "-w", "-fno-discard-value-names", "-O3"];
+const CLANG_FLAGS: &[&str] = &[
+    "-c",
+    "-flto=thin",
+    "-g",
+    "-w",
+    "-fno-discard-value-names",
+    "-O3",
+];
 
 /// Puts off what would hide a loop or its subscripts: making it a `memset`, merging subscripts across
 /// branches, and widening counters. The rest of the compilation still does those. Whatever compiles
 /// C for the rules passes these, so that all commands judge the same IR.
-pub const READABLE_LOOPS: &[&str] = &["-mllvm", "-disable-loop-idiom-all", "-mllvm", "-enable-pre=false", "-mllvm", "-indvars-widen-indvars=false"];
+pub const READABLE_LOOPS: &[&str] = &[
+    "-mllvm",
+    "-disable-loop-idiom-all",
+    "-mllvm",
+    "-enable-pre=false",
+    "-mllvm",
+    "-indvars-widen-indvars=false",
+];
 
 /// The program that its variable names, or else the first usual one on the `PATH`.
 pub fn compiler(language: Language) -> Result<PathBuf, String> {
@@ -128,13 +142,17 @@ pub(super) fn run(
 pub(super) fn optimiser(flags: &[OsString]) -> Optimiser {
     let (mut level, mut vectorises) = ('3', None);
     for flag in flags.iter().filter_map(|flag| flag.to_str()) {
-        let given = flag.strip_prefix("-O").or(flag.split_once("opt-level=").map(|(_, level)| level));
+        let given = flag
+            .strip_prefix("-O")
+            .or(flag.split_once("opt-level=").map(|(_, level)| level));
         match (given, flag) {
             (Some("" | "1" | "g"), _) => level = '1',
             (Some(one @ ("0" | "2" | "s" | "z")), _) => level = one.chars().next().unwrap_or(level),
             (Some(_), _) => level = '3',
             (_, "-fvectorize" | "-ftree-vectorize") => vectorises = Some(true),
-            (_, "-fno-vectorize" | "-fno-tree-vectorize" | "-Cno-vectorize-loops") => vectorises = Some(false),
+            (_, "-fno-vectorize" | "-fno-tree-vectorize" | "-Cno-vectorize-loops") => {
+                vectorises = Some(false)
+            }
             _ => {}
         }
     }

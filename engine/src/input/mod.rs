@@ -94,9 +94,13 @@ fn project(input: &Path) -> Option<Result<Vec<Input>, Error>> {
 }
 
 /// If the input is a Cargo package, the libraries that it depends on and whose folders are wanted.
-pub(crate) fn dependencies(input: &Path, is_wanted: &dyn Fn(&Path) -> bool) -> Result<Vec<Input>, Error> {
+pub(crate) fn dependencies(
+    input: &Path,
+    is_wanted: &dyn Fn(&Path) -> bool,
+) -> Result<Vec<Input>, Error> {
     match project_file(input).filter(|file| file.ends_with(MANIFEST)) {
-        Some(manifest) => package::dependencies(&manifest, is_wanted).map_err(|cause| Error::file(&manifest, cause)),
+        Some(manifest) => package::dependencies(&manifest, is_wanted)
+            .map_err(|cause| Error::file(&manifest, cause)),
         None => Ok(Vec::new()),
     }
 }

@@ -53,7 +53,9 @@ impl Metadata {
     fn of(manifest: &Path, flags: &[&str]) -> Result<Self, String> {
         let manifest =
             fs::canonicalize(manifest).map_err(|error| format!("cannot read it: {error}"))?;
-        let listed = run(cargo("metadata", &manifest).arg("--format-version=1").args(flags))?;
+        let listed = run(cargo("metadata", &manifest)
+            .arg("--format-version=1")
+            .args(flags))?;
         serde_json::from_slice(&listed)
             .map_err(|error| format!("cannot read cargo's metadata: {error}"))
     }
@@ -106,17 +108,27 @@ pub(super) fn inputs(manifest: &Path) -> Result<Vec<Input>, String> {
 }
 
 /// The libraries that are linked into what `cargo build` would build there.
-pub(super) fn dependencies(manifest: &Path, is_wanted: &dyn Fn(&Path) -> bool) -> Result<Vec<Input>, String> {
+pub(super) fn dependencies(
+    manifest: &Path,
+    is_wanted: &dyn Fn(&Path) -> bool,
+) -> Result<Vec<Input>, String> {
     let manifest = real_path(manifest);
     let metadata = Metadata::of(&manifest, &["--filter-platform=host-tuple"])?;
-    let tree = run(cargo("tree", &manifest).args(["--edges=normal,no-proc-macro", "--prefix=none"]))?;
+    let tree =
+        run(cargo("tree", &manifest).args(["--edges=normal,no-proc-macro", "--prefix=none"]))?;
     let tree = String::from_utf8_lossy(&tree);
     let is_linked = |package: &&Package| {
         let title = [package.name.clone(), format!("v{}", package.version)];
-        tree.lines().any(|line| line.split(' ').take(2).eq(&title)) && !metadata.workspace_default_members.contains(&package.id)
+        tree.lines().any(|line| line.split(' ').take(2).eq(&title))
+            && !metadata.workspace_default_members.contains(&package.id)
     };
     let library = |package: &Package| {
-        let target = (package.targets.iter()).find(|target| target.kind.iter().any(|kind| LIBRARY_KINDS.contains(&kind.as_str())))?;
+        let target = (package.targets.iter()).find(|target| {
+            target
+                .kind
+                .iter()
+                .any(|kind| LIBRARY_KINDS.contains(&kind.as_str()))
+        })?;
         is_wanted(package.manifest_path.parent()?).then(|| metadata.clean(package, &manifest))?;
         let origin = Origin::Package(Crate {
             manifest: manifest.clone(),
@@ -124,14 +136,25 @@ pub(super) fn dependencies(manifest: &Path, is_wanted: &dyn Fn(&Path) -> bool) -
             selection: vec![LIBRARY.into(), format!("--package={}", package.id)],
             is_dependency: true,
         });
-        Some(Input { path: target.src_path.clone(), origin })
+        Some(Input {
+            path: target.src_path.clone(),
+            origin,
+        })
     };
-    Ok(metadata.packages.iter().filter(is_linked).filter_map(library).collect())
+    Ok(metadata
+        .packages
+        .iter()
+        .filter(is_linked)
+        .filter_map(library)
+        .collect())
 }
 
 /// The example whose source is `path`, if cargo knows of one.
 pub(super) fn example(manifest: &Path, path: &Path) -> Option<Crate> {
-    let (metadata, path) = (Metadata::of(manifest, &["--no-deps"]).ok()?, real_path(path));
+    let (metadata, path) = (
+        Metadata::of(manifest, &["--no-deps"]).ok()?,
+        real_path(path),
+    );
     let is_it =
         |target: &&Target| target.kind == ["example"] && real_path(&target.src_path) == path;
     metadata.packages.iter().find_map(|package| {

@@ -25,9 +25,9 @@ pub use tables::derived_rows;
 use crate::fact_files::delimited::{self, read_inputs};
 use crate::fact_files::folder::Defined;
 use crate::reading::{Collected, Purpose};
-use loopfacts_facts::FunctionFacts;
 use crate::{Error, Pipeline};
 use loopfacts_datalog::{self as datalog, Cell, Database, Kind, Program, RunError, Symbols};
+use loopfacts_facts::FunctionFacts;
 use loopfacts_names::{Sources, demangle, skip_warning};
 use rayon::prelude::*;
 use std::collections::BTreeMap;
@@ -195,7 +195,9 @@ impl Pipeline {
     fn skipped(&self, functions: &[Defined]) -> Result<Vec<String>, Error> {
         let facts = || functions.iter().map(|function| &function.facts);
         let sizes = self.analyse(facts(), &self.relations(&["oversized"]))?;
-        let warning = |(key, facts): (u32, &FunctionFacts)| Some(skip_warning(&demangle(facts.name()), &sizes.skipped(key)?));
+        let warning = |(key, facts): (u32, &FunctionFacts)| {
+            Some(skip_warning(&demangle(facts.name()), &sizes.skipped(key)?))
+        };
         Ok((0..).zip(facts()).filter_map(warning).collect())
     }
 }
@@ -223,12 +225,18 @@ impl<'a> Facts<'a> {
         let (pipeline, (files, errors)) = (self.pipeline, self.pipeline.files(inputs));
         self.errors = errors;
         self.sources = Sources::of_inputs(files.iter().map(|file| &*file.path));
-        let modules = pipeline.collect(&files, Purpose::Queries).unwrap_or_else(|error| vec![Err(error)]);
+        let modules = pipeline
+            .collect(&files, Purpose::Queries)
+            .unwrap_or_else(|error| vec![Err(error)]);
         let warned = |module: Collected| {
             let (read, functions) = module?;
-            Ok(([read.warnings, pipeline.skipped(&functions)?].concat(), functions))
+            Ok((
+                [read.warnings, pipeline.skipped(&functions)?].concat(),
+                functions,
+            ))
         };
-        let modules: Vec<_> = (pipeline.threads).install(|| modules.into_par_iter().map(warned).collect());
+        let modules: Vec<_> =
+            (pipeline.threads).install(|| modules.into_par_iter().map(warned).collect());
         for (file, module) in files.into_iter().zip(modules) {
             match module {
                 Ok((warnings, functions)) => {

@@ -2,8 +2,8 @@
 
 use super::catalogue::{EXPRESSION, Entry, Origin, is_id};
 use super::{Facts, copy_rows};
-use crate::{Batch, Error};
 use crate::fact_files::folder::Defined;
+use crate::{Batch, Error};
 use loopfacts_datalog::{Cell, Symbols, Table};
 use loopfacts_facts::{FunctionFacts, Relation, Thing};
 use loopfacts_names::Namer;
@@ -37,7 +37,10 @@ impl Facts<'_> {
         if !derived.is_empty() {
             let wanted = Vec::from_iter(derived.iter().map(|&(index, entry, _)| (index, entry)));
             let functions = self.functions.iter().map(|function| ((), &function.facts));
-            for (tables, symbols) in self.pipeline.each_batch(functions, |batch| self.derive(batch, &wanted))? {
+            for (tables, symbols) in self
+                .pipeline
+                .each_batch(functions, |batch| self.derive(batch, &wanted))?
+            {
                 for (&(_, entry, slot), table) in derived.iter().zip(&tables) {
                     copy_rows(
                         &entry.columns,
@@ -57,8 +60,14 @@ impl Facts<'_> {
         batch: Batch<(), &FunctionFacts>,
         wanted: &[(usize, &Entry)],
     ) -> Result<(Vec<Table>, Symbols), Error> {
-        let (first, functions) = (Thing(0).in_function(batch.before as u32), batch.functions.into_iter());
-        let mut analysis = self.pipeline.analyse(functions.clone(), &Vec::from_iter(wanted.iter().map(|each| each.0)))?;
+        let (first, functions) = (
+            Thing(0).in_function(batch.before as u32),
+            batch.functions.into_iter(),
+        );
+        let mut analysis = self.pipeline.analyse(
+            functions.clone(),
+            &Vec::from_iter(wanted.iter().map(|each| each.0)),
+        )?;
         let namers = Vec::from_iter(functions.map(|facts| Namer::new(facts, &self.sources)));
         let rows = |&(index, entry): &(usize, &Entry)| {
             derived_rows(&mut analysis, (index, &entry.columns), &namers, first)

@@ -104,6 +104,13 @@ fn source_name<'m>(ir: &llvm::Ir<'m>, record: &llvm::DebugValue<'m>) -> Option<S
         return Some(name);
     }
     let slices = ["&[", "&mut [", "&str"];
-    (record.type_name()).filter(|declared| slices.iter().any(|start| declared.starts_with(start)))?;
-    Some(name + if ir.fragment_offset(record)? == 0 { "" } else { ".len()" })
+    (record.type_name())
+        .filter(|declared| slices.iter().any(|start| declared.starts_with(start)))?;
+    Some(
+        name + if ir.fragment_offset(record)? == 0 {
+            ""
+        } else {
+            ".len()"
+        },
+    )
 }

@@ -2,7 +2,7 @@
 
 use super::store::{Atom, Expr, Expressions, Set, Width};
 use super::sum::{AtomId, Sum};
-use std::rc::Rc;
+use std::sync::Arc;
 
 /// How many known conditions one proof may combine.
 const DEPTH: u32 = 3;
@@ -104,7 +104,7 @@ impl Expressions {
     }
 
     /// The known conditions within two steps of `expr`, as given and simplified by each other.
-    fn relevant(&mut self, expr: Expr, known: Set) -> Option<Vec<Rc<Sum>>> {
+    fn relevant(&mut self, expr: Expr, known: Set) -> Option<Vec<Arc<Sum>>> {
         let known = self.members(known)?;
         let mut wanted = self.mentions(expr);
         let mut near = Vec::new();
@@ -121,7 +121,7 @@ impl Expressions {
                     .collect::<Vec<_>>(),
             );
         }
-        let mut facts: Vec<Rc<Sum>> = near.iter().map(|&fact| self.sum(fact)).collect();
+        let mut facts: Vec<Arc<Sum>> = near.iter().map(|&fact| self.sum(fact)).collect();
         for fact in near {
             let simple = self
                 .simplify_with(fact, &facts)
@@ -135,7 +135,7 @@ impl Expressions {
         Some(facts)
     }
 
-    fn simplify_with(&mut self, expr: Expr, facts: &[Rc<Sum>]) -> Option<Expr> {
+    fn simplify_with(&mut self, expr: Expr, facts: &[Arc<Sum>]) -> Option<Expr> {
         if self.summary(expr).polynomial {
             return Some(expr);
         }
@@ -156,7 +156,13 @@ impl Expressions {
     }
 
     /// An expression with the low bits of `of` that provably fits `width`.
-    fn unwrapped(&mut self, of: Expr, width: Width, near: bool, facts: &[Rc<Sum>]) -> Option<Expr> {
+    fn unwrapped(
+        &mut self,
+        of: Expr,
+        width: Width,
+        near: bool,
+        facts: &[Arc<Sum>],
+    ) -> Option<Expr> {
         let fits = |table: &mut Self, candidate: Expr, width: Width| {
             table
                 .fits(candidate, width)
@@ -180,7 +186,7 @@ impl Expressions {
         (reread != of && fits(self, reread, width)).then_some(reread)
     }
 
-    fn proves(&mut self, goal: &Sum, facts: &[Rc<Sum>]) -> bool {
+    fn proves(&mut self, goal: &Sum, facts: &[Arc<Sum>]) -> bool {
         Search {
             facts,
             effort: EFFORT,
@@ -190,7 +196,7 @@ impl Expressions {
 }
 
 struct Search<'a> {
-    facts: &'a [Rc<Sum>],
+    facts: &'a [Arc<Sum>],
     effort: u32,
 }
 

@@ -7,7 +7,7 @@ use crate::Thing;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 use std::hash::BuildHasher;
-use std::rc::Rc;
+use std::sync::Arc;
 
 /// The most atoms an expression may hold, counted as a tree. It also bounds recursion.
 const SIZE_CAP: u32 = 160;
@@ -143,7 +143,7 @@ impl Summary {
 }
 
 struct Node {
-    sum: Rc<Sum>,
+    sum: Arc<Sum>,
     summary: Summary,
     rank: u64,
 }
@@ -155,10 +155,10 @@ pub struct Expressions {
     node_ids: Ids<Expr>,
     atoms: Vec<(Atom, Summary)>,
     atom_ids: Ids<AtomId>,
-    sets: Vec<Rc<[Expr]>>,
-    set_ids: FxHashMap<Rc<[Expr]>, Set>,
+    sets: Vec<Arc<[Expr]>>,
+    set_ids: FxHashMap<Arc<[Expr]>, Set>,
     pub(super) rewritten: FxHashMap<(Set, AtomId), Option<Expr>>,
-    pub(super) bindings: FxHashMap<Set, Rc<Bound>>,
+    pub(super) bindings: FxHashMap<Set, Arc<Bound>>,
 }
 
 /// A list of bindings, ready for look-up.
@@ -190,7 +190,7 @@ impl Expressions {
         if summary.size > SIZE_CAP || largest > NUMBER_CAP {
             return None;
         }
-        let (id, sum) = (Expr(self.nodes.len() as u32), Rc::new(sum));
+        let (id, sum) = (Expr(self.nodes.len() as u32), Arc::new(sum));
         self.node_ids.insert(hash, id);
         self.nodes.push(Node { sum, summary, rank });
         Some(id)
@@ -258,7 +258,7 @@ impl Expressions {
         )
     }
 
-    pub(super) fn sum(&self, expr: Expr) -> Rc<Sum> {
+    pub(super) fn sum(&self, expr: Expr) -> Arc<Sum> {
         self.nodes[expr.0 as usize].sum.clone()
     }
 
@@ -344,14 +344,14 @@ impl Expressions {
         if let Some(&known) = self.set_ids.get(members) {
             return known;
         }
-        let (id, members) = (Set(self.sets.len() as u32), Rc::<[Expr]>::from(members));
+        let (id, members) = (Set(self.sets.len() as u32), Arc::<[Expr]>::from(members));
         self.set_ids.insert(members.clone(), id);
         self.sets.push(members);
         id
     }
 
     /// The members of a list from this table.
-    pub fn members(&self, set: Set) -> Option<Rc<[Expr]>> {
+    pub fn members(&self, set: Set) -> Option<Arc<[Expr]>> {
         self.sets.get(set.0 as usize).cloned()
     }
 }

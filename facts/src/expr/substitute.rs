@@ -3,7 +3,7 @@
 use super::store::{Atom, Bound, Expr, Expressions, Set};
 use super::sum::{AtomId, Sum};
 use smallvec::SmallVec;
-use std::rc::Rc;
+use std::sync::Arc;
 
 /// How many bindings in a row may lead to another.
 const CHAIN_CAP: u32 = 100;
@@ -105,7 +105,7 @@ impl Expressions {
         self.rewrite_with(expr, bindings, &bound, 0)
     }
 
-    fn index_bindings(&mut self, bindings: Set) -> Option<Rc<Bound>> {
+    fn index_bindings(&mut self, bindings: Set) -> Option<Arc<Bound>> {
         let mut bound = Bound::default();
         for &[atom, value] in self.members(bindings)?.as_chunks::<2>().0 {
             bound.mentions |= self.summary(atom).mentions;

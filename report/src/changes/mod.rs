@@ -39,7 +39,11 @@ const SCALAR: &str = "scalar";
 fn word(facts: &Loop, analysis: &Declared, verdict: &Verdict) -> &'static str {
     match verdict.outcome {
         // A saved report may say that a nest is perfect in one field only.
-        _ if !analysis.is_rewrite && (verdict.legal || analysis.name == "perfect" && facts.perfect) => YES,
+        _ if !analysis.is_rewrite
+            && (verdict.legal || analysis.name == "perfect" && facts.perfect) =>
+        {
+            YES
+        }
         _ if !analysis.is_rewrite => NO,
         "pays" => "pays",
         "unprofitable" => "does not pay",
@@ -57,7 +61,13 @@ fn count(facts: &Loop) -> &str {
     }
 }
 
-fn change(facts: &Loop, function: &str, analysis: &'static str, before: &str, after: &str) -> VerdictChange {
+fn change(
+    facts: &Loop,
+    function: &str,
+    analysis: &'static str,
+    before: &str,
+    after: &str,
+) -> VerdictChange {
     VerdictChange {
         function: function.to_owned(),
         id: facts.id.clone(),
@@ -84,32 +94,57 @@ fn aliasing(before: &Loop, after: &Loop) -> Ordering {
     }
 }
 
-fn compare_loops(function: &str, before: &Loop, after: &Loop, analyses: &[Declared]) -> Vec<VerdictChange> {
+fn compare_loops(
+    function: &str,
+    before: &Loop,
+    after: &Loop,
+    analyses: &[Declared],
+) -> Vec<VerdictChange> {
     let change = |analysis, was: &str, is: &str| change(after, function, analysis, was, is);
-    let first_reason = |verdict: &Verdict| verdict.reasons.first().map(|reason| reason.message.clone());
+    let first_reason =
+        |verdict: &Verdict| verdict.reasons.first().map(|reason| reason.message.clone());
     let mut changes = vec![change("trip_count", count(before), count(after))];
-    let lanes = |facts: &Loop| Some(facts.vectorise.observed?.map_or(SCALAR.into(), |vectors| format!("{} lanes", vectors.width)));
+    let lanes = |facts: &Loop| {
+        Some(
+            facts
+                .vectorise
+                .observed?
+                .map_or(SCALAR.into(), |vectors| format!("{} lanes", vectors.width)),
+        )
+    };
     if let Some((was, is)) = lanes(before).zip(lanes(after)) {
         let reason = first_reason(&after.vectorise.verdict).filter(|_| is == SCALAR);
-        changes.push(VerdictChange { reason, ..change("vectorised", &was, &is) });
+        changes.push(VerdictChange {
+            reason,
+            ..change("vectorised", &was, &is)
+        });
     }
     let (aliasing, overlaps) = (aliasing(before, after), before.overlaps.zip(after.overlaps));
     for (analysis, verdict) in after.verdicts(analyses) {
         let Some(earlier) = before.verdict(analysis.name) else {
             continue;
         };
-        let mut change = change(analysis.name, word(before, analysis, earlier), word(after, analysis, verdict));
+        let mut change = change(
+            analysis.name,
+            word(before, analysis, earlier),
+            word(after, analysis, verdict),
+        );
         // The reasons beside a yes say why it does not pay.
         change.reason = first_reason(verdict).filter(|_| change.after != YES);
         // Versioning only wins back what aliasing loses, so less need of it is a gain.
         match aliasing {
             Ordering::Less if analysis.name == "version" => change.regression = false,
-            Ordering::Greater if analysis.name == "version" => change.regression |= overlaps.is_none(),
+            Ordering::Greater if analysis.name == "version" => {
+                change.regression |= overlaps.is_none()
+            }
             _ => {}
         }
         changes.push(change);
     }
-    changes.extend(overlaps.map(|(was, is)| VerdictChange { regression: is > was, ..change("overlaps", &was.to_string(), &is.to_string()) }));
+    changes.extend(overlaps.map(|(was, is)| VerdictChange {
+        regression: is > was,
+        ..change("overlaps", &was.to_string(), &is.to_string())
+    }));
     changes.retain(|change| change.before != change.after);
     changes
 }
@@ -129,7 +164,9 @@ pub fn compare(old: &[Outline], new: &[Outline], analyses: &[Declared]) -> Vec<V
         let by_depth = |each: &Loop, _| Some(each.depth.to_string());
         for pair in pairs(&before, &after, &[&by_id, &by_depth]) {
             match pair {
-                (Some(before), Some(after)) => changes.extend(compare_loops(name, before, after, analyses)),
+                (Some(before), Some(after)) => {
+                    changes.extend(compare_loops(name, before, after, analyses))
+                }
                 (Some(gone), None) => changes.push(change(gone, name, "loop", "present", "absent")),
                 (None, came) => {
                     changes.extend(came.map(|came| change(came, name, "loop", "absent", "present")))

@@ -11,13 +11,19 @@ pub struct Outline<'a> {
 
 impl<'a> Outline<'a> {
     pub fn of(function: &'a Function) -> Self {
-        Self { function, module: None }
+        Self {
+            function,
+            module: None,
+        }
     }
 
     /// What a static function's name is local to.
     pub(super) fn file(&self) -> &'a str {
         let source = self.function.location.as_ref().map(|at| &*at.file);
-        self.module.and_then(Path::to_str).or(source).unwrap_or_default()
+        self.module
+            .and_then(Path::to_str)
+            .or(source)
+            .unwrap_or_default()
     }
 }
 

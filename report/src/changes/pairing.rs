@@ -45,7 +45,10 @@ pub(super) enum Side {
 
 /// Functions are matched by name within a file. One that has moved to another file must be
 /// exported, or have the same loops.
-pub(super) fn functions<'a>(old: &[&'a Outline<'a>], new: &[&'a Outline<'a>]) -> Vec<Pair<'a, Outline<'a>>> {
+pub(super) fn functions<'a>(
+    old: &[&'a Outline<'a>],
+    new: &[&'a Outline<'a>],
+) -> Vec<Pair<'a, Outline<'a>>> {
     let successors = files(old, new);
     let in_file = |each: &Outline, side, name: &str| {
         let file = match side {
@@ -132,7 +135,13 @@ fn with_same_functions<'a>(old: &Files<'a>, new: &Files<'a>) -> Vec<(&'a str, &'
     for (side, files) in [old, new].into_iter().enumerate() {
         for (&path, functions) in files {
             for function in functions {
-                let verdicts = function.loops.iter().flat_map(|each| [&each.scop.verdict, &each.version.verdict, &each.predicate.verdict]);
+                let verdicts = function.loops.iter().flat_map(|each| {
+                    [
+                        &each.scop.verdict,
+                        &each.version.verdict,
+                        &each.predicate.verdict,
+                    ]
+                });
                 let words = String::from_iter(verdicts.map(|verdict| verdict.outcome));
                 let exported = (!function.internal).then(|| function.demangled.clone());
                 let traits = [signature(function), signature(function) + "\0" + &words];

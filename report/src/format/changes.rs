@@ -1,8 +1,8 @@
 //! Says what a rewrite did.
 
 use super::style::{STRONG, loop_place};
-use loopfacts_names::{counted, printable};
 use loopfacts_engine::{Change, Rewritten};
+use loopfacts_names::{counted, printable};
 use std::io::{self, Write};
 
 pub fn changes(out: &mut dyn Write, rewritten: &Rewritten) -> io::Result<()> {

@@ -13,9 +13,16 @@ const FIRST_ANALYSES: [&str; 4] = ["scop", "version", "predicate", "peel"];
 
 pub fn csv(out: &mut dyn Write, report: &Report) -> io::Result<()> {
     let names = report.analyses.iter().map(|each| each.name);
-    let others = Vec::from_iter(names.filter(|name| *name != "perfect" && !FIRST_ANALYSES.contains(name)));
-    let headings = |names: &[&str]| String::from_iter(names.iter().map(|name| format!("{name},{name}_reasons,")));
-    let headings = format!("{COLUMNS},{}likely_gain,{}{LAST_COLUMNS}", headings(&FIRST_ANALYSES), headings(&others));
+    let others =
+        Vec::from_iter(names.filter(|name| *name != "perfect" && !FIRST_ANALYSES.contains(name)));
+    let headings = |names: &[&str]| {
+        String::from_iter(names.iter().map(|name| format!("{name},{name}_reasons,")))
+    };
+    let headings = format!(
+        "{COLUMNS},{}likely_gain,{}{LAST_COLUMNS}",
+        headings(&FIRST_ANALYSES),
+        headings(&others)
+    );
     let mut table = csv::Writer::from_writer(Vec::new());
     table.write_record(headings.split(',').map(String::from).map(inert))?;
     for instance in instances(report) {
@@ -24,7 +31,14 @@ pub fn csv(out: &mut dyn Write, report: &Report) -> io::Result<()> {
     out.write_all(&table.into_inner().map_err(|error| error.into_error())?)
 }
 
-fn row(Instance { module, function, facts }: Instance, others: &[&str]) -> Vec<String> {
+fn row(
+    Instance {
+        module,
+        function,
+        facts,
+    }: Instance,
+    others: &[&str],
+) -> Vec<String> {
     let at = facts.location.as_ref();
     let mut row = vec![
         module.path.display().to_string(),
@@ -42,13 +56,23 @@ fn row(Instance { module, function, facts }: Instance, others: &[&str]) -> Vec<S
         facts.perfect_depth.to_string(),
         codes(&facts.nest.reasons),
     ];
-    let verdict = |name: &&str| facts.verdict(name).map_or(Default::default(), |verdict| [verdict.outcome.to_owned(), codes(&verdict.reasons)]);
+    let verdict = |name: &&str| {
+        facts.verdict(name).map_or(Default::default(), |verdict| {
+            [verdict.outcome.to_owned(), codes(&verdict.reasons)]
+        })
+    };
     row.extend(FIRST_ANALYSES.iter().flat_map(verdict));
     row.push(facts.likely_gain.to_string());
     row.extend(others.iter().flat_map(verdict));
-    let width = facts.vectorise.observed.map(|vectors| vectors.map_or(1, |each| each.width).to_string());
+    let width = facts
+        .vectorise
+        .observed
+        .map(|vectors| vectors.map_or(1, |each| each.width).to_string());
     row.extend([width.unwrap_or_default(), facts.estimated_cost.to_string()]);
-    row.extend([facts.time_share, facts.total_time_share].map(|share| share.map_or(String::new(), |share| share.to_string())));
+    row.extend(
+        [facts.time_share, facts.total_time_share]
+            .map(|share| share.map_or(String::new(), |share| share.to_string())),
+    );
     row
 }
 

@@ -48,7 +48,12 @@ pub(super) fn ranked(report: &Report) -> Vec<Entry<'_>> {
     let time = |share: Option<f64>| share.unwrap_or_default().to_bits();
     for Entry(copies) in &mut entries {
         copies.sort_by_key(|copy| {
-            let promise = (time(copy.facts.total_time_share), copy.facts.likely_gain, copy.is_users(), copy.facts.promise());
+            let promise = (
+                time(copy.facts.total_time_share),
+                copy.facts.likely_gain,
+                copy.is_users(),
+                copy.facts.promise(),
+            );
             (Reverse(promise), copy.facts.depth)
         });
     }
@@ -69,6 +74,7 @@ impl Entry<'_> {
 impl Instance<'_> {
     /// It is neither the standard library's nor the compiler's.
     pub fn is_users(&self) -> bool {
-        !self.facts.compiler_made && !(self.facts.location.as_ref()).is_some_and(|at| is_library(&at.file))
+        !self.facts.compiler_made
+            && !(self.facts.location.as_ref()).is_some_and(|at| is_library(&at.file))
     }
 }

@@ -25,17 +25,35 @@ pub(super) struct Writer<'a> {
 /// Reasons that have something to say, the gravest first.
 fn gravest(verdict: &Verdict) -> Vec<&Reason> {
     let mut reasons = Vec::from_iter(&verdict.reasons);
-    reasons.sort_by_key(|reason| (&*reason.class != verdict.outcome, !reason.code.starts_with("bound"), reason.help.is_none()));
+    reasons.sort_by_key(|reason| {
+        (
+            &*reason.class != verdict.outcome,
+            !reason.code.starts_with("bound"),
+            reason.help.is_none(),
+        )
+    });
     reasons
 }
 
 impl<'a> Writer<'a> {
-    pub fn new(out: &'a mut dyn Write, sources: &'a Sources, entry: &'a Entry<'a>, analyses: &'a [Declared]) -> Self {
+    pub fn new(
+        out: &'a mut dyn Write,
+        sources: &'a Sources,
+        entry: &'a Entry<'a>,
+        analyses: &'a [Declared],
+    ) -> Self {
         let facts = entry.0[0].facts;
         let line = facts.location.as_ref().map_or(0, |at| at.line);
         // Leaves room for a quoted line that is further down.
         let margin = line.saturating_add(50).ilog10() as usize + 1;
-        Self { out, sources, entry, analyses, facts, margin }
+        Self {
+            out,
+            sources,
+            entry,
+            analyses,
+            facts,
+            margin,
+        }
     }
 
     /// What keeps the loop slow, and the one thing to do about it.
@@ -43,30 +61,59 @@ impl<'a> Writer<'a> {
         let (facts, analyses) = (self.facts, self.analyses);
         self.title(LONGEST_COUNT)?;
         let is_scalar = facts.vectorise.observed.flatten().is_none() && facts.nest.depth <= 1;
-        let obstacles = if is_scalar { gravest(&facts.vectorise.verdict) } else { Vec::new() };
-        let note = facts.gains(analyses).flat_map(|(_, verdict)| &verdict.notes).max_by_key(|note| note.others.len());
+        let obstacles = if is_scalar {
+            gravest(&facts.vectorise.verdict)
+        } else {
+            Vec::new()
+        };
+        let note = facts
+            .gains(analyses)
+            .flat_map(|(_, verdict)| &verdict.notes)
+            .max_by_key(|note| note.others.len());
         // What a rewrite lifts is the root of whatever else it causes.
         match (note, obstacles.first()) {
             (Some(note), _) => self.point_at(note.location.as_ref(), &note.message, "cause")?,
             (None, Some(reason)) => {
                 let at = reason.location.as_ref().filter(|_| !reason.of_whole_loop);
-                let other = (reason.other_location.as_ref()).filter(|other| at.is_none_or(|at| at.line != other.line));
-                let other = other.map_or(String::new(), |other| format!(" ({})", self.place(other)));
-                self.point_at(at, &format!("{}{other} [{}]", reason.message, reason.code), "vectorise")?
+                let other = (reason.other_location.as_ref())
+                    .filter(|other| at.is_none_or(|at| at.line != other.line));
+                let other =
+                    other.map_or(String::new(), |other| format!(" ({})", self.place(other)));
+                self.point_at(
+                    at,
+                    &format!("{}{other} [{}]", reason.message, reason.code),
+                    "vectorise",
+                )?
             }
             (None, None) => self.point_at(None, "", "")?,
         }
-        let told = obstacles.first().filter(|_| note.is_none()).map(|reason| &reason.code);
-        let codes = obstacles.iter().filter(|reason| Some(&reason.code) != told).map(|reason| &*reason.code);
+        let told = obstacles
+            .first()
+            .filter(|_| note.is_none())
+            .map(|reason| &reason.code);
+        let codes = obstacles
+            .iter()
+            .filter(|reason| Some(&reason.code) != told)
+            .map(|reason| &*reason.code);
         match listed(codes, 4) {
             none if none.is_empty() => {}
-            codes => self.note(FAINT, if told.is_some() { "also in the way" } else { "in the way of vectors" }, &codes)?,
+            codes => self.note(
+                FAINT,
+                if told.is_some() {
+                    "also in the way"
+                } else {
+                    "in the way of vectors"
+                },
+                &codes,
+            )?,
         }
         self.strides(STRIDES_IN_BRIEF)?;
         for (analysis, verdict) in facts.verdicts(analyses) {
             match (analysis.is_rewrite, verdict.outcome) {
                 _ if analysis.is_detail || analysis.name == "vectorise" => {}
-                (true, "pays") | (false, "pays" | "unprofitable" | "illegal" | "unsupported") => self.verdict(analysis, verdict, 1)?,
+                (true, "pays") | (false, "pays" | "unprofitable" | "illegal" | "unsupported") => {
+                    self.verdict(analysis, verdict, 1)?
+                }
                 _ => {}
             }
         }
@@ -104,29 +151,63 @@ impl<'a> Writer<'a> {
 
     fn note(&mut self, style: Style, label: &str, text: &str) -> io::Result<()> {
         let (margin, label, text) = (self.margin, printable(label), printable(text));
-        writeln!(self.out, "{:margin$} {MARGIN}={MARGIN:#} {style}{label}:{style:#} {text}", "")
+        writeln!(
+            self.out,
+            "{:margin$} {MARGIN}={MARGIN:#} {style}{label}:{style:#} {text}",
+            ""
+        )
     }
 
     fn title(&mut self, longest_count: usize) -> io::Result<()> {
-        let Instance { module, function, facts } = self.entry.0[0];
+        let Instance {
+            module,
+            function,
+            facts,
+        } = self.entry.0[0];
         let mut place = loop_place(facts.location.as_ref(), &facts.header);
         if facts.location.is_none() {
             place = format!("{} {place}", module.path.display());
         }
-        let functions = self.entry.0.iter().map(|copy| copy.function.demangled.as_str());
+        let functions = self
+            .entry
+            .0
+            .iter()
+            .map(|copy| copy.function.demangled.as_str());
         let mut about = vec![match self.entry.0.len() {
             1 => format!("in {}", function.demangled),
             copies => format!("{copies} copies in {}", listed(functions, 2)),
         }];
-        if let Some((own, total)) = (self.entry.sum(|facts| facts.time_share)).zip(self.entry.sum(|facts| facts.total_time_share)) {
-            let inner = if total > own { format!(" ({} with its inner loops)", sentences::percent(total)) } else { String::new() };
+        if let Some((own, total)) = (self.entry.sum(|facts| facts.time_share))
+            .zip(self.entry.sum(|facts| facts.total_time_share))
+        {
+            let inner = if total > own {
+                format!(" ({} with its inner loops)", sentences::percent(total))
+            } else {
+                String::new()
+            };
             about.push(format!("{} of samples{inner}", sentences::percent(own)));
         }
-        about.push(sentences::iterations(facts, longest_count).unwrap_or("counted before it starts".into()));
+        about.push(
+            sentences::iterations(facts, longest_count)
+                .unwrap_or("counted before it starts".into()),
+        );
         let is_vectorised = |copy: &Loop| copy.vectorise.observed.flatten().is_some();
-        let share = if is_vectorised(facts) { self.share(is_vectorised) } else { String::new() };
-        about.extend(sentences::vectorisation(facts).map(|words| words + &share).or((facts.nest.depth > 1).then(|| "outer loop".into())));
-        writeln!(self.out, "{STRONG}{}{STRONG:#}  {}", printable(&place), printable(&about.join(", ")))
+        let share = if is_vectorised(facts) {
+            self.share(is_vectorised)
+        } else {
+            String::new()
+        };
+        about.extend(
+            sentences::vectorisation(facts)
+                .map(|words| words + &share)
+                .or((facts.nest.depth > 1).then(|| "outer loop".into())),
+        );
+        writeln!(
+            self.out,
+            "{STRONG}{}{STRONG:#}  {}",
+            printable(&place),
+            printable(&about.join(", "))
+        )
     }
 
     /// Quotes the loop's first line, and `at` with the message under it. A message that cannot be
@@ -138,18 +219,38 @@ impl<'a> Writer<'a> {
             snippet::quote(self.out, self.sources, start, self.margin, None)?;
         }
         match near {
-            Some(at) if snippet::quote(self.out, self.sources, at, self.margin, Some(message))? => Ok(()),
+            Some(at) if snippet::quote(self.out, self.sources, at, self.margin, Some(message))? => {
+                Ok(())
+            }
             _ if message.is_empty() => Ok(()),
-            _ => self.note(NOTABLE, label, &format!("{message}{}", at.map_or(String::new(), |at| format!(" ({at})")))),
+            _ => self.note(
+                NOTABLE,
+                label,
+                &format!(
+                    "{message}{}",
+                    at.map_or(String::new(), |at| format!(" ({at})"))
+                ),
+            ),
         }
     }
 
     fn strides(&mut self, most: usize) -> io::Result<()> {
-        let strides = self.facts.strides.iter().filter(|_| self.facts.nest.depth <= 1).filter_map(|stride| {
-            let name = stride.access.name.trim_start_matches("the store to ");
-            let bytes = stride.bytes.as_deref().map_or("irregular", |bytes| if sentences::is_unnamed(bytes) { "fixed at run time" } else { bytes });
-            (most == usize::MAX || bytes != "0").then(|| format!("{name} {bytes}"))
-        });
+        let strides = self
+            .facts
+            .strides
+            .iter()
+            .filter(|_| self.facts.nest.depth <= 1)
+            .filter_map(|stride| {
+                let name = stride.access.name.trim_start_matches("the store to ");
+                let bytes = stride.bytes.as_deref().map_or("irregular", |bytes| {
+                    if sentences::is_unnamed(bytes) {
+                        "fixed at run time"
+                    } else {
+                        bytes
+                    }
+                });
+                (most == usize::MAX || bytes != "0").then(|| format!("{name} {bytes}"))
+            });
         match listed(Vec::from_iter(strides).iter().map(String::as_str), most) {
             none if none.is_empty() => Ok(()),
             strides => self.note(FAINT, "strides in bytes", &strides),
@@ -158,7 +259,11 @@ impl<'a> Writer<'a> {
 
     fn after_rewrite(&mut self) -> io::Result<()> {
         match self.facts.vectorise.observed_after_rewrite {
-            Some(observed) => self.note(if observed.is_some() { GOOD } else { FAINT }, "once rewritten", &sentences::vectors(observed)),
+            Some(observed) => self.note(
+                if observed.is_some() { GOOD } else { FAINT },
+                "once rewritten",
+                &sentences::vectors(observed),
+            ),
             None => Ok(()),
         }
     }
@@ -172,19 +277,38 @@ impl<'a> Writer<'a> {
         }
     }
 
-    fn verdict(&mut self, analysis: &Declared, verdict: &Verdict, most_reasons: usize) -> io::Result<()> {
+    fn verdict(
+        &mut self,
+        analysis: &Declared,
+        verdict: &Verdict,
+        most_reasons: usize,
+    ) -> io::Result<()> {
         let style = match verdict.outcome {
             "pays" => GOOD,
             "illegal" => BAD,
             "nothing-to-do" => FAINT,
             _ => NOTABLE,
         };
-        let share = self.share(|copy| copy.verdict(analysis.name).is_some_and(|each| each.outcome == verdict.outcome));
-        let summary = verdict.summary.as_ref().map_or(String::new(), |summary| format!("; {summary}"));
-        self.note(style, analysis.name, &format!("{}{share}{summary}", sentences::outcome(analysis, verdict)))?;
+        let share = self.share(|copy| {
+            copy.verdict(analysis.name)
+                .is_some_and(|each| each.outcome == verdict.outcome)
+        });
+        let summary = verdict
+            .summary
+            .as_ref()
+            .map_or(String::new(), |summary| format!("; {summary}"));
+        self.note(
+            style,
+            analysis.name,
+            &format!("{}{share}{summary}", sentences::outcome(analysis, verdict)),
+        )?;
         let mut helped = FxHashSet::default();
         for reason in gravest(verdict).into_iter().take(most_reasons) {
-            self.note(style, &format!("  [{}]", reason.code), &format!("{}{}", reason.message, self.places(reason)))?;
+            self.note(
+                style,
+                &format!("  [{}]", reason.code),
+                &format!("{}{}", reason.message, self.places(reason)),
+            )?;
             if let Some(help) = reason.help.as_deref().filter(|&help| helped.insert(help)) {
                 self.note(STRONG, "  help", help)?;
             }
@@ -206,20 +330,35 @@ impl<'a> Writer<'a> {
         let mut places = Vec::from_iter(own.chain(&reason.other_location).map(|at| self.place(at)));
         places.retain(|place| !reason.message.contains(&format!("at {place}")));
         places.dedup();
-        if places.is_empty() { String::new() } else { format!(" ({})", places.join(", ")) }
+        if places.is_empty() {
+            String::new()
+        } else {
+            format!(" ({})", places.join(", "))
+        }
     }
 
     /// The model, under the first loop of its SCoP.
     fn scop(&mut self) -> io::Result<()> {
         let (function, facts) = (self.entry.0[0].function, self.facts);
-        let Some(scop) = function.scops.iter().find(|scop| Some(&scop.entry) == facts.scop.entry.as_ref()) else {
+        let Some(scop) = function
+            .scops
+            .iter()
+            .find(|scop| Some(&scop.entry) == facts.scop.entry.as_ref())
+        else {
             return Ok(());
         };
-        let first = function.loops.iter().find(|each| Some(&each.header) == scop.loops.first());
-        let is_other = |first: &&Loop| first.location != facts.location || facts.location.is_none() && first.header != facts.header;
+        let first = function
+            .loops
+            .iter()
+            .find(|each| Some(&each.header) == scop.loops.first());
+        let is_other = |first: &&Loop| {
+            first.location != facts.location
+                || facts.location.is_none() && first.header != facts.header
+        };
         match first.filter(is_other) {
             Some(first) => {
-                let start = (first.location.as_ref()).map_or(format!("%{}", first.header), |at| at.short());
+                let start =
+                    (first.location.as_ref()).map_or(format!("%{}", first.header), |at| at.short());
                 self.note(GOOD, "SCoP", &format!("part of the one at {start}"))
             }
             None => self.model(scop),

@@ -50,8 +50,14 @@ pub fn reasons(out: &mut dyn Write, rules: &Analysis) -> io::Result<()> {
     heading(out, "Reasons", "reasons", introduction)?;
     let rows = Reference::read(rules);
     let help = |code, general: &str| {
-        let own = rows.language_help.all().iter().filter(|row| row.code == code);
-        own.fold(general.to_owned(), |help, row| format!("{help}<br>{}: {}", row.language, row.help))
+        let own = rows
+            .language_help
+            .all()
+            .iter()
+            .filter(|row| row.code == code);
+        own.fold(general.to_owned(), |help, row| {
+            format!("{help}<br>{}: {}", row.language, row.help)
+        })
     };
     for (class, meaning) in [
         ("illegal", "The answer yes could be wrong for this code."),
@@ -67,7 +73,17 @@ pub fn reasons(out: &mut dyn Write, rules: &Analysis) -> io::Result<()> {
     ] {
         writeln!(out, "\n## {class}\n\n{meaning}")?;
         let reasons = rows.reason.all().iter().filter(|row| row.class == class);
-        table(out, &["Code", "Message", "Help"], reasons.map(|row| vec![row.code.into(), row.message.into(), help(row.code, row.help)]))?;
+        table(
+            out,
+            &["Code", "Message", "Help"],
+            reasons.map(|row| {
+                vec![
+                    row.code.into(),
+                    row.message.into(),
+                    help(row.code, row.help),
+                ]
+            }),
+        )?;
     }
     writeln!(
         out,
@@ -88,7 +104,8 @@ pub fn settings(out: &mut dyn Write, rules: &Analysis) -> io::Result<()> {
         "`--set NAME=VALUE` overrides one. A switch is 0 or 1.",
     )?;
     let defaults = Reference::read(rules).default_setting;
-    let rows = (defaults.all().iter()).map(|row| vec![row.name.into(), row.value.to_string(), row.meaning.into()]);
+    let rows = (defaults.all().iter())
+        .map(|row| vec![row.name.into(), row.value.to_string(), row.meaning.into()]);
     table(out, &["Name", "Default", "Meaning"], rows)
 }
 

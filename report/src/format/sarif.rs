@@ -31,7 +31,10 @@ struct Places {
 pub fn sarif(out: &mut dyn Write, report: &Report) -> io::Result<()> {
     let mut run = Run::default();
     run.places.root = std::env::current_dir().ok();
-    for entry in ranked(report).iter().filter(|entry| !entry.0[0].facts.compiler_made) {
+    for entry in ranked(report)
+        .iter()
+        .filter(|entry| !entry.0[0].facts.compiler_made)
+    {
         run.add(entry, &report.analyses);
     }
     let failures = (report.errors.iter())
@@ -69,7 +72,8 @@ impl Run {
             }
         }
         if let Some(share) = entry.sum(|facts| facts.time_share) {
-            (self.results[first..].iter_mut()).for_each(|result| result["properties"]["timeShare"] = share.into());
+            (self.results[first..].iter_mut())
+                .for_each(|result| result["properties"]["timeShare"] = share.into());
         }
     }
 

@@ -12,7 +12,9 @@ pub(crate) fn is_unnamed(formula: &str) -> bool {
 pub(crate) fn iterations(facts: &Loop, longest: usize) -> Option<String> {
     match facts.trip_count.as_deref() {
         Some("1") => Some("1 iteration".to_owned()),
-        Some(count) => (count.len() <= longest && !is_unnamed(count)).then(|| format!("{count} iterations")),
+        Some(count) => {
+            (count.len() <= longest && !is_unnamed(count)).then(|| format!("{count} iterations"))
+        }
         None => Some("no exact count".to_owned()),
     }
 }
@@ -25,7 +27,10 @@ pub(crate) fn percent(share: f64) -> String {
 
 pub(crate) fn vectors(observed: Option<Vectors>) -> String {
     match observed {
-        Some(Vectors { width, interleave: 1 }) => format!("vectorised ({width} lanes)"),
+        Some(Vectors {
+            width,
+            interleave: 1,
+        }) => format!("vectorised ({width} lanes)"),
         Some(Vectors { width, interleave }) => format!("vectorised ({width} lanes × {interleave})"),
         None => "scalar".into(),
     }
@@ -37,10 +42,18 @@ pub(crate) fn vectorisation(facts: &Loop) -> Option<String> {
     match facts.vectorise.observed {
         Some(Some(observed)) => Some(vectors(Some(observed))),
         _ if facts.nest.depth > 1 => None,
-        _ if verdict.reasons.iter().any(|reason| &*reason.code == "loop-replaced") => Some("optimised away".into()),
+        _ if verdict
+            .reasons
+            .iter()
+            .any(|reason| &*reason.code == "loop-replaced") =>
+        {
+            Some("optimised away".into())
+        }
         Some(None) => Some(vectors(None)),
         None if verdict.legal => Some("vectorisable".into()),
-        None => matches!(verdict.outcome, "illegal" | "unsupported").then(|| "not vectorisable".into()),
+        None => {
+            matches!(verdict.outcome, "illegal" | "unsupported").then(|| "not vectorisable".into())
+        }
     }
 }
 
@@ -68,7 +81,10 @@ pub(crate) fn verdict(analysis: &Declared, verdict: &Verdict) -> String {
 
 /// Of a rewrite that pays.
 pub(crate) fn gain(analysis: &Declared, verdict: &Verdict) -> String {
-    let summary = verdict.summary.as_ref().map_or(String::new(), |summary| format!(": {summary}"));
+    let summary = verdict
+        .summary
+        .as_ref()
+        .map_or(String::new(), |summary| format!(": {summary}"));
     format!("{} pays{summary}", analysis.name)
 }
 

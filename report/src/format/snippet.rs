@@ -1,9 +1,9 @@
 //! Quotes source lines.
 
 use super::style::{MARGIN, NOTABLE};
-use loopfacts_names::{printable};
 use crate::model::Location;
 use loopfacts_names::Sources;
+use loopfacts_names::printable;
 use std::io::{self, Write};
 use unicode_width::UnicodeWidthStr;
 

@@ -1,10 +1,10 @@
 //! The last lines of the text report.
 
 use super::entries::{Entry, instances};
-use super::style::{STRONG};
-use loopfacts_names::{counted, listed, printable};
-use super::{sentences};
+use super::sentences;
+use super::style::STRONG;
 use crate::model::{Loop, Report};
+use loopfacts_names::{counted, listed, printable};
 use std::io::{self, Write};
 
 pub(super) fn summary(out: &mut dyn Write, report: &Report, entries: &[Entry]) -> io::Result<()> {
@@ -30,8 +30,14 @@ pub(super) fn summary(out: &mut dyn Write, report: &Report, entries: &[Entry]) -
     };
     let paying = count(&|facts| facts.gains(&report.analyses).next().is_some());
     let vectorised = match instances(report).any(|each| each.facts.vectorise.observed.is_some()) {
-        true => format!("{} vectorised", count(&|facts| facts.vectorise.observed.flatten().is_some())),
-        false => format!("{} vectorisable", count(&|facts| facts.vectorise.verdict.legal)),
+        true => format!(
+            "{} vectorised",
+            count(&|facts| facts.vectorise.observed.flatten().is_some())
+        ),
+        false => format!(
+            "{} vectorisable",
+            count(&|facts| facts.vectorise.verdict.legal)
+        ),
     };
     let copies = match instances(report).count() {
         all if all == entries.len() => String::new(),
@@ -43,9 +49,20 @@ pub(super) fn summary(out: &mut dyn Write, report: &Report, entries: &[Entry]) -
         counted(entries.len(), "loop"),
         count(&|facts| facts.trip_count.is_some()),
     )?;
-    match entries.iter().map(|entry| entry.sum(|facts| facts.time_share)).sum() {
-        Some(share) => writeln!(out, "They hold {} of the samples.", sentences::percent(share))?,
-        None if entries.len() > 1 => writeln!(out, "They are ranked by a guess at their cost; `--run COMMAND` measures it.")?,
+    match entries
+        .iter()
+        .map(|entry| entry.sum(|facts| facts.time_share))
+        .sum()
+    {
+        Some(share) => writeln!(
+            out,
+            "They hold {} of the samples.",
+            sentences::percent(share)
+        )?,
+        None if entries.len() > 1 => writeln!(
+            out,
+            "They are ranked by a guess at their cost; `--run COMMAND` measures it."
+        )?,
         None => {}
     }
     let mut stages: Vec<&str> = functions()

@@ -1,8 +1,8 @@
 //! The answer to a query, as text, CSV or JSON.
 
 use super::style::{FAINT, STRONG};
-use loopfacts_names::{counted, printable};
 use loopfacts_engine::{Table, Value};
+use loopfacts_names::{counted, printable};
 use serde::ser::{Serialize, Serializer};
 use std::io::{self, Write};
 use unicode_width::UnicodeWidthStr;

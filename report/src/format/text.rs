@@ -10,7 +10,12 @@ use std::io::{self, Write};
 /// Without `--top` or `--full`.
 const ENTRIES: usize = 20;
 
-pub fn text(out: &mut dyn Write, report: &Report, full: bool, top: Option<usize>) -> io::Result<()> {
+pub fn text(
+    out: &mut dyn Write,
+    report: &Report,
+    full: bool,
+    top: Option<usize>,
+) -> io::Result<()> {
     let (entries, sources) = (ranked(report), Sources::default());
     let is_listed = |entry: &&Entry| match entry.sum(|facts| facts.time_share) {
         _ if full => true,
@@ -21,18 +26,31 @@ pub fn text(out: &mut dyn Write, report: &Report, full: bool, top: Option<usize>
     let most = top.unwrap_or(if full { usize::MAX } else { ENTRIES });
     for entry in listed.iter().take(most) {
         let mut writer = Writer::new(out, &sources, entry, &report.analyses);
-        if full { writer.in_full() } else { writer.in_brief() }?;
+        if full {
+            writer.in_full()
+        } else {
+            writer.in_brief()
+        }?;
         writeln!(out)?;
     }
     if let more @ 1.. = listed.len().saturating_sub(most) {
-        writeln!(out, "--top {} shows {} more.", listed.len(), counted(more, "loop"))?;
+        writeln!(
+            out,
+            "--top {} shows {} more.",
+            listed.len(),
+            counted(more, "loop")
+        )?;
     }
     if let hidden @ 1.. = entries.len() - listed.len() {
         let whose = match entries[0].0[0].facts.time_share {
             Some(_) => "with no samples",
             None => "of the standard library or the compiler",
         };
-        writeln!(out, "--full also shows {} {whose}.", counted(hidden, "loop"))?;
+        writeln!(
+            out,
+            "--full also shows {} {whose}.",
+            counted(hidden, "loop")
+        )?;
     }
     match report.modules.is_empty() {
         true => Ok(()),

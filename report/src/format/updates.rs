@@ -1,8 +1,8 @@
 //! Changed verdicts, for people.
 
 use super::style::{BAD, NOTABLE, STRONG};
-use loopfacts_names::{printable};
 use crate::changes::VerdictChange;
+use loopfacts_names::printable;
 use std::io::{self, Write};
 
 pub fn verdict_changes(out: &mut dyn Write, changes: &[VerdictChange]) -> io::Result<()> {

@@ -22,7 +22,13 @@ pub enum Detail {
 
 impl Detail {
     pub fn relations(self) -> Vec<&'static str> {
-        let mut names = [Summary::NAMES, Verdicts::NAMES, Declared::RELATIONS, Scops::NAMES].concat();
+        let mut names = [
+            Summary::NAMES,
+            Verdicts::NAMES,
+            Declared::RELATIONS,
+            Scops::NAMES,
+        ]
+        .concat();
         if self == Self::Full {
             names.extend([Structure::NAMES, Rewrites::NAMES].concat());
         }
@@ -47,7 +53,11 @@ struct Tables<'a> {
 }
 
 /// The records of some functions of a batch, each given with its key.
-pub fn functions<'a>(analysis: &Analysis, members: impl Iterator<Item = (u32, &'a FunctionFacts)>, sources: &Sources) -> Vec<Function> {
+pub fn functions<'a>(
+    analysis: &Analysis,
+    members: impl Iterator<Item = (u32, &'a FunctionFacts)>,
+    sources: &Sources,
+) -> Vec<Function> {
     let tables = Tables {
         analyses: analysis.declared(),
         summary: Summary::read(analysis),
@@ -56,8 +66,14 @@ pub fn functions<'a>(analysis: &Analysis, members: impl Iterator<Item = (u32, &'
         rewrites: Rewrites::read(analysis),
         scops: Scops::read(analysis),
     };
-    let subjects = members.map(|(key, facts)| Subject { analysis, names: Namer::new(facts, sources), key });
-    subjects.map(|subject| tables.function(&subject, sources)).collect()
+    let subjects = members.map(|(key, facts)| Subject {
+        analysis,
+        names: Namer::new(facts, sources),
+        key,
+    });
+    subjects
+        .map(|subject| tables.function(&subject, sources))
+        .collect()
 }
 
 /// An id is the start of the loop's first source line, or else its header, and a number for repeats.
@@ -93,11 +109,16 @@ fn assign_ids(loops: &mut [Loop], sources: &Sources) {
 fn number_at_places(loops: &mut [Loop], ids: &[Cell], names: &Namer) {
     let mut in_macros = FxHashMap::<Vec<_>, usize>::default();
     for (at, &id) in ids.iter().enumerate() {
-        let parent = (names.index.cell(Relation::LoopParent, id, 1)).and_then(|parent| ids.binary_search_by_key(&parent, |&id| local(id)).ok());
-        let around = parent.map(|parent| &loops[parent]).filter(|parent| parent.location == loops[at].location);
+        let parent = (names.index.cell(Relation::LoopParent, id, 1))
+            .and_then(|parent| ids.binary_search_by_key(&parent, |&id| local(id)).ok());
+        let around = parent
+            .map(|parent| &loops[parent])
+            .filter(|parent| parent.location == loops[at].location);
         let mut number = around.map_or(0, |parent| parent.number_at_place + 1);
         if names.is_from_macro(id) {
-            let next = in_macros.entry(names.index.positions(id).collect()).or_default();
+            let next = in_macros
+                .entry(names.index.positions(id).collect())
+                .or_default();
             number = number.max(*next);
             *next = number + 1;
         }
@@ -108,7 +129,9 @@ fn number_at_places(loops: &mut [Loop], ids: &[Cell], names: &Namer) {
 impl Tables<'_> {
     fn function(&self, subject: &Subject, sources: &Sources) -> Function {
         let (names, facts) = (&subject.names, subject.names.facts);
-        let skipped = (self.summary.oversized.has([subject.id(0)])).then(|| subject.analysis.skipped(subject.key)).flatten();
+        let skipped = (self.summary.oversized.has([subject.id(0)]))
+            .then(|| subject.analysis.skipped(subject.key))
+            .flatten();
         let ids = (facts.rows(Relation::NaturalLoop)).filter(|_| skipped.is_none());
         let ids = Vec::from_iter(ids.map(|row| subject.id(row[0])));
         let mut loops = Vec::from_iter(ids.iter().map(|&id| self.natural_loop(subject, id)));
@@ -120,7 +143,9 @@ impl Tables<'_> {
             scops: self.scops.in_function(subject),
             name: facts.name().to_owned(),
             demangled: demangle(facts.name()),
-            stage: (names.index.text(Relation::FunctionStage, 0, 1)).unwrap_or("as-is").to_owned(),
+            stage: (names.index.text(Relation::FunctionStage, 0, 1))
+                .unwrap_or("as-is")
+                .to_owned(),
             location: names.location(0),
             irreducible: subject.mentions(jumps),
             loops,
@@ -140,16 +165,28 @@ impl Tables<'_> {
         let time = summary.loop_time.get([id]);
         let mut record = Loop {
             header: subject.ir(id),
-            parent: (names.index.cell(Relation::LoopParent, id, 1)).map(|parent| subject.ir(parent)),
+            parent: (names.index.cell(Relation::LoopParent, id, 1))
+                .map(|parent| subject.ir(parent)),
             depth: summary.loop_depth.get([id]).map_or(1, |row| row.depth),
             location: names.location(id),
             trip_count: subject.shortest(summary.trip_count.column([id], |row| row.times)),
             backedge_count: subject.shortest(summary.backedge_count.column([id], |row| row.times)),
-            max_backedge_count: subject.shortest(summary.max_backedge_count.column([id], |row| row.bound)),
+            max_backedge_count: subject
+                .shortest(summary.max_backedge_count.column([id], |row| row.bound)),
             perfect_depth: summary.perfect_depth.get([id]).map_or(1, |row| row.depth),
             overlaps: summary.overlap_count.get([id]).map(|row| row.pairs),
-            likely_gain: summary.likely_gain.of([id]).last().map_or(0, |row| row.score),
-            strides: Vec::from_iter(summary.own_access.of([id]).iter().map(|row| stride(row.access))),
+            likely_gain: summary
+                .likely_gain
+                .of([id])
+                .last()
+                .map_or(0, |row| row.score),
+            strides: Vec::from_iter(
+                summary
+                    .own_access
+                    .of([id])
+                    .iter()
+                    .map(|row| stride(row.access)),
+            ),
             estimated_cost: summary.estimated_cost.get([id]).map_or(0, |row| row.cost),
             time_share: time.map(|row| row.own as f64 / row.total.max(1) as f64),
             total_time_share: time.map(|row| row.inclusive as f64 / row.total.max(1) as f64),
@@ -158,11 +195,16 @@ impl Tables<'_> {
             ..Loop::default()
         };
         for analysis in &self.analyses {
-            *record.verdict_mut(analysis.name) = self.verdicts.verdict(subject, id, analysis.name, record.language);
+            *record.verdict_mut(analysis.name) =
+                self.verdicts
+                    .verdict(subject, id, analysis.name, record.language);
         }
         let observed = |relation| {
             let row = names.index.row(relation, id)?;
-            Some((row[1] > 1).then(|| Vectors { width: row[1], interleave: row[2] }))
+            Some((row[1] > 1).then(|| Vectors {
+                width: row[1],
+                interleave: row[2],
+            }))
         };
         record.vectorise.observed = observed(Relation::ObservedLoop);
         record.vectorise.observed_after_rewrite = observed(Relation::ObservedRewrite);

@@ -257,7 +257,9 @@ fn present<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Option<Vectors>>
 fn verdicts<'de, D: Deserializer<'de>>(from: D) -> Result<BTreeMap<Word, Verdict>, D::Error> {
     let fields = BTreeMap::<String, serde_json::Value>::deserialize(from)?.into_iter();
     let verdicts = fields.filter(|(_, value)| value.get("outcome").is_some());
-    Ok((verdicts.filter_map(|(name, value)| Some((lasting(&name), Verdict::deserialize(value).ok()?)))).collect())
+    Ok((verdicts
+        .filter_map(|(name, value)| Some((lasting(&name), Verdict::deserialize(value).ok()?))))
+    .collect())
 }
 
 /// Declares the look-up of a verdict by name, for those that have a field with more in it.

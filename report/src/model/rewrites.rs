@@ -10,19 +10,43 @@ tables! {
 }
 
 impl Rewrites<'_> {
-    pub fn fill(&self, subject: &Subject, id: Cell, Loop { version, predicate, peel, .. }: &mut Loop) {
+    pub fn fill(
+        &self,
+        subject: &Subject,
+        id: Cell,
+        Loop {
+            version,
+            predicate,
+            peel,
+            ..
+        }: &mut Loop,
+    ) {
         let conflict = |writer| {
             let mut others = self.ruled_out.column([id, writer], |row| row.other);
             others.sort_by_key(|&other| !self.freed_access.has([id, other]));
-            Conflict { writer: subject.names.mention(writer), others: subject.mentions(others) }
+            Conflict {
+                writer: subject.names.mention(writer),
+                others: subject.mentions(others),
+            }
         };
         if version.verdict.legal {
             version.checks = self.overlap_check.of([id]).len();
-            version.before = self.version_root.get([id]).map(|row| subject.names.loop_name(row.root));
-            version.conflicts = Vec::from_iter(self.ruled_out.column([id], |row| row.writer).into_iter().map(conflict));
+            version.before = self
+                .version_root
+                .get([id])
+                .map(|row| subject.names.loop_name(row.root));
+            version.conflicts = Vec::from_iter(
+                self.ruled_out
+                    .column([id], |row| row.writer)
+                    .into_iter()
+                    .map(conflict),
+            );
         }
         predicate.checks = subject.mentions(self.replaced_check.column([id], |row| row.check));
-        (peel.first, peel.last) = self.can_peel.get([id]).map_or((0, 0), |row| (row.first, row.last));
+        (peel.first, peel.last) = self
+            .can_peel
+            .get([id])
+            .map_or((0, 0), |row| (row.first, row.last));
         peel.tests = subject.mentions(self.peeled_choice.column([id], |row| row.test));
     }
 }

@@ -32,7 +32,10 @@ impl Subject<'_> {
     }
 
     pub fn mentions(&self, things: impl IntoIterator<Item = Cell>) -> Vec<Mention> {
-        things.into_iter().map(|thing| self.names.mention(thing)).collect()
+        things
+            .into_iter()
+            .map(|thing| self.names.mention(thing))
+            .collect()
     }
 }
 
@@ -41,7 +44,10 @@ pub(super) fn filled(template: &str, fill: impl Fn(&str) -> Option<String>) -> S
     let mut parts = template.split('{');
     let mut message = parts.next().unwrap_or_default().to_owned();
     for part in parts {
-        match part.split_once('}').and_then(|(name, rest)| Some((fill(name)?, rest))) {
+        match part
+            .split_once('}')
+            .and_then(|(name, rest)| Some((fill(name)?, rest)))
+        {
             // A phrase needs commas where a name does not: "the bound, the load %4, may be written".
             Some((text, rest)) if text.starts_with("the ") && message.ends_with("the bound ") => {
                 message = format!("{}, {text},{rest}", message.trim_end())

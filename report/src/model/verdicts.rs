@@ -17,23 +17,62 @@ tables! {
 }
 
 fn names(mentions: &[Mention]) -> String {
-    listed(mentions.iter().map(|mention| &*mention.name), NAMES_IN_A_LIST)
+    listed(
+        mentions.iter().map(|mention| &*mention.name),
+        NAMES_IN_A_LIST,
+    )
 }
 
 impl Verdicts<'_> {
-    pub fn verdict(&self, subject: &Subject, id: Cell, analysis: &str, language: Option<Language>) -> Verdict {
-        let outcome = self.outcome.of([id]).iter().find(|row| row.analysis == analysis);
-        let mut blockers = Vec::from_iter(self.blocker.of([id]).iter().filter(|row| row.analysis == analysis));
+    pub fn verdict(
+        &self,
+        subject: &Subject,
+        id: Cell,
+        analysis: &str,
+        language: Option<Language>,
+    ) -> Verdict {
+        let outcome = self
+            .outcome
+            .of([id])
+            .iter()
+            .find(|row| row.analysis == analysis);
+        let mut blockers = Vec::from_iter(
+            self.blocker
+                .of([id])
+                .iter()
+                .filter(|row| row.analysis == analysis),
+        );
         blockers.sort_by_key(|row| (row.culprit, row.reason));
-        let mut reasons = Vec::from_iter(blockers.into_iter().map(|row| self.reason(subject, row, language)));
+        let mut reasons = Vec::from_iter(
+            blockers
+                .into_iter()
+                .map(|row| self.reason(subject, row, language)),
+        );
         reasons.dedup_by(|a, b| a.message == b.message && a.location == b.location);
-        let mut noted = Vec::from_iter(self.verdict_note.of([id]).iter().filter(|row| row.analysis == analysis));
+        let mut noted = Vec::from_iter(
+            self.verdict_note
+                .of([id])
+                .iter()
+                .filter(|row| row.analysis == analysis),
+        );
         noted.sort_by_key(|row| row.thing);
-        let summary = self.verdict_summary.of([id]).iter().find(|row| row.analysis == analysis);
+        let summary = self
+            .verdict_summary
+            .of([id])
+            .iter()
+            .find(|row| row.analysis == analysis);
         let things = || subject.mentions(noted.iter().map(|row| row.thing));
         Verdict {
-            legal: self.accepted.of([id]).iter().any(|row| row.analysis == analysis),
-            profitable: self.pays.of([id]).iter().any(|row| row.analysis == analysis),
+            legal: self
+                .accepted
+                .of([id])
+                .iter()
+                .any(|row| row.analysis == analysis),
+            profitable: self
+                .pays
+                .of([id])
+                .iter()
+                .any(|row| row.analysis == analysis),
             outcome: lasting(outcome.map_or("unsupported", |row| row.word)),
             reasons,
             summary: summary.map(|row| summarise(subject, row, &things())),
@@ -44,30 +83,53 @@ impl Verdicts<'_> {
     fn note(&self, subject: &Subject, note: &rows::VerdictNote) -> Note {
         let others = self.verdict_note_other.of([note.r#loop]).iter();
         let others = others.filter(|row| (row.analysis, row.thing) == (note.analysis, note.thing));
-        let (culprit, others) = (subject.names.mention(note.thing), subject.mentions(others.map(|row| row.other)));
+        let (culprit, others) = (
+            subject.names.mention(note.thing),
+            subject.mentions(others.map(|row| row.other)),
+        );
         let message = filled(note.message, |name| match name {
             "culprit" => Some(culprit.name.to_string()),
             "other" => Some(names(&others)),
             _ => None,
         });
-        Note { message, location: culprit.location, others }
+        Note {
+            message,
+            location: culprit.location,
+            others,
+        }
     }
 
     fn reason(&self, subject: &Subject, blocker: &Blocker, language: Option<Language>) -> Reason {
-        let &Blocker { r#loop: id, analysis, reason: code, culprit } = blocker;
+        let &Blocker {
+            r#loop: id,
+            analysis,
+            reason: code,
+            culprit,
+        } = blocker;
         let (all, key) = (self.reason.all(), (analysis, code, culprit));
         // Edited rules may block with a code that they do not describe.
-        let wording = all.binary_search_by_key(&code, |row| row.code).map(|at| &all[at]);
-        let (class, template, help) = wording.map_or(("unsupported", "blocked by {culprit}", ""), |row| (row.class, row.message, row.help));
+        let wording = all
+            .binary_search_by_key(&code, |row| row.code)
+            .map(|at| &all[at]);
+        let (class, template, help) = wording
+            .map_or(("unsupported", "blocked by {culprit}", ""), |row| {
+                (row.class, row.message, row.help)
+            });
         let mut own_help = self.language_help.all().iter();
-        let own_help = own_help.find(|row| row.code == code && Some(row.language) == language.map(Language::name));
+        let own_help = own_help
+            .find(|row| row.code == code && Some(row.language) == language.map(Language::name));
         let mention = |thing| match subject.names.mention(thing) {
             itself if thing == id => Mention::new("the loop", itself.location),
             other => other,
         };
         let others = self.blocker_other.of([id]);
-        let other = others.binary_search_by_key(&key, |row| (row.analysis, row.reason, row.culprit)).ok();
-        let other = other.map(|at| others[at].other).filter(|&other| other != culprit).map(mention);
+        let other = others
+            .binary_search_by_key(&key, |row| (row.analysis, row.reason, row.culprit))
+            .ok();
+        let other = other
+            .map(|at| others[at].other)
+            .filter(|&other| other != culprit)
+            .map(mention);
         let (of_whole_loop, culprit) = (culprit == id, mention(culprit));
         let mut details = self.blocker_detail.of([id]).iter();
         let detail = details.find(|row| (row.analysis, row.reason) == (analysis, code));
@@ -85,7 +147,9 @@ impl Verdicts<'_> {
             message,
             location: location.or_else(|| subject.names.location(id)),
             other_location,
-            help: Some(own_help.map_or(help, |row| row.help)).filter(|help| !help.is_empty()).map(Into::into),
+            help: Some(own_help.map_or(help, |row| row.help))
+                .filter(|help| !help.is_empty())
+                .map(Into::into),
             of_whole_loop,
         }
     }
@@ -96,9 +160,16 @@ fn summarise(subject: &Subject, summary: &rows::VerdictSummary, things: &[Mentio
         "line" => Some(subject.names.loop_name(summary.thing).start()),
         "names" => Some(names(things)),
         "places" => {
-            let places = Vec::from_iter(things.iter().filter_map(|each| Some(each.location.as_ref()?.short())));
+            let places = Vec::from_iter(
+                things
+                    .iter()
+                    .filter_map(|each| Some(each.location.as_ref()?.short())),
+            );
             let at = if places.is_empty() { "" } else { " at " };
-            Some(format!("{at}{}", listed(places.iter().map(String::as_str), NAMES_IN_A_LIST)))
+            Some(format!(
+                "{at}{}",
+                listed(places.iter().map(String::as_str), NAMES_IN_A_LIST)
+            ))
         }
         _ => None,
     })

@@ -26,29 +26,44 @@ pub struct Report {
 
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
-    pub struct Module {
-        #[serde(serialize_with = "loopfacts_engine::error::lossy")]
-        pub path: PathBuf,
-        pub ir: &'static str,
-        pub target: String,
-        pub warnings: Vec<String>,
-        /// Those that have a cycle.
-        pub functions: Vec<Function>,
-    }
+pub struct Module {
+    #[serde(serialize_with = "loopfacts_engine::error::lossy")]
+    pub path: PathBuf,
+    pub ir: &'static str,
+    pub target: String,
+    pub warnings: Vec<String>,
+    /// Those that have a cycle.
+    pub functions: Vec<Function>,
+}
 
 impl Report {
     #[doc(hidden)]
     pub fn new(pipeline: &Pipeline, modules: Vec<Module>, errors: Vec<Error>) -> Self {
-        Self { schema: SCHEMA, modules, errors, analyses: pipeline.analyses.clone() }
+        Self {
+            schema: SCHEMA,
+            modules,
+            errors,
+            analyses: pipeline.analyses.clone(),
+        }
     }
 
     /// Keeps the loops whose function's name and whose file's path hold these texts.
     #[doc(hidden)]
     pub fn retain(&mut self, function: &str, file: &str) {
-        for Module { path, functions, .. } in &mut self.modules {
+        for Module {
+            path, functions, ..
+        } in &mut self.modules
+        {
             functions.retain_mut(|each| {
-                each.loops.retain(|each| each.location.as_ref().map_or(&**path, |at| &at.path).to_string_lossy().contains(file));
-                (each.demangled.contains(function) || each.name == function) && (file.is_empty() || !each.loops.is_empty())
+                each.loops.retain(|each| {
+                    each.location
+                        .as_ref()
+                        .map_or(&**path, |at| &at.path)
+                        .to_string_lossy()
+                        .contains(file)
+                });
+                (each.demangled.contains(function) || each.name == function)
+                    && (file.is_empty() || !each.loops.is_empty())
             });
         }
     }
@@ -58,17 +73,35 @@ impl Module {
     #[doc(hidden)]
     pub fn new(path: PathBuf, read: Read, functions: Vec<Function>) -> Self {
         let warnings = [read.warnings, warnings(&functions)].concat();
-        Self { path, ir: read.ir, target: read.target, warnings, functions }
+        Self {
+            path,
+            ir: read.ir,
+            target: read.target,
+            warnings,
+            functions,
+        }
     }
 }
 
 /// Fails if an analysis would take the place of another field of a loop in JSON.
 pub(crate) fn check_names(analyses: &[Declared]) -> Result<(), Error> {
-    let mut sample = Loop { time_share: Some(0.0), total_time_share: Some(0.0), ..Loop::default() };
+    let mut sample = Loop {
+        time_share: Some(0.0),
+        total_time_share: Some(0.0),
+        ..Loop::default()
+    };
     let fields = serde_json::json!(sample);
-    analyses.iter().for_each(|each| _ = sample.verdict_mut(each.name));
-    match sample.analyses.keys().find(|name| fields.get(name).is_some()) {
-        Some(name) => Err(Error::Rules(format!("the analysis `{name}` has the name of a field of a loop; choose another"))),
+    analyses
+        .iter()
+        .for_each(|each| _ = sample.verdict_mut(each.name));
+    match sample
+        .analyses
+        .keys()
+        .find(|name| fields.get(name).is_some())
+    {
+        Some(name) => Err(Error::Rules(format!(
+            "the analysis `{name}` has the name of a field of a loop; choose another"
+        ))),
         None => Ok(()),
     }
 }
@@ -77,18 +110,30 @@ impl Loop {
     /// Of the copies of a source loop, the one with the greatest speaks for all.
     #[doc(hidden)]
     pub fn promise(&self) -> impl Ord + use<> {
-        let (scop, is_vectorised) = (&self.scop.verdict, self.vectorise.observed.flatten().is_some());
+        let (scop, is_vectorised) = (
+            &self.scop.verdict,
+            self.vectorise.observed.flatten().is_some(),
+        );
         (self.likely_gain, is_vectorised, scop.profitable, scop.legal)
     }
 
     /// The verdict of each of these analyses that has one.
-    pub fn verdicts<'a>(&'a self, analyses: &'a [Declared]) -> impl Iterator<Item = (&'a Declared, &'a Verdict)> {
-        analyses.iter().filter_map(|each| Some((each, self.verdict(each.name)?)))
+    pub fn verdicts<'a>(
+        &'a self,
+        analyses: &'a [Declared],
+    ) -> impl Iterator<Item = (&'a Declared, &'a Verdict)> {
+        analyses
+            .iter()
+            .filter_map(|each| Some((each, self.verdict(each.name)?)))
     }
 
     /// The rewrites among these analyses that pay.
-    pub fn gains<'a>(&'a self, analyses: &'a [Declared]) -> impl Iterator<Item = (&'a Declared, &'a Verdict)> {
-        self.verdicts(analyses).filter(|(analysis, verdict)| analysis.is_rewrite && verdict.profitable)
+    pub fn gains<'a>(
+        &'a self,
+        analyses: &'a [Declared],
+    ) -> impl Iterator<Item = (&'a Declared, &'a Verdict)> {
+        self.verdicts(analyses)
+            .filter(|(analysis, verdict)| analysis.is_rewrite && verdict.profitable)
     }
 }
 

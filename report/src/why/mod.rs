@@ -99,10 +99,7 @@ fn explain(
         &analysis.symbols,
         analysis.arithmetic.clone(),
     );
-    let (mut prover, names) = (
-        prover?.with_order(order),
-        Namer::new(facts, sources),
-    );
+    let (mut prover, names) = (prover?.with_order(order), Namer::new(facts, sources));
     let loops = facts
         .rows(Relation::NaturalLoop)
         .map(|row| row[0])
@@ -116,16 +113,29 @@ fn explain(
             header: reported.header.clone(),
             location: reported.location.clone(),
             analyses: (reported.verdicts(analyses))
-                .map(|(about, verdict)| explanation(Steps::new(&mut prover, &analysis, &names), id, about, verdict))
+                .map(|(about, verdict)| {
+                    explanation(
+                        Steps::new(&mut prover, &analysis, &names),
+                        id,
+                        about,
+                        verdict,
+                    )
+                })
                 .collect(),
         });
     Ok(explained.collect())
 }
 
 fn explanation(mut steps: Steps, id: Cell, about: &Declared, verdict: &Verdict) -> Explanation {
-    let (program, symbol) = (steps.analysis.rules.program(), steps.analysis.symbols.find(about.name));
+    let (program, symbol) = (
+        steps.analysis.rules.program(),
+        steps.analysis.symbols.find(about.name),
+    );
     let pattern = |name, rest: &[Option<Cell>]| {
-        Some(Pattern { relation: program.relation(name)?, cells: [&[Some(id), Some(symbol?)], rest].concat() })
+        Some(Pattern {
+            relation: program.relation(name)?,
+            cells: [&[Some(id), Some(symbol?)], rest].concat(),
+        })
     };
     let goal = match (about.is_rewrite, verdict.profitable) {
         (true, true) => pattern("profitable", &[]),
@@ -133,14 +143,22 @@ fn explanation(mut steps: Steps, id: Cell, about: &Declared, verdict: &Verdict) 
         (false, _) => pattern("accepted", &[]),
     };
     let blockers = pattern("blocker", &[None, None]);
-    let mut roots = Vec::from_iter(goal.iter().chain(&blockers).flat_map(|each| steps.why(each)));
+    let mut roots = Vec::from_iter(
+        goal.iter()
+            .chain(&blockers)
+            .flat_map(|each| steps.why(each)),
+    );
     if roots.is_empty() {
         roots.extend(goal.map(|goal| steps.why_not(&goal)));
     }
     Explanation {
         about: about.name.to_owned(),
         holds: verdict.legal,
-        outcome: if about.name == "perfect" && verdict.legal { "yes" } else { verdict.outcome },
+        outcome: if about.name == "perfect" && verdict.legal {
+            "yes"
+        } else {
+            verdict.outcome
+        },
         words: sentences::verdict(about, verdict),
         reasons: verdict.reasons.clone(),
         roots,

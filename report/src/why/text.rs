@@ -1,7 +1,7 @@
 //! Draws derivations as trees.
 
-use super::steps::{Step, StepKind};
 use super::answer::{Answer, Explained, Explanation};
+use super::steps::{Step, StepKind};
 use crate::format::style::{BAD, FAINT, GOOD, MARGIN, NOTABLE, STRONG, loop_place};
 use loopfacts_names::{Sources, listed, printable};
 use rustc_hash::FxHashSet;
@@ -81,7 +81,10 @@ fn explained(
         printable(&about)
     )?;
     if length == Length::Verdicts {
-        subject.analyses.iter().try_for_each(|each| verdict(out, each, 1))?;
+        subject
+            .analyses
+            .iter()
+            .try_for_each(|each| verdict(out, each, 1))?;
         return writeln!(out).map(|()| false);
     }
     let mut is_cut = false;
@@ -119,10 +122,19 @@ fn verdict(out: &mut dyn Write, explanation: &Explanation, most: usize) -> io::R
         "nothing-to-do" => STRONG,
         _ => BAD,
     };
-    writeln!(out, "{style}{}: {}{style:#}", explanation.about, printable(&explanation.words))?;
+    writeln!(
+        out,
+        "{style}{}: {}{style:#}",
+        explanation.about,
+        printable(&explanation.words)
+    )?;
     let mut helped = FxHashSet::default();
     for reason in explanation.reasons.iter().take(most.saturating_mul(2)) {
-        writeln!(out, "  {}", printable(&format!("[{}] {}", reason.code, reason.message)))?;
+        writeln!(
+            out,
+            "  {}",
+            printable(&format!("[{}] {}", reason.code, reason.message))
+        )?;
         if let Some(help) = reason.help.as_deref().filter(|&help| helped.insert(help)) {
             writeln!(out, "    help: {}", printable(help))?;
         }

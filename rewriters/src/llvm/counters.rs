@@ -3,8 +3,8 @@
 use std::fmt::Write;
 
 use loopfacts_facts::{FunctionFacts, Loop};
-use loopfacts_names::{Namer, Sources};
 use loopfacts_llvm_api::{Error, Ir, Module};
+use loopfacts_names::{Namer, Sources};
 
 use super::version::Entries;
 

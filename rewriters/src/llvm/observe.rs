@@ -32,17 +32,36 @@ pub struct Observation {
 
 /// Carries out the plans, which may have no steps, and observes the loops of their functions. There
 /// are at most `loops` of them. The module is of no use afterwards.
-pub fn observe(module: &mut Module, plans: &[Plan], loops: usize, as_is: bool, optimiser: Optimiser) -> Result<Vec<Observation>, Error> {
+pub fn observe(
+    module: &mut Module,
+    plans: &[Plan],
+    loops: usize,
+    as_is: bool,
+    optimiser: Optimiser,
+) -> Result<Vec<Observation>, Error> {
     module.strip_for_marks(loops)?;
     let assigned = assign(module, plans.iter())?;
     if !as_is {
-        normalise(module, &Vec::from_iter(assigned.iter().map(Option::is_some)))?;
+        normalise(
+            module,
+            &Vec::from_iter(assigned.iter().map(Option::is_some)),
+        )?;
     }
     let mut observations = module.with(|ir| mark(ir, &assigned))?;
-    rewrite(module, plans, Options { as_is: true, instrument: false })?;
+    rewrite(
+        module,
+        plans,
+        Options {
+            as_is: true,
+            instrument: false,
+        },
+    )?;
     module.verify()?;
     module.with(|ir| {
-        let others = ir.defined_functions().zip(&assigned).filter(|(_, plan)| plan.is_none());
+        let others = ir
+            .defined_functions()
+            .zip(&assigned)
+            .filter(|(_, plan)| plan.is_none());
         others.for_each(|(function, _)| _ = ir.set_optnone(function, true));
     });
     let remarks = module.optimise(optimiser.level, optimiser.vectorises)?;
@@ -69,13 +88,22 @@ fn mark(ir: &Ir, assigned: &[Option<&Plan>]) -> Result<Vec<Observation>, Error> 
         let editor = Editor::new(ir, function, numbering);
         for (row, mark) in facts.rows(Relation::NaturalLoop).zip(&mut marks) {
             let original = Loop(row[0] as u32);
-            let nest = editor.nest(original).map_err(|problem| misfit(plan, problem))?;
+            let nest = editor
+                .nest(original)
+                .map_err(|problem| misfit(plan, problem))?;
             let own = &nest.loops[0];
-            let id = ir.self_referring_node(&[&[Metadata::Node(mark)], &own.properties[..]].concat());
+            let id =
+                ir.self_referring_node(&[&[Metadata::Node(mark)], &own.properties[..]].concat());
             for terminator in own.latches.iter().filter_map(|latch| latch.terminator()) {
                 ir.set_metadata(terminator, kind, Some(id));
             }
-            observations.push(Observation { function: plan.function.clone(), original, width: 0, interleave: 1, remark: None });
+            observations.push(Observation {
+                function: plan.function.clone(),
+                original,
+                width: 0,
+                interleave: 1,
+                remark: None,
+            });
         }
     }
     Ok(observations)
@@ -83,29 +111,40 @@ fn mark(ir: &Ir, assigned: &[Option<&Plan>]) -> Result<Vec<Observation>, Error> 
 
 fn surviving_marks(ir: &Ir) -> Vec<usize> {
     let kind = ir.metadata_kind("llvm.loop");
-    let blocks = ir.defined_functions().flat_map(|function| function.blocks());
+    let blocks = ir
+        .defined_functions()
+        .flat_map(|function| function.blocks());
     let ids = blocks.filter_map(|block| block.terminator()?.metadata(kind));
     let properties = ids.flat_map(|id| id.operands());
-    properties.filter_map(|each| Some(each.as_node()?.as_location()?.line() as usize)).collect()
+    properties
+        .filter_map(|each| Some(each.as_node()?.as_location()?.line() as usize))
+        .collect()
 }
 
 /// Takes in a remark such as `FILE:3:0: vectorized loop (vectorization width: 4, interleaved count: 2)`.
 fn note(remark: &str, observations: &mut [Observation]) -> Option<()> {
     let (line, text) = remark.strip_prefix(Module::MARK_FILE)?.split_once(":0: ")?;
-    let index = line.strip_prefix(':')?.parse::<usize>().ok()?.checked_sub(1)?;
+    let index = line
+        .strip_prefix(':')?
+        .parse::<usize>()
+        .ok()?
+        .checked_sub(1)?;
     let seen = observations.get_mut(index)?;
     let number_after = |label| {
         let mut words = text.split_once(label)?.1.split([' ', ',', ')']);
         words.find_map(|word| word.parse::<u32>().ok())
     };
     if let Some(width) = number_after("vectorization width: ") {
-        (seen.width, seen.interleave) = (seen.width, seen.interleave).max((width, number_after("interleaved count: ")?));
+        (seen.width, seen.interleave) =
+            (seen.width, seen.interleave).max((width, number_after("interleaved count: ")?));
     } else if text.contains("vectorization is not beneficial") {
         seen.width = seen.width.max(1);
-        seen.remark.get_or_insert("its cost model finds no gain on this target".into());
+        seen.remark
+            .get_or_insert("its cost model finds no gain on this target".into());
     } else if let Some(reason) = text.strip_prefix("loop not vectorized: ") {
         seen.width = seen.width.max(1);
-        seen.remark.get_or_insert(reason.lines().next()?.trim_end_matches('.').to_owned());
+        seen.remark
+            .get_or_insert(reason.lines().next()?.trim_end_matches('.').to_owned());
     }
     Some(())
 }

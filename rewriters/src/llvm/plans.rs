@@ -88,7 +88,10 @@ pub fn rewrite(
 }
 
 /// The plan of each defined function, in the module's order.
-pub(super) fn assign<'p>(module: &mut Module, plans: impl Iterator<Item = &'p Plan>) -> Result<Vec<Option<&'p Plan>>, Error> {
+pub(super) fn assign<'p>(
+    module: &mut Module,
+    plans: impl Iterator<Item = &'p Plan>,
+) -> Result<Vec<Option<&'p Plan>>, Error> {
     let names: Vec<String> = module.with(|ir| {
         let mut extractor = Extractor::new(ir);
         ir.defined_functions()

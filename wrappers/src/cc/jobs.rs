@@ -138,9 +138,15 @@ impl Job {
         let (flags, input) = self.flags_and_input();
         let mut command = Command::new(&self.0[0]);
         // Asking for remarks, even none, makes clang track lines without adding debug information.
-        command.arg(&flags[0]).args(needs_lines.then_some("-Rpass-analysis=^$"));
+        command
+            .arg(&flags[0])
+            .args(needs_lines.then_some("-Rpass-analysis=^$"));
         command.args(READABLE_LOOPS);
-        command.args(flags[1..].iter().filter(|flag| !is_among(flag, CODE_ACTIONS)));
+        command.args(
+            flags[1..]
+                .iter()
+                .filter(|flag| !is_among(flag, CODE_ACTIONS)),
+        );
         if !flags
             .iter()
             .any(|flag| flag.as_bytes().starts_with(b"-flto="))

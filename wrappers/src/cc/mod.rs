@@ -134,7 +134,11 @@ fn attempt_all(
             .as_ref()
             .map_err(|error| Error::Usage(error.to_string()))?;
         let bitcode = scratch.join(format!("{index}.bc"));
-        let front_end = process::fitted(job.to_bitcode(&bitcode, options.instrument), Quoting::Gnu, scratch)?;
+        let front_end = process::fitted(
+            job.to_bitcode(&bitcode, options.instrument),
+            Quoting::Gnu,
+            scratch,
+        )?;
         Ok(attempt(job, front_end, rewriter, bitcode))
     });
     attempts.collect()

@@ -121,11 +121,7 @@ impl Entry {
         self.flags.as_deref().unwrap_or_default()
     }
 
-    pub(super) fn compile(
-        &self,
-        path: &Path,
-        more: &[OsString],
-    ) -> Result<Vec<u8>, String> {
+    pub(super) fn compile(&self, path: &Path, more: &[OsString]) -> Result<Vec<u8>, String> {
         let mut flags = self.flags.clone()?;
         loop {
             let all = [&flags, more].concat();

@@ -33,19 +33,33 @@ struct Note(Option<usize>, usize, Vec<(usize, u32, u32)>);
 
 impl Details {
     /// Takes a loop with its SCoP, and returns its last line.
-    pub fn add(&mut self, (facts, scop): (&Loop, Option<&Scop>), analyses: &[Declared], index: &mut Index, excerpts: &mut Excerpts) -> u32 {
+    pub fn add(
+        &mut self,
+        (facts, scop): (&Loop, Option<&Scop>),
+        analyses: &[Declared],
+        index: &mut Index,
+        excerpts: &mut Excerpts,
+    ) -> u32 {
         let explanations = analyses.iter().map(|analysis| {
             let mut verdict = facts.verdict(analysis.name).cloned().unwrap_or_default();
-            let remark = |message, location: &Option<Location>| Remark { message, location: location.clone(), others: Vec::new() };
+            let remark = |message, location: &Option<Location>| Remark {
+                message,
+                location: location.clone(),
+                others: Vec::new(),
+            };
             match (analysis.name, scop) {
                 ("scop", Some(scop)) => {
                     verdict.summary = Some(sentences::model(scop, NAMES_IN_A_MODEL));
-                    let assumed = scop.assumptions.iter().map(|each| remark(format!("assumes that {}", each.message), &each.location));
+                    let assumed = scop.assumptions.iter().map(|each| {
+                        remark(format!("assumes that {}", each.message), &each.location)
+                    });
                     verdict.notes.extend(assumed);
                 }
                 ("vectorise", _) => {
-                    let after = (facts.vectorise.observed_after_rewrite).map(|after| format!("; once rewritten, {}", sentences::vectors(after)));
-                    verdict.summary = sentences::vectorisation(facts).map(|now| now + &after.unwrap_or_default());
+                    let after = (facts.vectorise.observed_after_rewrite)
+                        .map(|after| format!("; once rewritten, {}", sentences::vectors(after)));
+                    verdict.summary =
+                        sentences::vectorisation(facts).map(|now| now + &after.unwrap_or_default());
                 }
                 _ => {}
             }
@@ -91,7 +105,12 @@ impl Details {
             }
         }
         let more = seen.values().sum::<usize>() - notes.len();
-        Explanation(self.texts.text(verdict.summary.as_deref().unwrap_or_default()), notes, more)
+        Explanation(
+            self.texts
+                .text(verdict.summary.as_deref().unwrap_or_default()),
+            notes,
+            more,
+        )
     }
 
     pub fn is_full(&self) -> bool {

@@ -1,7 +1,7 @@
 //! What the charts and the table need of every loop, in columns of small numbers.
 
-use super::packing::Numbered;
 use super::excerpts::Excerpts;
+use super::packing::Numbered;
 use crate::model::{Declared, Function, Reason, Verdict};
 use loopfacts_names::printable;
 use rustc_hash::FxHashMap;
@@ -84,7 +84,11 @@ impl Index {
             part: LOOPS_IN_A_PART,
             ..Self::default()
         };
-        index.analyses = Vec::from_iter(analyses.iter().map(|each| (each.name, each.heading, each.is_rewrite)));
+        index.analyses = Vec::from_iter(
+            analyses
+                .iter()
+                .map(|each| (each.name, each.heading, each.is_rewrite)),
+        );
         index.loops.kinds = vec![Vec::new(); analyses.len()];
         index.texts.text("");
         index
@@ -106,7 +110,13 @@ impl Index {
         self.loops.end.push(last_line);
     }
 
-    pub fn function(&mut self, function: &Function, is_duplicate: bool, analyses: &[Declared], excerpts: &mut Excerpts) {
+    pub fn function(
+        &mut self,
+        function: &Function,
+        is_duplicate: bool,
+        analyses: &[Declared],
+        excerpts: &mut Excerpts,
+    ) {
         let loops = &function.loops;
         self.functions.push([
             self.texts.text(&function.demangled),
@@ -134,22 +144,37 @@ impl Index {
             columns.column.push(at.map_or(0, |at| at.column));
             (columns.trips).push(self.texts.text(each.trip_count.as_deref().unwrap_or("")));
             columns.gain.push(each.likely_gain);
-            columns.id.push(self.texts.text(if each.id.is_empty() { &each.header } else { &each.id }));
+            columns.id.push(self.texts.text(if each.id.is_empty() {
+                &each.header
+            } else {
+                &each.id
+            }));
             columns.twin.push(each.number_at_place);
             columns.cost.push(each.estimated_cost);
-            columns.time.extend(each.time_share.map(|share| (share * 1e6).ceil() as u32));
-            columns.lanes.push(each.vectorise.observed.map_or(0, |vectors| vectors.map_or(1, |each| each.width)));
+            columns
+                .time
+                .extend(each.time_share.map(|share| (share * 1e6).ceil() as u32));
+            columns.lanes.push(
+                each.vectorise
+                    .observed
+                    .map_or(0, |vectors| vectors.map_or(1, |each| each.width)),
+            );
         }
         let mut inner_first: Vec<usize> = (0..loops.len()).collect();
         inner_first.sort_by_key(|&row| std::cmp::Reverse(loops[row].depth));
         for (column, analysis) in analyses.iter().enumerate() {
             let absent = Verdict::default();
-            let verdicts = loops.iter().map(|each| each.verdict(analysis.name).unwrap_or(&absent));
+            let verdicts = loops
+                .iter()
+                .map(|each| each.verdict(analysis.name).unwrap_or(&absent));
             let mut kinds: Vec<Kind> = verdicts.map(|verdict| self.kind(verdict)).collect();
             for &row in &inner_first {
                 // A nest is perfect only if all below it is, though a blocker of its own hides that.
                 // For other analyses, needs are fewer than blockers where one of those is relayed.
-                let relays = |&parent: &usize| analysis.name == "perfect" || !kinds[parent].blockers.is_subset(&kinds[parent].needs);
+                let relays = |&parent: &usize| {
+                    analysis.name == "perfect"
+                        || !kinds[parent].blockers.is_subset(&kinds[parent].needs)
+                };
                 if let Some(parent) = parents[row].filter(relays) {
                     let inner = kinds[row].needs.clone();
                     kinds[parent].needs.extend(inner);

@@ -9,12 +9,12 @@ mod excerpts;
 mod index;
 mod packing;
 
-use loopfacts_names::{printable};
 use crate::model::{Declared, Function, Report};
 use details::Details;
 use excerpts::Excerpts;
 use index::Index;
 use loopfacts_engine::Error;
+use loopfacts_names::printable;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
@@ -40,7 +40,11 @@ pub struct Page<'a> {
 }
 
 impl<'a> Page<'a> {
-    pub fn start(out: &'a mut dyn Write, title: &str, analyses: &'a [Declared]) -> io::Result<Self> {
+    pub fn start(
+        out: &'a mut dyn Write,
+        title: &str,
+        analyses: &'a [Declared],
+    ) -> io::Result<Self> {
         out.write_all(FRAME.replacen("/* style.css */", STYLE, 1).as_bytes())?;
         Ok(Self {
             out,
@@ -69,11 +73,22 @@ impl<'a> Page<'a> {
 
     /// A duplicate has the code of a function that came before, in this module or another.
     pub fn function(&mut self, function: &Function, is_duplicate: bool) -> io::Result<()> {
-        self.index.function(function, is_duplicate, self.analyses, &mut self.excerpts);
-        let scops = rustc_hash::FxHashMap::from_iter(function.scops.iter().map(|scop| (&scop.entry, scop)));
+        self.index
+            .function(function, is_duplicate, self.analyses, &mut self.excerpts);
+        let scops =
+            rustc_hash::FxHashMap::from_iter(function.scops.iter().map(|scop| (&scop.entry, scop)));
         for each in &function.loops {
-            let scop = each.scop.entry.as_ref().and_then(|entry| scops.get(entry).copied());
-            let last_line = self.details.add((each, scop), self.analyses, &mut self.index, &mut self.excerpts);
+            let scop = each
+                .scop
+                .entry
+                .as_ref()
+                .and_then(|entry| scops.get(entry).copied());
+            let last_line = self.details.add(
+                (each, scop),
+                self.analyses,
+                &mut self.index,
+                &mut self.excerpts,
+            );
             self.index.end_loop(last_line);
             if self.details.is_full() {
                 self.details.flush(self.out)?;

@@ -15,14 +15,28 @@ use std::collections::BTreeMap;
 impl Scops<'_> {
     pub(in crate::model) fn in_function(&self, subject: &Subject) -> Vec<Scop> {
         let mut scops = BTreeMap::<Cell, Vec<Cell>>::new();
-        for id in subject.names.facts.rows(Relation::NaturalLoop).map(|row| subject.id(row[0])) {
+        for id in subject
+            .names
+            .facts
+            .rows(Relation::NaturalLoop)
+            .map(|row| subject.id(row[0]))
+        {
             (self.in_scop.get([id])).inspect(|row| scops.entry(row.scop).or_default().push(id));
         }
         let report = |(scop, loops): (Cell, Vec<Cell>)| {
-            let things = (self.scop_parameter.of([scop]).iter().map(|row| row.parameter))
-                .chain(self.scop_array.of([scop]).iter().map(|row| row.base))
-                .chain(self.scop_scalar_access.of([scop]).iter().map(|row| row.value))
-                .chain(loops.iter().copied());
+            let things = (self
+                .scop_parameter
+                .of([scop])
+                .iter()
+                .map(|row| row.parameter))
+            .chain(self.scop_array.of([scop]).iter().map(|row| row.base))
+            .chain(
+                self.scop_scalar_access
+                    .of([scop])
+                    .iter()
+                    .map(|row| row.value),
+            )
+            .chain(loops.iter().copied());
             Model {
                 names: &DistinctNames::new(&subject.names, things),
                 rows: self,
@@ -119,12 +133,19 @@ impl Model<'_> {
         let block_of = |row: &ScopAccess| self.related(Relation::Instruction, row.instruction);
         let rest = &all[all.partition_point(|row| block_of(row) < Some(block))..];
         let own = rest.iter().take_while(|row| block_of(row) == Some(block));
-        let access = |&ScopAccess { instruction, mode, base, elements, .. }: &ScopAccess| {
+        let access = |&ScopAccess {
+                          instruction,
+                          mode,
+                          base,
+                          elements,
+                          ..
+                      }: &ScopAccess| {
             let dimensions = (0..=rows.scop_array_size.of([scop, base]).len() as Cell).rev();
             let subscripts: Vec<Option<Cell>> = dimensions
                 .map(|each| {
                     let mut all = rows.scop_subscript.of([scop, instruction]).iter();
-                    all.find(|row| (row.mode, row.dimension) == (mode, each)).map(|row| row.subscript)
+                    all.find(|row| (row.mode, row.dimension) == (mode, each))
+                        .map(|row| row.subscript)
                 })
                 .collect();
             let (relation, exact) = notation.access(tuple, base, &subscripts, elements);
@@ -175,16 +196,36 @@ impl Model<'_> {
 
     fn assumptions(self) -> Vec<Assumption> {
         let (names, kinds) = (&self.subject.names, self.rows.assumption_kind.all());
-        let assumption = |&ScopAssumption { kind, subject, other, .. }: &ScopAssumption| {
-            let template = kinds.iter().find(|row| row.kind == kind).map_or("{culprit}", |row| row.message);
-            let thing = |name: &str| [("culprit", subject), ("other", other)].into_iter().find(|each| each.0 == name);
+        let assumption = |&ScopAssumption {
+                              kind,
+                              subject,
+                              other,
+                              ..
+                          }: &ScopAssumption| {
+            let template = kinds
+                .iter()
+                .find(|row| row.kind == kind)
+                .map_or("{culprit}", |row| row.message);
+            let thing = |name: &str| {
+                [("culprit", subject), ("other", other)]
+                    .into_iter()
+                    .find(|each| each.0 == name)
+            };
             Assumption {
                 kind: kind.to_owned(),
-                message: filled(template, |name| Some(names.mention(thing(name)?.1).name.to_string())),
+                message: filled(template, |name| {
+                    Some(names.mention(thing(name)?.1).name.to_string())
+                }),
                 location: names.mention(subject).location,
             }
         };
-        let mut assumptions = Vec::from_iter(self.rows.scop_assumption.of([self.scop]).iter().map(assumption));
+        let mut assumptions = Vec::from_iter(
+            self.rows
+                .scop_assumption
+                .of([self.scop])
+                .iter()
+                .map(assumption),
+        );
         assumptions.dedup_by(|a, b| a.message == b.message && a.location == b.location);
         assumptions
     }

@@ -68,7 +68,11 @@ impl<'a> Notation<'a> {
             scope: Vec::new(),
         };
         let names = model.names;
-        for thing in model.rows.scop_parameter.column([model.scop], |row| row.parameter) {
+        for thing in model
+            .rows
+            .scop_parameter
+            .column([model.scop], |row| row.parameter)
+        {
             let is_loop =
                 (model.subject.names.index).has(loopfacts_facts::Relation::LoopHeader, thing);
             notation.parameter(

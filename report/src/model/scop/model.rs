@@ -31,7 +31,10 @@ impl Model<'_> {
 
     /// The id in column 1 of a base relation's row about `id`.
     pub fn related(self, relation: Relation, id: Cell) -> Option<Cell> {
-        Some(self.subject.id(self.subject.names.index.cell(relation, id, 1)?))
+        Some(
+            self.subject
+                .id(self.subject.names.index.cell(relation, id, 1)?),
+        )
     }
 
     pub fn has_loop(self, id: Cell) -> bool {
@@ -48,6 +51,9 @@ impl Model<'_> {
     }
 
     pub fn backedge_count(self, id: Cell) -> Option<Cell> {
-        self.rows.scop_backedge_count.get([self.scop, id]).map(|row| row.times)
+        self.rows
+            .scop_backedge_count
+            .get([self.scop, id])
+            .map(|row| row.times)
     }
 }

@@ -1,7 +1,7 @@
 //! The order in which a SCoP's statements run, as points in time.
 
-use super::model::Model;
 use super::isl::Notation;
+use super::model::Model;
 use loopfacts_datalog::Cell;
 use rustc_hash::FxHashMap;
 
