@@ -50,7 +50,8 @@ impl Module {
         for (line, id) in (1..).zip(&ids) {
             writeln!(text, "{id} = !DILocation(line: {line}, scope: !2)").ok();
         }
-        self.link(&format!("{text}!{file} = !{{{}}}", ids.join(", ")))
+        self.link(&format!("{text}!{file} = !{{{}}}", ids.join(", ")))?;
+        self.verify()
     }
 
     /// Runs the pipeline of `-O` with that level, and gives what its passes remarked.

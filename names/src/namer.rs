@@ -158,13 +158,16 @@ impl<'a> Namer<'a> {
     /// `None` unless `id` is a loop.
     pub(super) fn counter(&self, id: Cell) -> Option<Counter> {
         self.index.row(Relation::LoopHeader, id)?;
-        let is_in_rust_library =
-            |&step: &Cell| (self.library_file(step)).is_some_and(|file| file.ends_with(".rs"));
+        // `push` counts too, but only an iterator's step is on the line of the `for`.
+        let is_in_iterator = |&step: &Cell| {
+            let mut files = self.index.positions(step).map(|at| self.facts.symbol(at.file));
+            files.any(|file| loopfacts_facts::is_library(file) && file.ends_with(".rs") && file.contains("/iter"))
+        };
         let all = || self.index.counters(id);
         let mut known = self.counters.borrow_mut();
         let counter = known.entry(local(id)).or_insert_with(|| Counter {
             variable: all().find_map(|(phi, _)| self.variable(phi)),
-            iterator_step: all().map(|(_, step)| step).find(is_in_rust_library),
+            iterator_step: all().map(|(_, step)| step).find(is_in_iterator),
         });
         Some(counter.clone())
     }

@@ -102,7 +102,8 @@ impl Opened<'_> {
                 self.worker.idle.push(child);
                 Ok(observations)
             }
-            other => Err(refusal(other, &self.input, child.version)),
+            Reply::Failed(_, message) => Err(Cause::Library(crate::error::excerpt(&message))),
+            _ => Err(crate::error::garbled()),
         }
     }
 

@@ -22,16 +22,10 @@ pub(super) struct Writer<'a> {
     margin: usize,
 }
 
-/// Reasons that have something to say, the gravest first.
+/// The reasons, with those that settle the outcome first.
 fn gravest(verdict: &Verdict) -> Vec<&Reason> {
     let mut reasons = Vec::from_iter(&verdict.reasons);
-    reasons.sort_by_key(|reason| {
-        (
-            &*reason.class != verdict.outcome,
-            !reason.code.starts_with("bound"),
-            reason.help.is_none(),
-        )
-    });
+    reasons.sort_by_key(|reason| &*reason.class != verdict.outcome);
     reasons
 }
 

@@ -11,7 +11,7 @@ const NAMES_IN_A_LIST: usize = 3;
 
 tables! {
     pub(super) Verdicts {
-        outcome, accepted, pays, blocker, blocker_other, blocker_detail, reason, language_help,
+        outcome, accepted, pays, blocker, blocker_other, blocker_detail, reason, language_help, reason_priority,
         verdict_summary, verdict_note, verdict_note_other,
     }
 }
@@ -42,7 +42,8 @@ impl Verdicts<'_> {
                 .iter()
                 .filter(|row| row.analysis == analysis),
         );
-        blockers.sort_by_key(|row| (row.culprit, row.reason));
+        let priority = |code| self.reason_priority.all().iter().find(|row| row.code == code).map_or(0, |row| row.priority);
+        blockers.sort_by_cached_key(|row| (std::cmp::Reverse(priority(row.reason)), row.culprit, row.reason));
         let mut reasons = Vec::from_iter(
             blockers
                 .into_iter()
