@@ -1,5 +1,7 @@
 //! The command line and the library, used as a user would.
 
+mod added_analysis;
+mod advice;
 mod analyze;
 mod bad_input;
 mod ending;
@@ -15,6 +17,7 @@ mod ordinary_files;
 mod pages;
 mod query;
 mod rewrite;
+mod samples;
 mod scops;
 mod sources;
 mod symbols;

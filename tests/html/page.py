@@ -233,6 +233,92 @@ class Page(unittest.TestCase):
         self.browser.choose("#counting", "duplicate functions once")
         self.shows("#shown", "8 of 8")
 
+    def travel(self, steps: int) -> None:
+        self.browser.value(f"new Promise((done) => {{ addEventListener('popstate', () => done(1)); history.go({steps}); }})")
+        self.browser.settle()
+
+    def test_back_forward_and_reloading_keep_controls_and_figures_together(self) -> None:
+        self.browser.open(self.study)
+        self.browser.choose("#project", "log")
+        self.browser.fill("#search", "both")
+        self.browser.click("#loops td.place")
+        link = self.browser.value("location.hash")
+        self.travel(-1)
+        self.shows("#detail")
+        self.shows("#shown", "1 of 3")
+        self.travel(-1)
+        self.shows("#shown", "8 of 8")
+        self.assertEqual(self.browser.value("[project.value, search.value]"), ["-1", ""])
+        self.travel(2)
+        self.shows("#detail h2", "calls.c:8:3")
+        self.browser.open(self.study, link)
+        self.shows("#shown", "1 of 3")
+        self.assertEqual(self.browser.value("[project.selectedOptions[0].text, search.value]"), ["log", "both"])
+
+    def test_a_link_finds_its_loop_in_the_next_report(self) -> None:
+        self.browser.open(self.study)
+        self.browser.fill("#search", "both")
+        self.browser.click("#loops td.place")
+        link = self.browser.value("location.hash")
+        self.write("later.c", "void first(volatile int *a) { while (*a); }\n" + CALLS)
+        self.browser.open(self.analyze("later.c"), link)
+        self.shows("#detail h2", "later.c:9:3")
+
+    def test_a_search_finds_any_line_of_a_loop(self) -> None:
+        self.browser.open(self.study)
+        self.browser.fill("#search", "calls.c:10")
+        self.shows("#loops td.place", "calls.c:8:3")
+
+    def test_a_double_click_opens_the_loop_under_it_and_leaves_the_chart(self) -> None:
+        self.browser.open(self.study)
+        chart = self.browser.texts("#blockers tr, #analyses [aria-pressed=true]")
+        self.browser.fill("#search", "gain.c")
+        row = self.browser.texts("#loops td.function").index("brighten") + 1
+        self.browser.click(f"#loops tbody tr:nth-child({row}) td.place")
+        other = f"#loops tbody tr:not(:nth-child({row})) td"
+        self.browser.value(f"document.querySelector('{other}').dispatchEvent(new MouseEvent('click', {{detail: 2}}))")
+        self.browser.settle()
+        self.shows("#detail h2", "gain.c:4:3")
+        self.assertIn("loopfacts cc", self.browser.texts("#help")[0])
+        self.assertEqual(self.browser.texts("#blockers tr, #analyses [aria-pressed=true]"), chart)
+
+    def test_the_chosen_blocker_is_in_sight(self) -> None:
+        self.browser.open(self.study, "#blocker=vectorise+volatile-access")
+        self.browser.value("document.querySelector('#blockers').parentNode.style.maxHeight = '60px'")
+        self.browser.choose("#counting", "each source loop once")
+        edges = "[...document.querySelectorAll('.chart:has(#blockers), #blockers .chosen')].map((e) => e.getBoundingClientRect().bottom)"
+        chart, row = self.browser.value(edges)
+        self.assertLessEqual(row, chart + 1)
+
+    def test_lifting_admits_a_nest_only_if_all_of_it_is_then_perfect(self) -> None:
+        body = "{ *a = i; for (int j = 0; j < n; j++) { for (int k = 0; k < n; k++) *a = k; while (*a) *a = j; } }"
+        self.write("nest.c", f"void f(volatile int *a, int n) {{ for (int i = 0; i < n; i++) {body} }}\n")
+        self.browser.open(self.analyze("nest.c"), "#chart=perfect&lift=code-between-loops")
+        self.assertEqual(self.blockers()["code-between-loops"], (1, 0))
+
+    def test_the_chart_of_time_ranks_by_samples(self) -> None:
+        spin = "for (unsigned i = 0; i < {}; i++) h = (h ^ i) * 16777619u;"
+        self.write("spin.c", f"int main(int h) {{\n{spin.format(50000000)}\n{spin.format(250000000)}\nreturn h == 7; }}\n")
+        run("clang-22", "-O2", "-g", "-w", "spin.c", "-o", "spin", cwd=self.root)
+        run(LOOPFACTS, "analyze", "spin.c", "--run", "./spin", "-o", "spin.html", cwd=self.root)
+        self.browser.open(self.root / "spin.html")
+        self.shows("#time th", "spin.c:3:1", "spin.c:2:1")
+        self.shows("#loops td.is-vectorise", "scalar", "scalar")
+        self.assertEqual(self.browser.texts("#loops td.time"), self.browser.texts("#time .number"))
+
+    def test_the_table_is_readable_in_a_narrow_window(self) -> None:
+        self.addCleanup(self.browser.resize, 1440, 900)
+        for width in [1440, 1100, 800, 500]:
+            self.browser.resize(width, 800)
+            self.browser.open(self.study)
+            self.assertGreater(self.browser.value("document.querySelector('#loops td.place').offsetWidth"), 100)
+            self.assertLessEqual(self.browser.value("loops.offsetWidth - scroller.clientWidth"), 0)
+
+    def test_the_first_tab_stop_leads_to_the_table(self) -> None:
+        self.browser.open(self.study)
+        self.browser.press("Tab", "Enter", "Enter")
+        self.assertEqual(self.browser.texts("#detail h2"), self.browser.texts("#loops td.place")[:1])
+
     def test_no_loops(self) -> None:
         self.write("none.ll", "define void @f() {\n  ret void\n}\n")
         self.browser.open(self.analyze("none.ll"))
@@ -242,7 +328,7 @@ class Page(unittest.TestCase):
     def test_a_phone_needs_no_sideways_scrolling(self) -> None:
         self.browser.resize(390, 800)
         self.addCleanup(self.browser.resize, 1440, 900)
-        self.browser.open(self.study, "#loop=0")
+        self.browser.open(self.study, "#loop=both:for(inti=0;i<n;i%2B%2B){")
         self.assertLessEqual(self.browser.value("document.documentElement.scrollWidth"), 390)
 
 

@@ -5,4 +5,5 @@ mod boundary;
 mod counts;
 mod fixtures;
 mod harness;
+mod owners;
 mod widening;
