@@ -160,8 +160,13 @@ impl<'a> Namer<'a> {
         self.index.row(Relation::LoopHeader, id)?;
         // `push` counts too, but only an iterator's step is on the line of the `for`.
         let is_in_iterator = |&step: &Cell| {
-            let mut files = self.index.positions(step).map(|at| self.facts.symbol(at.file));
-            files.any(|file| loopfacts_facts::is_library(file) && file.ends_with(".rs") && file.contains("/iter"))
+            let mut files = self
+                .index
+                .positions(step)
+                .map(|at| self.facts.symbol(at.file));
+            files.any(|file| {
+                loopfacts_facts::is_library(file) && file.ends_with(".rs") && file.contains("/iter")
+            })
         };
         let all = || self.index.counters(id);
         let mut known = self.counters.borrow_mut();

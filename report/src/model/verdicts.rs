@@ -42,8 +42,20 @@ impl Verdicts<'_> {
                 .iter()
                 .filter(|row| row.analysis == analysis),
         );
-        let priority = |code| self.reason_priority.all().iter().find(|row| row.code == code).map_or(0, |row| row.priority);
-        blockers.sort_by_cached_key(|row| (std::cmp::Reverse(priority(row.reason)), row.culprit, row.reason));
+        let priority = |code| {
+            self.reason_priority
+                .all()
+                .iter()
+                .find(|row| row.code == code)
+                .map_or(0, |row| row.priority)
+        };
+        blockers.sort_by_cached_key(|row| {
+            (
+                std::cmp::Reverse(priority(row.reason)),
+                row.culprit,
+                row.reason,
+            )
+        });
         let mut reasons = Vec::from_iter(
             blockers
                 .into_iter()

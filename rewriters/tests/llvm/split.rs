@@ -1,6 +1,6 @@
 use loopfacts_facts::Relation;
 use loopfacts_facts::plan::{
-    FixedCondition, Operation, Recipe, Role, Split, Step, Target, Version,
+    FixedCondition, Operation, REWRITTEN_HINT, Recipe, Role, Split, Step, Target, Version,
 };
 
 use crate::harness::*;

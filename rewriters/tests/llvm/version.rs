@@ -172,7 +172,7 @@ fn an_instrumented_program_counts_its_checks() {
         .replace("%loop", r#"%"%s\22""#)
         .replace("\nloop:", "\n\"%s\\22\":");
     let mut step = add_step(&Names::of(ADD, true));
-    step.target = Names::of(&odd, true).loop_at("%s\"");
+    step.target = Names::of(&odd, true).loop_at("%s\"").into();
     let output = rewritten(
         &odd,
         Options {
