@@ -8,6 +8,7 @@ use loopfacts_facts::plan::Plan;
 use loopfacts_facts::{FunctionFacts, Loop, Relation, Thing};
 use loopfacts_names::{Location, LoopName, Namer, Sources, demangle};
 use loopfacts_rules::{Analysis, PLAN_RELATIONS, tables};
+use serde::Serialize;
 use std::cell::RefCell;
 use std::path::Path;
 
@@ -22,13 +23,15 @@ pub struct Rewritten {
 }
 
 /// What was done to one loop.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Change {
     /// Demangled.
     pub function: String,
     pub header: String,
     pub location: Option<Location>,
+    /// The names of the rewrites.
+    pub rewrites: Vec<String>,
     /// How many overlap checks guard its fast copy.
     pub overlap_checks: usize,
     /// How many of its checks the fast copy leaves out.
@@ -38,6 +41,7 @@ pub struct Change {
     pub peeled_first: i64,
     pub peeled_last: i64,
     /// The loop before which the choice of copy is made.
+    #[serde(skip)]
     pub before: Option<LoopName>,
 }
 
@@ -68,10 +72,16 @@ impl Pipeline {
         let functions = RefCell::new(Vec::new());
         let each = |facts| functions.borrow_mut().push(facts);
         self.open(&Input::file(input), Purpose::Rewrite, each, |opened| {
+            let functions = functions.take();
             let planned = self
-                .plan(&functions.take())
+                .plan(&functions)
                 .map_err(|error| Error::file(input, error))?;
             let mut warnings = opened.read().warnings;
+            if !functions.is_empty() && functions.iter().all(is_unoptimised) {
+                warnings.push(
+                    "its functions are `optnone`, as -O0 makes them, and stay as they are".into(),
+                );
+            }
             let (mut loops, mut changes, mut plans) = (0, Vec::new(), Vec::new());
             for function in planned {
                 loops += function.loops;
@@ -101,6 +111,10 @@ impl Pipeline {
         })?;
         Ok(batches.into_iter().flatten().collect())
     }
+}
+
+fn is_unoptimised(facts: &FunctionFacts) -> bool {
+    (facts.rows(Relation::FunctionProperty)).any(|row| facts.symbol(row[1]) == "optimise-none")
 }
 
 fn read_plans(analysis: &Analysis, batch: &[&FunctionFacts]) -> Result<Vec<Planned>, Error> {
@@ -136,12 +150,8 @@ fn read_plans(analysis: &Analysis, batch: &[&FunctionFacts]) -> Result<Vec<Plann
 
 impl Choices<'_> {
     fn change(&self, names: &Namer, id: Cell) -> Change {
-        let chose = |rewrite| {
-            self.chosen
-                .of([id])
-                .iter()
-                .any(|row| row.rewrite == rewrite)
-        };
+        let rewrites = Vec::from_iter(self.chosen.of([id]).iter().map(|row| row.rewrite));
+        let chose = |rewrite| rewrites.contains(&rewrite);
         let ends = self.can_peel.get([id]).filter(|_| chose("peel"));
         let widened = self.widened_test.of([id]).iter();
         let overlaps = self.overlap_check.of([id]).iter();
@@ -151,6 +161,7 @@ impl Choices<'_> {
             function: demangle(names.facts.name()),
             header: names.ir(id).to_owned(),
             location: names.location(id),
+            rewrites: rewrites.iter().map(|&name| name.to_owned()).collect(),
             overlap_checks: overlaps.filter(|_| self.checks_overlap.has([id])).count(),
             removed_checks: removed
                 .chunk_by(|one, next| one.check == next.check)

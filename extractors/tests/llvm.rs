@@ -121,8 +121,9 @@ fn every_relation_is_expected_somewhere() {
     let covered: HashSet<_> = expected.filter_map(|row| row.split('(').next()).collect();
     let missing: Vec<_> = Relation::ALL
         .iter()
-        // Only SPIR-V has loop constructs.
-        .filter(|each| !matches!(each, Relation::LoopConstruct))
+        // Only SPIR-V has loop constructs, and the optimiser and the profiler give the others.
+        .filter(|each| !matches!(each, Relation::LoopConstruct | Relation::LoopSamples))
+        .filter(|each| !each.name().starts_with("observed_"))
         .filter(|each| !covered.contains(each.name()))
         .collect();
     assert!(missing.is_empty(), "{missing:?}");

@@ -88,7 +88,6 @@ functions! {
         LLVMCreatePassBuilderOptions() -> Ref;
         LLVMDisposePassBuilderOptions(Ref);
         LLVMRunPasses(Ref, Text, Opt, Ref) -> Opt;
-        LLVMPassBuilderOptionsSetLoopVectorization(Ref, Bool);
         LLVMParseCommandLineOptions(c_int, *const Text, Text);
         LLVMGetDiagInfoSeverity(Ref) -> c_int;
         LLVMStripModuleDebugInfo(Ref) -> Bool;

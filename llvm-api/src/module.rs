@@ -137,20 +137,18 @@ impl Module {
     /// Runs a pipeline in the syntax of `opt -passes`, with no target. As in `opt`, optional passes
     /// skip `optnone` functions.
     pub fn run_passes(&mut self, pipeline: &CStr) -> Result<(), Error> {
-        self.run_passes_for(pipeline, None, false)
+        self.run_passes_for(pipeline, None)
     }
 
     pub(crate) fn run_passes_for(
         &mut self,
         pipeline: &CStr,
         machine: Option<Ref>,
-        vectorises: bool,
     ) -> Result<(), Error> {
         self.verify()?;
         self.use_debug_records(true);
         let outcome = unsafe {
             let options = (api().LLVMCreatePassBuilderOptions)();
-            (api().LLVMPassBuilderOptionsSetLoopVectorization)(options, vectorises.into());
             let error = (api().LLVMRunPasses)(self.raw, pipeline.as_ptr(), machine, options);
             (api().LLVMDisposePassBuilderOptions)(options);
             error.map_or(Ok(()), |error| {

@@ -55,7 +55,7 @@ impl Module {
     }
 
     /// Runs the pipeline of `-O` with that level, and gives what its passes remarked.
-    pub fn optimise(&mut self, level: char, vectorises: bool) -> Result<Vec<String>, Error> {
+    pub fn optimise(&mut self, level: char) -> Result<Vec<String>, Error> {
         static SET_UP: Once = Once::new();
         SET_UP.call_once(set_up);
         let triple = Some(self.with(|ir| ir.target())).filter(|triple| !triple.is_empty());
@@ -82,7 +82,7 @@ impl Module {
             })
         };
         let machine = machine.ok_or(Error::Passes(unsafe { message(complaint) }))?;
-        let outcome = self.run_passes_for(&pipeline, Some(machine), vectorises);
+        let outcome = self.run_passes_for(&pipeline, Some(machine));
         unsafe { (api().LLVMDisposeTargetMachine)(machine) };
         outcome.map(|()| self.context.diagnostics.remarks.take())
     }

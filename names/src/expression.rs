@@ -51,6 +51,27 @@ pub(super) fn find(line: &str, at: usize, wanted: Wanted, is_rust: bool) -> Opti
         .then_some(span)
 }
 
+/// The subscript or the call at the position: `grid[i][j]`, or `to.push` without its arguments.
+pub(super) fn operation(line: &str, at: usize) -> Option<Range<usize>> {
+    let scan = Scan(line.as_bytes());
+    let path_end = |mut at: usize| loop {
+        match scan.starts(scan.word_end(at), &["::"]) {
+            Some(next) => at = next,
+            None => break scan.word_end(at),
+        }
+    };
+    let span = match scan.byte(at) {
+        b'[' => scan.postfix_start(at, false)..scan.partner(at..line.len())? + 1,
+        _ if b"(!".contains(&scan.byte(path_end(at))) => {
+            let end = path_end(at);
+            scan.postfix_start(end, false)..end + usize::from(scan.byte(end) == b'!')
+        }
+        _ => Some(at..scan.postfix_end(at, None)).filter(|span| scan.before(span.end) == b']')?,
+    };
+    let text = line.get(span.clone())?;
+    (text.contains(char::is_alphabetic) && !KEYWORDS.contains(&text)).then_some(span)
+}
+
 /// The expression, with its subscripts or else its end left out if it is long.
 pub(super) fn abridged(text: &str) -> String {
     match (text.chars().count() > LONGEST, text.split_once('[')) {
@@ -301,6 +322,25 @@ mod tests {
     }
 
     #[test]
+    fn finds_the_operation_that_library_code_was_inlined_for() {
+        for (marked, expected) in [
+            ("self.to.$push(x * 2)", Some("self.to.push")),
+            ("t = grid[i]$[j + 1];", Some("grid[i][j + 1]")),
+            ("t = $v[i] + 1;", Some("v[i]")),
+            (
+                "w ^= $std::hint::black_box(v)",
+                Some("std::hint::black_box"),
+            ),
+            ("let v = $vec![0; n];", Some("vec!")),
+            ("for x in $from {", None),
+        ] {
+            let line = marked.replace('$', "");
+            let span = operation(&line, marked.find('$').unwrap());
+            assert_eq!(span.map(|span| &line[span]), expected);
+        }
+    }
+
+    #[test]
     fn macros_calls_and_keywords_name_nothing() {
         for line in [
             "$NEEDBITS(8);",
@@ -317,6 +357,7 @@ mod tests {
     fn any_position_in_a_stale_line_is_safe() {
         let line = "]) é*(a[->.--++ <= \"[\" != (";
         for at in (0..line.len()).filter(|&at| line.is_char_boundary(at)) {
+            assert!(operation(line, at).is_none_or(|span| line.get(span).is_some()));
             for (wanted, is_rust) in [LOAD, Wanted::Store, Wanted::Test]
                 .iter()
                 .flat_map(|&w| [(w, false), (w, true)])

@@ -88,7 +88,11 @@ impl<'a> Namer<'a> {
         }
         let mut location = self.location(id);
         let written = location.as_mut().and_then(|at| self.written(id, at));
-        let name = self.phrase(id, written, location.as_ref()).into();
+        let has_name = written.is_some() || self.variable(id).is_some();
+        let by_operation = (location.as_mut().filter(|_| !has_name))
+            .and_then(|at| self.phrase_by_operation(id, at));
+        let name =
+            (by_operation.unwrap_or_else(|| self.phrase(id, written, location.as_ref()))).into();
         let mention = Mention { name, location };
         self.mentions.borrow_mut().insert(id, mention.clone());
         mention
@@ -130,6 +134,30 @@ impl<'a> Namer<'a> {
             ("value", ..) if self.index.has(Relation::IntegerConstant, id) => self.value(id),
             _ => format!("the {noun}{}", place()),
         }
+    }
+
+    /// For what the user did not write out: a bounds check, or code inlined from a library.
+    fn phrase_by_operation(&self, id: Cell, at: &mut Location) -> Option<String> {
+        let (noun, is_inlined) = (self.noun(id), self.library_file(id).is_some());
+        let is_check = noun == "test" && at.is_in_rust();
+        if !(is_inlined || is_check) || !self.index.has(Relation::Instruction, id) {
+            return None;
+        }
+        let text = self.text(at)?;
+        let line = text.line(at.line)?;
+        let span = expression::operation(&line, text.offset(at)?)?;
+        let operation = expression::abridged(&line[span.clone()]);
+        let phrase = match self.callee(id) {
+            _ if is_check && operation.ends_with(']') => {
+                format!("the bounds check of `{operation}`")
+            }
+            _ if !is_inlined => return None,
+            Some(callee) => format!("the call to `{callee}` in `{operation}`"),
+            None if noun == "load" && operation.ends_with(".len") => format!("`{operation}()`"),
+            None => format!("the {noun} in `{operation}`"),
+        };
+        at.span = Some((span.start as u32, span.end as u32));
+        Some(phrase)
     }
 
     fn callee(&self, id: Cell) -> Option<String> {

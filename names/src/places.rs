@@ -32,7 +32,7 @@ impl<'a> Namer<'a> {
             return false;
         };
         let code = self.index.header_instructions(id);
-        let mut placed = code.filter(|&each| self.index.has(Relation::Source, each));
+        let mut placed = code.filter(|&each| self.index.positions(each).next().is_some());
         placed.all(|each| self.index.positions(each).any(|at| at == own))
     }
 

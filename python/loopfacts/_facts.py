@@ -79,6 +79,8 @@ def load(
     as_is: bool = False,
     settings: Mapping[str, int] | None = None,
     rules: PathName | None = None,
+    observe: bool = False,
+    samples: PathName | None = None,
     jobs: int | None = None,
     max_rows: int | None = None,
     timeout: int | None = None,
@@ -92,7 +94,8 @@ def load(
     """
     given = {"rules": rules, "jobs": jobs, "max-rows": max_rows, "timeout": timeout, "max-memory": max_memory}
     sources = [f"--input={os.fspath(each)}" for each in inputs]
-    child = Child([*sources, *serve_arguments(as_is, settings, given, flags)])
+    measures = ["--observe"] if observe else []
+    child = Child([*sources, *measures, *serve_arguments(as_is, settings, {**given, "samples": samples}, flags)])
     errors = child.greeting["errors"]
     if errors and not keep_going:
         child.close()

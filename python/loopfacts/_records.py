@@ -72,6 +72,10 @@ class Loop:
     depth: int
     trip_count: str | None
     perfect: bool
+    time_share: float | None
+    """Its own share of the samples, if there are any."""
+    vectorise: Verdict = field(repr=False)
+    parallel: Verdict = field(repr=False)
     scop: Verdict = field(repr=False)
     version: Verdict = field(repr=False)
     predicate: Verdict = field(repr=False)
@@ -87,6 +91,7 @@ class Change:
     function: str
     header: str
     location: Location | None
+    rewrites: tuple[str, ...]
     overlap_checks: int
     removed_checks: int
     widened_tests: int
@@ -114,10 +119,11 @@ def _verdict(data: Json) -> Verdict:
 def read_loop(data: Json) -> Loop:
     report = data["report"]
     plain = {name: report[name] for name in ("header", "depth", "trip_count", "perfect")}
-    verdicts: Json = {name: _verdict(report[name]) for name in ("scop", "version", "predicate", "peel")}
-    return Loop(**data, **plain, **verdicts, location=_location(report))
+    analyses = ("vectorise", "parallel", "scop", "version", "predicate", "peel")
+    verdicts: Json = {name: _verdict(report[name]) for name in analyses}
+    return Loop(**data, **plain, **verdicts, location=_location(report), time_share=report.get("time_share"))
 
 
 def read_change(data: Json) -> Change:
-    fields: Json = {**data, "location": _location(data)}
+    fields: Json = {**data, "location": _location(data), "rewrites": tuple(data["rewrites"])}
     return Change(**fields)

@@ -257,23 +257,19 @@ impl Profile {
         let extents = Vec::from_iter(code.iter().filter_map(extent));
         let mut tallies = FxHashMap::<usize, (f64, f64)>::default();
         for (sample, chain) in self.samples.iter().zip(chains) {
-            let Some(place @ &(file, line, _)) = chain.iter().find(|place| is_own(place)) else {
-                continue;
+            let is_edited = |file: usize| {
+                let modified = files.real[file].metadata().and_then(|file| file.modified());
+                modified.ok() > sample.built
             };
-            let edited = files.real[file]
-                .metadata()
-                .and_then(|file| file.modified())
-                .ok();
-            if edited > sample.built {
-                let is_covered = extents
-                    .iter()
-                    .any(|(each, lines)| *each == file && lines.contains(&line));
-                let (strays, all) = tallies.entry(file).or_default();
-                *strays += if is_covered && !places.contains(place) {
-                    sample.weight as f64
-                } else {
-                    0.0
+            for &(file, ..) in chain.iter().filter(|at| is_own(at) && is_edited(at.0)) {
+                let is_stray = |place: &Place| {
+                    let covers = |(each, lines): &(usize, RangeInclusive<u32>)| {
+                        *each == file && lines.contains(&place.1)
+                    };
+                    place.0 == file && extents.iter().any(covers) && !places.contains(place)
                 };
+                let (strays, all) = tallies.entry(file).or_default();
+                *strays += sample.weight as f64 * f64::from(u8::from(chain.iter().any(is_stray)));
                 *all += sample.weight as f64;
             }
         }

@@ -7,6 +7,7 @@ use loopfacts_report::format::{BAD, GOOD, NOTABLE, STRONG};
 use loopfacts_rules::Engine;
 use loopfacts_worker::{Cause, Origin, SETTING, libraries};
 use std::io::{self, Write};
+use std::path::Path;
 use std::process::{Command, ExitCode, Stdio};
 
 /// What was found, or why it cannot be used.
@@ -47,6 +48,8 @@ pub(super) fn run(options: Options) -> Result<ExitCode, Error> {
         )?;
         section(out, "Libraries, in order of preference", &found)?;
         section(out, "Compilers, needed only for source inputs", &compilers)?;
+        let perf = version("perf", Path::new("perf"));
+        section(out, "Profiler, needed only for --run", &[perf])?;
         match is_ready {
             true => writeln!(out, "\n{GOOD}Ready.{GOOD:#}"),
             false => writeln!(out, "\n{BAD}Not ready:{BAD:#} no libLLVM can be loaded."),
@@ -58,8 +61,12 @@ pub(super) fn run(options: Options) -> Result<ExitCode, Error> {
 fn compiler(language: Language, name: &str) -> Finding {
     let program =
         loopfacts_engine::input::compiler(language).map_err(|cause| format!("{name}: {cause}"))?;
+    version(name, &program)
+}
+
+fn version(name: &str, program: &Path) -> Finding {
     let path = program.display();
-    match Command::new(&program)
+    match Command::new(program)
         .arg("--version")
         .stdin(Stdio::null())
         .output()

@@ -165,7 +165,7 @@ fn run() -> ExitCode {
         Command::Doctor => doctor::run(options),
         Command::Docs(arguments) => docs::run(arguments, options),
         Command::Rules(arguments) => rules::run(arguments, options),
-        Command::Completions(arguments) => completions::run(arguments),
+        Command::Completions(arguments) => completions::run(arguments, options),
     };
     if let Some(profile) = profile {
         // With stderr closed there is no one to tell.

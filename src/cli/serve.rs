@@ -29,6 +29,8 @@ pub(super) struct Arguments {
     standing: Vec<String>,
     #[command(flatten)]
     limits: super::limits::Limiting,
+    #[command(flatten)]
+    sampling: super::observing::Sampling,
     #[arg(last = true)]
     flags: Vec<OsString>,
 }
@@ -65,7 +67,7 @@ enum Asked {
 
 pub(super) fn run(arguments: Arguments, mut options: Options) -> Result<ExitCode, Error> {
     options.compiler_flags = arguments.flags;
-    let pipeline = Pipeline::new(options)?;
+    let pipeline = arguments.sampling.pipeline(options)?;
     if arguments.workspace {
         return serve_workspace(&pipeline, &arguments.standing);
     }
@@ -229,17 +231,5 @@ fn rewrite(
     options.only = only.to_vec();
     options.settings.extend(force.then(|| ("force".into(), 1)));
     let rewritten = Pipeline::new(options)?.rewrite(input, output)?;
-    let changes = rewritten.changes.iter().map(|change| {
-        json!({
-            "function": change.function,
-            "header": change.header,
-            "location": change.location,
-            "overlap_checks": change.overlap_checks,
-            "removed_checks": change.removed_checks,
-            "widened_tests": change.widened_tests,
-            "peeled_first": change.peeled_first,
-            "peeled_last": change.peeled_last,
-        })
-    });
-    Ok(json!({"changes": Vec::from_iter(changes), "warnings": rewritten.warnings}))
+    Ok(json!({"changes": rewritten.changes, "warnings": rewritten.warnings}))
 }

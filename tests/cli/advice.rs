@@ -76,7 +76,7 @@ fn a_scalar_loop_has_the_reason_of_the_rules_or_else_of_the_optimiser() {
     }
     let text = folder.ok("loopfacts analyze a.c --function total");
     assert!(
-        text.contains("strides in bytes: `a[i * step]` 4 * step") && !text.contains("in add"),
+        text.contains("strides in bytes: 4 * step for `a[i * step]`") && !text.contains("in add"),
         "{text}"
     );
     let rewritten = vectorise(&folder, "gain.c", "brighten");
@@ -171,7 +171,7 @@ fn the_costliest_loops_come_first_and_the_rest_are_counted() {
     assert!(
         folder
             .ok("loopfacts analyze a.c")
-            .contains("--top 23 shows 3 loops more.")
+            .contains("--top 23 shows the other 3 loops.")
     );
 }
 

@@ -109,7 +109,7 @@ fn exported_rules_give_the_same_report_until_they_are_edited() {
     );
 
     let rule = "\nversion_blocker(loop, \"house-rule\", loop) :- natural_loop(loop, _).\n";
-    folder.write("mine/verdicts.dl", folder.read("mine/verdicts.dl") + rule);
+    folder.write("mine/main.dl", folder.read("mine/main.dl") + rule);
     let report = folder.json(&format!("{line} --rules mine"));
     let verdict = &function(&report, "brighten")["loops"][0]["version"];
     assert_eq!(

@@ -15,8 +15,11 @@ fn a_fact_folder_gives_the_report_and_the_answers_of_its_module() {
     );
     for module in ["gain.c", "odd.ll"] {
         folder.ok(&format!("loopfacts facts {module} -D out"));
-        let [direct, stored] = [module, "out"]
-            .map(|input| folder.json(&format!("loopfacts analyze {input} --format json")));
+        let [direct, stored] = [module, "out"].map(|input| {
+            folder.json(&format!(
+                "loopfacts analyze {input} --no-observe --format json"
+            ))
+        });
         assert!(direct["modules"][0]["functions"][0]["loops"][0].is_object());
         assert_eq!(
             direct["modules"][0]["functions"],

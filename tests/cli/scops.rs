@@ -7,7 +7,8 @@ fn text(value: &Value) -> &str {
 
 #[test]
 fn textbook_kernels_are_one_scop_each_with_the_right_shapes() {
-    let report = Folder::new().json("loopfacts analyze polyhedral.c --format json");
+    // -O3 would unswitch them into several copies.
+    let report = Folder::new().json("loopfacts analyze polyhedral.c --format json -- -O2");
     for (name, loops, shapes) in [
         ("gemm", 4, "C[*][m] A[*][p] B[*][m]"),
         ("flat_gemm", 3, "C[*][m] A[*][p] B[*][m]"),
@@ -78,7 +79,7 @@ fn with_isl() -> Folder {
 fn isl_counts_the_iterations_and_elements_that_really_occur() {
     let folder = with_isl();
     folder.ok("clang-22 -DMAIN domains.c -o domains");
-    let report = folder.json("loopfacts analyze domains.c --format json");
+    let report = folder.json("loopfacts analyze domains.c --format json -- -O2");
     assert!(folder.ok("./domains 10 1").starts_with("triangle 55 55\n"));
     for sizes in ["10 1", "7 20", "23 9"] {
         for line in folder.ok(&format!("./domains {sizes}")).lines() {

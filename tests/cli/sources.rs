@@ -102,7 +102,7 @@ fn latin_1_and_a_byte_order_mark_change_no_name() {
         let text = folder.ok("loopfacts analyze one.c");
         assert!(text.contains("1 | /* caf"), "{text}");
         assert!(
-            text.contains("bound `*n` may be written by the store to `p[i]`"),
+            text.contains("the store to `p[i]` may overwrite `*n`"),
             "{text}"
         );
         let log = folder.json("loopfacts analyze one.c --format sarif");

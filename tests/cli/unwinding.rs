@@ -9,8 +9,14 @@ fn it_is_analysed_and_rewritten_before_and_after_coroutines_are_split() {
     folder.ok("clang++-22 -std=c++20 a.cpp -o plain");
     let expected = folder.ok("./plain");
     assert!(expected.contains("rethrown") && expected.contains("too bright"));
+    folder.ok("clang++-22 -std=c++20 -O0 -emit-llvm -c a.cpp -o a.bc");
+    let untouched = folder.run("loopfacts rewrite --force a.bc -o b.bc").err;
+    assert!(
+        untouched.contains("`optnone`") && untouched.contains("rewrote 0 of"),
+        "{untouched}"
+    );
     for (flags, is_split) in [
-        ("-O0 -g", true),
+        ("-O0 -g -Xclang -disable-O0-optnone", true),
         ("-O2 -g -flto=thin", false),
         ("-O3", true),
     ] {

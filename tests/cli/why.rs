@@ -47,7 +47,7 @@ fn the_text_is_short_unless_asked() {
     let folder = Folder::new();
     let short = folder.ok("loopfacts why gain.c gain.c:5 --about version");
     assert!(
-        short.starts_with("gain.c:4:3  in brighten") && short.contains("version: yes, and it pays"),
+        short.starts_with("gain.c:4:3  in brighten") && short.contains("version: pays"),
         "{short}"
     );
     assert!(
@@ -67,9 +67,11 @@ fn the_text_is_short_unless_asked() {
 fn a_no_without_a_blocker_names_the_missing_premise() {
     let folder = Folder::new();
     let rules = ".include \"schema.dl\"
-        .decl perfect_nest(loop: Loop)
+        .decl analysis(name: symbol)
+        analysis(\"perfect\").
+        .decl accepted(loop: Loop, analysis: symbol)
         // Only with a child.
-        perfect_nest(loop) :- natural_loop(loop, _), loop_parent(_, loop).";
+        accepted(loop, \"perfect\") :- natural_loop(loop, _), loop_parent(_, loop).";
     folder.write("mine/main.dl", rules);
     insta::assert_snapshot!(
         folder.ok("loopfacts why gain.c gain.c:4 --about perfect --rules mine")

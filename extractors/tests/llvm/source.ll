@@ -20,6 +20,14 @@ bare:                                   ;+ source(@bare, f.c, 7, 2)
   br label %bare, !dbg !DILocation(line: 8, column: 2, scope: !3)
 }
 
+define void @latin() !dbg !11 {
+  ;+ source_checksum(f, /include/g.h, 0123456789abcdef0123456789abcdef)
+  ;+ source_path_bytes(latin, �.c, 2f7372632fe92e63)
+  ret void
+}
+
+!11 = distinct !DISubprogram(name: "latin", file: !12, line: 1, type: !4, spFlags: DISPFlagDefinition, unit: !0)
+!12 = !DIFile(filename: "\E9.c", directory: "/src")
 !llvm.dbg.cu = !{!0}
 !llvm.module.flags = !{!2}
 !0 = distinct !DICompileUnit(language: DW_LANG_C11, file: !1, emissionKind: FullDebug)
@@ -30,5 +38,5 @@ bare:                                   ;+ source(@bare, f.c, 7, 2)
 !5 = !DILocalVariable(name: "index", scope: !3)
 !7 = !DILocation(line: 3, column: 5, scope: !3)
 !8 = distinct !DISubprogram(name: "g", file: !9, line: 19, type: !4, spFlags: DISPFlagDefinition, unit: !0)
-!9 = !DIFile(filename: "g.h", directory: "/include")
+!9 = !DIFile(filename: "g.h", directory: "/include", checksumkind: CSK_MD5, checksum: "0123456789abcdef0123456789abcdef")
 !10 = distinct !{!10, !7}

@@ -66,6 +66,9 @@ fn actions(change: &Change) -> Vec<String> {
             ends(change.peeled_first, change.peeled_last)
         ));
     }
+    if actions.is_empty() {
+        actions.push(format!("applied {}", change.rewrites.join(" and ")));
+    }
     actions
 }
 

@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 use std::io::{self, Write};
 
 const LONGEST_COUNT: usize = 60;
-const STRIDES_IN_BRIEF: usize = 5;
+const NAMES_IN_BRIEF: usize = 3;
 
 pub(super) struct Writer<'a> {
     out: &'a mut dyn Write,
@@ -54,7 +54,10 @@ impl<'a> Writer<'a> {
     pub fn in_brief(&mut self) -> io::Result<()> {
         let (facts, analyses) = (self.facts, self.analyses);
         self.title(LONGEST_COUNT)?;
-        let is_scalar = facts.vectorise.observed.flatten().is_none() && facts.nest.depth <= 1;
+        // A shader's lanes are its invocations, whatever its loops do.
+        let is_scalar = facts.vectorise.observed.flatten().is_none()
+            && facts.nest.depth <= 1
+            && facts.language != Some(Language::Glsl);
         let obstacles = if is_scalar {
             gravest(&facts.vectorise.verdict)
         } else {
@@ -101,7 +104,8 @@ impl<'a> Writer<'a> {
                 &codes,
             )?,
         }
-        self.strides(STRIDES_IN_BRIEF)?;
+        self.strides(NAMES_IN_BRIEF)?;
+        self.inner_loops()?;
         for (analysis, verdict) in facts.verdicts(analyses) {
             match (analysis.is_rewrite, verdict.outcome) {
                 _ if analysis.is_detail || analysis.name == "vectorise" => {}
@@ -229,25 +233,39 @@ impl<'a> Writer<'a> {
     }
 
     fn strides(&mut self, most: usize) -> io::Result<()> {
-        let strides = self
-            .facts
-            .strides
-            .iter()
-            .filter(|_| self.facts.nest.depth <= 1)
-            .filter_map(|stride| {
-                let name = stride.access.name.trim_start_matches("the store to ");
-                let bytes = stride.bytes.as_deref().map_or("irregular", |bytes| {
-                    if sentences::is_unnamed(bytes) {
-                        "fixed at run time"
-                    } else {
-                        bytes
-                    }
-                });
-                (most == usize::MAX || bytes != "0").then(|| format!("{name} {bytes}"))
-            });
-        match listed(Vec::from_iter(strides).iter().map(String::as_str), most) {
+        let mut groups: Vec<(&str, Vec<&str>)> = Vec::new();
+        for stride in (self.facts.strides.iter()).filter(|_| self.facts.nest.depth <= 1) {
+            let bytes = match stride.bytes.as_deref() {
+                Some("0") if most != usize::MAX => continue,
+                Some(bytes) if sentences::is_unnamed(bytes) => "fixed at run time",
+                bytes => bytes.unwrap_or("irregular"),
+            };
+            let name = stride.access.name.trim_start_matches("the store to ");
+            match groups.iter_mut().find(|group| group.0 == bytes) {
+                Some(group) => group.1.push(name),
+                None => groups.push((bytes, vec![name])),
+            }
+        }
+        let told = (groups.into_iter().take(most))
+            .map(|(bytes, names)| format!("{bytes} for {}", listed(names, most)));
+        match Vec::from_iter(told).join("; ") {
             none if none.is_empty() => Ok(()),
             strides => self.note(FAINT, "strides in bytes", &strides),
+        }
+    }
+
+    fn inner_loops(&mut self) -> io::Result<()> {
+        let loops = self.entry.0[0].function.loops.iter();
+        let inner = loops.filter(|each| each.parent.as_ref() == Some(&self.facts.header));
+        let inner = Vec::from_iter(inner.map(|each| {
+            let place =
+                (each.location.as_ref()).map_or(format!("%{}", each.header), |at| self.place(at));
+            let state = sentences::vectorisation(each).map(|words| format!(" ({words})"));
+            place + &state.unwrap_or_default()
+        }));
+        match listed(inner.iter().map(String::as_str), NAMES_IN_BRIEF) {
+            none if none.is_empty() => Ok(()),
+            inner => self.note(FAINT, "inner loops", &inner),
         }
     }
 

@@ -1,7 +1,7 @@
 //! Phrases about a loop that several formats share.
 
 use crate::model::{Array, Declared, Loop, Scop, Vectors, Verdict};
-use loopfacts_names::{counted, listed};
+use loopfacts_names::{Language, counted, listed};
 
 /// Whether the formula has a value for which the source has no name.
 pub(crate) fn is_unnamed(formula: &str) -> bool {
@@ -36,12 +36,12 @@ pub(crate) fn vectors(observed: Option<Vectors>) -> String {
     }
 }
 
-/// What the optimiser did, or else what the rules allow. Nothing for a loop that has others inside.
+/// What the optimiser did, or else what the rules allow. Nothing for an outer loop, or in a shader.
 pub(crate) fn vectorisation(facts: &Loop) -> Option<String> {
     let verdict = &facts.vectorise.verdict;
     match facts.vectorise.observed {
         Some(Some(observed)) => Some(vectors(Some(observed))),
-        _ if facts.nest.depth > 1 => None,
+        _ if facts.nest.depth > 1 || facts.language == Some(Language::Glsl) => None,
         _ if verdict
             .reasons
             .iter()

@@ -36,7 +36,7 @@ pub fn text(
     if let more @ 1.. = listed.len().saturating_sub(most) {
         writeln!(
             out,
-            "--top {} shows {} more.",
+            "--top {} shows the other {}.",
             listed.len(),
             counted(more, "loop")
         )?;

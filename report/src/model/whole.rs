@@ -114,7 +114,13 @@ impl Loop {
             &self.scop.verdict,
             self.vectorise.observed.flatten().is_some(),
         );
-        (self.likely_gain, is_vectorised, scop.profitable, scop.legal)
+        (
+            self.likely_gain,
+            self.nest.depth,
+            is_vectorised,
+            scop.profitable,
+            scop.legal,
+        )
     }
 
     /// The verdict of each of these analyses that has one.

@@ -192,7 +192,7 @@ impl<'a, 'p> Steps<'a, 'p> {
             file: rule.location.file.to_string(),
             line: rule.location.line,
             comment: on_one_line(if rule.comment.is_empty() {
-                doc
+                doc.trim_end_matches("Any file may add to it.")
             } else {
                 &rule.comment
             }),

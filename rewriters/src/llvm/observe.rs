@@ -6,7 +6,7 @@
 use loopfacts_extractors::llvm::{Extractor, normalise};
 use loopfacts_facts::plan::Plan;
 use loopfacts_facts::{Loop, Relation};
-use loopfacts_llvm_api::{Ir, Metadata, Module};
+use loopfacts_llvm_api::{Ir, Metadata, Module, Node};
 use serde::{Deserialize, Serialize};
 
 use super::editor::Editor;
@@ -47,7 +47,7 @@ pub fn observe(
             &Vec::from_iter(assigned.iter().map(Option::is_some)),
         )?;
     }
-    let mut observations = module.with(|ir| mark(ir, &assigned))?;
+    let mut observations = module.with(|ir| mark(ir, &assigned, optimiser))?;
     rewrite(
         module,
         plans,
@@ -64,7 +64,7 @@ pub fn observe(
             .filter(|(_, plan)| plan.is_none());
         others.for_each(|(function, _)| _ = ir.set_optnone(function, true));
     });
-    let remarks = module.optimise(optimiser.level, optimiser.vectorises)?;
+    let remarks = module.optimise(optimiser.level)?;
     for line in module.with(|ir| surviving_marks(ir)) {
         (observations.get_mut(line.wrapping_sub(1)).into_iter()).for_each(|each| each.width = 1);
     }
@@ -78,7 +78,11 @@ pub fn observe(
 }
 
 /// The observations are in the order of their marks.
-fn mark(ir: &Ir, assigned: &[Option<&Plan>]) -> Result<Vec<Observation>, Error> {
+fn mark(
+    ir: &Ir,
+    assigned: &[Option<&Plan>],
+    optimiser: Optimiser,
+) -> Result<Vec<Observation>, Error> {
     let (kind, mut marks) = (ir.metadata_kind("llvm.loop"), ir.marks().into_iter());
     let (mut extractor, mut observations) = (Extractor::new(ir), Vec::new());
     for (function, plan) in ir.defined_functions().zip(assigned) {
@@ -92,8 +96,15 @@ fn mark(ir: &Ir, assigned: &[Option<&Plan>]) -> Result<Vec<Observation>, Error> 
                 .nest(original)
                 .map_err(|problem| misfit(plan, problem))?;
             let own = &nest.loops[0];
-            let id =
-                ir.self_referring_node(&[&[Metadata::Node(mark)], &own.properties[..]].concat());
+            let mut properties = [&[Metadata::Node(mark)], &own.properties[..]].concat();
+            // `-fno-vectorize` leaves only the loops that a pragma asks for.
+            if !optimiser.vectorises && !properties.iter().any(is_vectorise_hint) {
+                properties.push(Metadata::Node(ir.node(&[
+                    Metadata::Text("llvm.loop.vectorize.width".into()),
+                    Metadata::Constant(ir.integer(32, 1)),
+                ])));
+            }
+            let id = ir.self_referring_node(&properties);
             for terminator in own.latches.iter().filter_map(|latch| latch.terminator()) {
                 ir.set_metadata(terminator, kind, Some(id));
             }
@@ -107,6 +118,12 @@ fn mark(ir: &Ir, assigned: &[Option<&Plan>]) -> Result<Vec<Observation>, Error> 
         }
     }
     Ok(observations)
+}
+
+fn is_vectorise_hint(property: &Metadata) -> bool {
+    let operands = property.as_node().map(Node::operands).unwrap_or_default();
+    let name = operands.first().and_then(Metadata::as_text);
+    name.is_some_and(|name| name.starts_with("llvm.loop.vectorize."))
 }
 
 fn surviving_marks(ir: &Ir) -> Vec<usize> {

@@ -2,10 +2,11 @@
 //!
 //! `;+ @f relation(a, _)` wants such a row for `@f`, and `;- ...` wants none. `@*` is each function
 //! that has a cycle. Modules are analysed as they are, unless a line says `;normalise`; a line
-//! `;set NAME VALUE` changes a setting. In GLSL these lines start with `//`.
+//! `;set NAME VALUE` changes a setting, and `;observed @f WIDTH` stands in for the optimiser. In GLSL
+//! these lines start with `//`.
 
 use crate::harness::{Naming, RULES, analyse, facts, shader_facts};
-use loopfacts_facts::FunctionFacts;
+use loopfacts_facts::{FunctionFacts, Loop, Relation};
 use loopfacts_rules::rows::{Reason, Rows};
 use loopfacts_rules::{Analysis, RuleSet, Settings};
 use std::collections::BTreeMap;
@@ -40,7 +41,7 @@ fn fixtures() -> BTreeMap<Settings, Vec<Fixture>> {
             .filter_map(|line| line.strip_prefix(";set ")?.split_once(' '));
         let mut settings = Settings::from([("force".into(), 1)]);
         settings.extend(given.map(|(name, value)| (name.to_owned(), value.parse().unwrap())));
-        let (name, functions) = (
+        let (name, mut functions) = (
             path.file_name().unwrap().display().to_string(),
             match path.extension().unwrap().to_str().unwrap() {
                 "ll" => facts(&text, as_is),
@@ -48,6 +49,18 @@ fn fixtures() -> BTreeMap<Settings, Vec<Fixture>> {
                 _ => shader_facts(&["spirv-as", "--target-env", "vulkan1.1"], &path, as_is),
             },
         );
+        for line in text
+            .lines()
+            .filter_map(|line| line.strip_prefix(";observed @"))
+        {
+            let (function, width) = line.split_once(' ').unwrap();
+            let facts = functions
+                .iter_mut()
+                .find(|each| each.name() == function)
+                .unwrap();
+            let id = Loop(facts.rows(Relation::NaturalLoop).next().unwrap()[0] as u32);
+            facts.add(|rows| rows.observed_loop(id, width.parse().unwrap(), 1));
+        }
         groups.entry(settings).or_default().push(Fixture {
             name,
             text,
