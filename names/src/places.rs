@@ -26,14 +26,15 @@ impl<'a> Namer<'a> {
         })
     }
 
-    /// Whether the loop is a macro's, which gives all of its code one position.
+    /// Whether the loop is a macro's, which gives all of its code but the arguments one position.
     pub fn is_from_macro(&self, id: Cell) -> bool {
-        let Some(own) = self.index.positions(id).next() else {
+        let position = |id| self.index.positions(id).next();
+        let Some(own) = position(id).filter(|at| !is_library(self.facts.symbol(at.file))) else {
             return false;
         };
-        let code = self.index.header_instructions(id);
-        let mut placed = code.filter(|&each| self.index.positions(each).next().is_some());
-        placed.all(|each| self.index.positions(each).any(|at| at == own))
+        let mut placed = self.index.header_instructions(id).filter_map(position);
+        let mut steps = self.index.counters(id).map(|(_, step)| position(step));
+        steps.any(|at| at == Some(own)) || placed.all(|at| at == own)
     }
 
     /// Whether nobody wrote the loop: it drops, destroys or initialises the elements of something.

@@ -95,7 +95,7 @@ fn the_schema_changes_only_with_the_format_version() {
     assert_eq!(
         declarations("now"),
         declarations(&stored),
-        "raise FORMAT_VERSION in src/fact_files/folder.rs, keep reading the old folders, and store a new one"
+        "raise FORMAT_VERSION in engine/src/fact_files/folder.rs, keep reading the old folders, and store a new one"
     );
 }
 
@@ -203,7 +203,7 @@ fn a_mutated_fact_file_gives_rows_or_an_error() {
             "n,u,f,s\n1,2,0.5,\"o,\"\"ne\"\r\n-3,4,1e9,\"t\nwo\"\n",
         ),
     ] {
-        folder.write("p.dl", format!(".decl r(n: number, u: unsigned, f: float, s: symbol)\n.input r{layout}\n.output r\n"));
+        folder.write("p.dl", format!(".decl r(n: number, u: unsigned, f: float, s: symbol)\n.input r{layout}\n.output r(rfc4180=true)\n"));
         for _ in 0..40 {
             folder.write("r.facts", mutate(text.as_bytes(), &mut random));
             let run = folder.run("loopfacts datalog p.dl -F . -D -");

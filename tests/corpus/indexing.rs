@@ -28,7 +28,7 @@ fn duckdb_and_pandas_read_the_live_rows() {
 fn loops_and_reasons_are_those_that_analyze_reports() {
     let folder = Folder::new();
     folder.ok("loopfacts corpus index gain.c polyhedral.c --store s");
-    let report = folder.json("loopfacts analyze gain.c polyhedral.c --format json");
+    let report = folder.json("loopfacts analyze gain.c polyhedral.c --no-observe --format json");
     let (mut loops, mut reasons) = (Vec::new(), Vec::new());
     let items = crate::harness::items;
     let text = |value: &serde_json::Value| value.as_str().map_or(value.to_string(), String::from);
@@ -46,7 +46,15 @@ fn loops_and_reasons_are_those_that_analyze_reports() {
                 text(&function["demangled"]),
                 Vec::from_iter(fields).join(" ")
             ));
-            for analysis in ["nest", "scop", "version", "predicate", "peel"] {
+            for analysis in [
+                "nest",
+                "vectorise",
+                "parallel",
+                "scop",
+                "version",
+                "predicate",
+                "peel",
+            ] {
                 let name = analysis.replace("nest", "perfect");
                 let line = |reason: &serde_json::Value| {
                     format!(

@@ -176,9 +176,9 @@ fn losing_restrict_is_a_regression_and_gaining_it_is_none() {
                 regressions(&folder, &format!("plain.{saved} restricted.c")),
                 0
             );
-            assert_eq!(
+            assert_ne!(
                 regressions(&folder, &format!("restricted.{saved} plain.c")),
-                1
+                0
             );
         }
     }

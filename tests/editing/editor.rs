@@ -11,6 +11,11 @@ fn neovim_gets_hints_hovers_and_diagnostics_as_it_edits() {
             .replace("    p[i] = i;", "    /* é𝄞 */ p[i] = i;")
             .replace("i++)\n    /*", "i++) // é𝄞\n    /*"),
     );
+    folder.write("sum.h", "static inline int sum(int *a, int n) {\n  int s = 0; for (int i = 0; i < n; i++) s += a[i];\n  return s;\n}\n");
+    folder.write(
+        "uses.c",
+        "#include \"sum.h\"\nint all(int *a, int n) { return sum(a, n); }\n",
+    );
     folder.write("q.dl", "// é\ndeep(l) :- loop_dept(l, _).\n");
     folder.write("drive.lua", include_str!("drive.lua"));
     let run = finished(
@@ -29,10 +34,13 @@ fn neovim_gets_hints_hovers_and_diagnostics_as_it_edits() {
         )
     };
     assert_eq!(hints("opened")[0][0], json!({"line": 3, "character": 44}));
-    assert_eq!(hints("opened")[1][1], "n iterations, SCoP");
+    assert_eq!(
+        hints("opened")[1][1],
+        "n iterations, vectorisable, parallel, SCoP"
+    );
     assert_eq!(
         hints("edited")[0],
-        json!([{"line": 4, "character": 44}, "no exact count, version pays"])
+        json!([{"line": 4, "character": 44}, "no exact count, not vectorisable, version pays"])
     );
     let hover = seen["hover"]["contents"]["value"].as_str().unwrap();
     assert!(
@@ -49,7 +57,12 @@ fn neovim_gets_hints_hovers_and_diagnostics_as_it_edits() {
         json!({"start": {"line": 5, "character": 14}, "end": {"line": 5, "character": 18}})
     );
 
-    assert_eq!(hints("broken"), hints("edited"));
+    assert_eq!(
+        hints("broken"),
+        [Value::Null; 0],
+        "the lines may have moved"
+    );
+    assert_eq!(hints("header")[0][0]["line"], 1);
     assert_eq!(
         (
             &seen["failure"][0]["severity"],

@@ -63,9 +63,9 @@ class Page(unittest.TestCase):
         (cls.root / name).write_text(text)
 
     @classmethod
-    def analyze(cls, name: str, code: int = 0) -> Path:
+    def analyze(cls, name: str, *options: str, code: int = 0) -> Path:
         page = cls.root / f"{name}.html"
-        command = [LOOPFACTS, "analyze", "--format=html", name, "-o", str(page)]
+        command = [LOOPFACTS, "analyze", "--format=html", name, "-o", str(page), *options]
         done = subprocess.run(command, cwd=cls.root, capture_output=True, check=False)
         assert done.returncode == code, done.stderr
         return page
@@ -97,21 +97,21 @@ class Page(unittest.TestCase):
         ]
         columns = [self.browser.texts(f"#loops td.{name}") for name in ["place", "function", "depth", "trips"]]
         self.assertCountEqual(zip(*columns, strict=True), expected)
-        self.assertEqual(columns[1][0], "brighten")
+        self.assertEqual(columns[1][0], "nested")
 
     def test_the_charts_count_by_project_and_follow_the_choice_of_one(self) -> None:
         self.browser.open(self.study)
-        self.shows("#tiles b", "8", "7", "2", "1", "1")
+        self.shows("#tiles b", "8", "7", "1", "2", "1", "1")
         self.shows("#projects tbody th", "All", "image", "log")
         self.shows("#projects tbody tr:nth-child(2) .number", "5", "20%", "80%", "40%")
         self.browser.choose("#counting", "each source loop once")
         self.shows("#shown", "7 of 7")
         self.browser.click("#projects tbody tr:nth-child(3) button")
-        self.shows("#tiles b", "3", "3", "0", "1", "0")
-        self.shows("#loops td.function", "nested", "nested", "both")
+        self.shows("#tiles b", "3", "3", "0", "0", "1", "0")
+        self.shows("#loops td.function", "nested", "both", "nested")
 
     def test_lifting_a_blocker_admits_the_loops_that_have_no_other(self) -> None:
-        self.browser.open(self.study)
+        self.browser.open(self.study, "#chart=scop")
         self.browser.choose("#project", "log")
         expected = {"call-with-effects": (2, 2), "inner-loop-not-scop": (1, 0), "volatile-access": (1, 0)}
         self.assertEqual(self.blockers(), expected)
@@ -143,11 +143,12 @@ class Page(unittest.TestCase):
 
     def test_a_loop_opens_with_its_nest_and_annotated_source(self) -> None:
         self.browser.open(self.study)
+        self.browser.fill("#search", "brighten")
         self.browser.click("#loops td.place")
         self.shows("#summary", "1 overlap check before line 4")
         self.shows(".line.inside .number", "4", "5")
         self.shows(".line:has(+ .note) .number", "5")
-        self.browser.click("#verdicts button")
+        self.browser.click("#verdicts button:nth-last-child(2)")
         self.shows(".line:has(+ .note) mark", "width")
         self.shows(".note .code", "bound-not-invariant")
         self.browser.fill("#search", "gain.c:10")
@@ -164,10 +165,10 @@ class Page(unittest.TestCase):
         self.browser.press("/")
         self.browser.call("Input.insertText", text="calls")
         self.browser.press("Enter", "End", "Enter")
-        self.shows("#detail h2", "calls.c:8:3")
-        self.browser.press("Home", "ArrowDown", "ArrowRight")
+        self.shows("#detail h2", "calls.c:3:3")
+        self.browser.press("Home", "ArrowRight")
         self.shows("#detail h2", "calls.c:4:5")
-        self.shows(".note .code", "call-accesses-memory")
+        self.shows(".note .code", "call-with-effects")
         self.browser.press("Escape")
         self.shows("#detail")
         self.browser.press("Tab", "Enter")
@@ -223,7 +224,7 @@ class Page(unittest.TestCase):
         command = [LOOPFACTS, "corpus", "index", "corpus", "--store", "store"]
         subprocess.run(command, cwd=self.root, capture_output=True, check=False)
         run(LOOPFACTS, "corpus", "report", "--store", "store", "-o", "store.html", cwd=self.root)
-        for page in [self.analyze("corpus", code=1), self.root / "store.html"]:
+        for page in [self.analyze("corpus", "--no-observe", code=1), self.root / "store.html"]:
             self.browser.open(page)
             view = self.browser.texts("#failures summary, #tiles dd, #projects tbody tr, #blockers tr, #loops tr")
             self.browser.click("#loops td.place")

@@ -64,7 +64,7 @@ fn every_format_has_source_lines_from_either_kind_of_debug_information() {
         folder.run(&format!("glslangValidator -V {flag} a.comp -o a.spv"));
         assert_has(
             &folder.run("loopfacts why a.spv a.comp:6 --about peel"),
-            "peel: yes",
+            "peel: pays",
         );
     }
 }

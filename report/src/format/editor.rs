@@ -28,7 +28,12 @@ pub fn hint(facts: &Loop, analyses: &[Declared]) -> String {
         facts
             .verdicts(analyses)
             .filter(is_yes)
-            .map(|(analysis, _)| analysis.heading.to_owned()),
+            .map(
+                |(analysis, _)| match analysis.heading.get(1..) == analysis.name.get(1..) {
+                    true => analysis.name.to_owned(),
+                    false => analysis.heading.to_owned(),
+                },
+            ),
     );
     parts.extend(
         facts
