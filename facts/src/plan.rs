@@ -4,9 +4,9 @@
 //! phis on its exit edges, and all its instructions can be duplicated. Its exit blocks may have
 //! other predecessors.
 //!
-//! Steps come outer loop first, and on one loop `WidenGuard`, then `Version`, then `Split`. The
-//! original blocks always become the improved copy, so later steps can still name them. A [`Target`]
-//! names a loop in one of the other copies.
+//! Steps come outer loop first, and on one loop `WidenGuard`, then `Version`, then `Split` or
+//! `Reorder`. The original blocks become the improved copy, or after `Reorder` the fall-back, so
+//! later steps can still name them. A [`Target`] names a loop in one of the other copies.
 //!
 //! Every copy of every loop in a copied nest gets the hint [`REWRITTEN_HINT`], which makes a second
 //! run leave it alone. After `Version`, each also gets LLVM's `licm_versioning.disable`.
@@ -35,6 +35,8 @@ pub enum Step {
     Split(Split),
     /// See [`WidenGuard`].
     WidenGuard(WidenGuard),
+    /// See [`Reorder`].
+    Reorder(Box<Reorder>),
 }
 
 impl Step {
@@ -44,6 +46,7 @@ impl Step {
             Self::Version(Version { target, .. })
             | Self::Split(Split { target, .. })
             | Self::WidenGuard(WidenGuard { target, .. }) => target,
+            Self::Reorder(step) => &step.target,
         }
     }
 }
@@ -132,6 +135,67 @@ pub struct WidenGuard {
     pub kept: Vec<Value>,
     /// Conditions with a known outcome in `target` once the guard has passed.
     pub fixed: Vec<FixedCondition>,
+}
+
+/// Runs a loop's iterations in strips, if a precondition holds. The iterations of a strip are its
+/// lanes. The body is cut into segments where a sunk loop starts or ends, and each segment runs
+/// for all lanes, in their order, before the next one starts. The loop itself stays as it is, to
+/// run what the strips do not.
+///
+/// With the dead edges gone, each iteration runs each sunk loop, and every loop leaves only at its
+/// latch. A header phi of the target either steps by a value from outside, or is not read before
+/// the segment that computes its next value, which no sunk loop holds.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Reorder {
+    /// The loop to cut into strips.
+    pub target: Target,
+    /// Its last operation gives how many iterations the strips may run. It fails if they are too
+    /// few to gain, and comes first so that a short nest pays for no more.
+    pub iterations: Recipe,
+    /// What else must hold.
+    pub precondition: Recipe,
+    /// What must hold for each row, of a nest that reads its rows' addresses from memory.
+    pub rows: Option<Rows>,
+    /// The most iterations in a strip.
+    pub lanes: u32,
+    /// Strips are always full, and the loops over their lanes are unrolled.
+    pub unrolled: bool,
+    /// Loops inside the target that run once for a whole strip. All lanes agree on their counts.
+    pub sunk: Vec<Loop>,
+    /// The last sunk loop, if lanes disagree on its count.
+    pub triangle: Option<Triangle>,
+    /// For a loop with no choices in it: the instructions of each segment but the last.
+    pub passes: Vec<Vec<Value>>,
+    /// Edges that the precondition rules out. Their blocks have one other successor.
+    pub dead_edges: Vec<(Block, Block)>,
+    /// Within sunk loops, no lane touches what another writes.
+    pub independent: bool,
+    /// As in [`Version`].
+    pub groups: Vec<Vec<Value>>,
+    /// As in [`Version`].
+    pub disjoint: Vec<(usize, usize)>,
+}
+
+/// A sunk loop that stops before the last iteration of its shortest lane. Each lane then runs the
+/// rest of it, and all that follows, by itself. The first and the last iteration of the target,
+/// for which the loop may be empty, are in no strip.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Triangle {
+    /// It holds no other loop.
+    pub inner: Loop,
+    /// The first lane is the shortest, and not the last.
+    pub grows: bool,
+}
+
+/// A precondition that is tested once for each iteration of a loop of the nest.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Rows {
+    /// In `precondition`, this loop's `Iteration` is the number of the row.
+    pub of: Loop,
+    /// Its last operation gives the number of the last row.
+    pub last: Recipe,
+    /// What must hold.
+    pub precondition: Recipe,
 }
 
 /// A boolean is replaced with a constant: at every use if the loop computes it, and else at the uses

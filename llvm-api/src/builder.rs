@@ -1,4 +1,4 @@
-//! Builds new instructions, with no flags that could make them poison.
+//! Builds new instructions, with no flags that could make them poison, but on array elements.
 
 use std::ffi::c_char;
 
@@ -192,6 +192,33 @@ impl<'m> Builder<'_, 'm> {
             (api().LLVMSetAlignment)(load, alignment);
             Instruction::new(load)
         }
+    }
+
+    /// A stack slot for `count` elements.
+    pub fn stack_array(&self, element: Type<'m>, count: u32) -> Value<'m> {
+        assert!(element.is_sized());
+        Value::new(unsafe {
+            let ty = (api().LLVMArrayType2)(element.raw, count.into());
+            (api().LLVMBuildAlloca)(self.at(), ty, UNNAMED)
+        })
+    }
+
+    fn element(&self, ty: Type<'m>, array: Value<'m>, index: Value<'m>) -> Ref {
+        assert!(ty.is_sized() && array.ty().is_pointer() && index.ty().integer_bits().is_some());
+        let build = api().LLVMBuildInBoundsGEP2;
+        unsafe { build(self.at(), ty.raw, array.raw, &index.raw, 1, UNNAMED) }
+    }
+
+    /// `index` must lie within the array.
+    pub fn load_element(&self, ty: Type<'m>, array: Value<'m>, index: Value<'m>) -> Instruction<'m> {
+        let place = self.element(ty, array, index);
+        Instruction::new(unsafe { (api().LLVMBuildLoad2)(self.at(), ty.raw, place, UNNAMED) })
+    }
+
+    /// `index` must lie within the array.
+    pub fn store_element(&self, value: Value<'m>, array: Value<'m>, index: Value<'m>) -> Instruction<'m> {
+        let place = self.element(value.ty(), array, index);
+        Instruction::new(unsafe { (api().LLVMBuildStore)(self.at(), value.raw, place) })
     }
 
     pub fn phi(&self, ty: Type<'m>) -> Instruction<'m> {

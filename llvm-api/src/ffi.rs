@@ -280,6 +280,9 @@ functions! {
         LLVMBuildCast(Ref, c_int, Ref, Ref, Text) -> Ref;
         LLVMBuildFreeze(Ref, Ref, Text) -> Ref;
         LLVMBuildGEP2(Ref, Ref, Ref, *const Ref, c_uint, Text) -> Ref;
+        LLVMBuildInBoundsGEP2(Ref, Ref, Ref, *const Ref, c_uint, Text) -> Ref;
+        LLVMBuildAlloca(Ref, Ref, Text) -> Ref;
+        LLVMBuildStore(Ref, Ref, Ref) -> Ref;
         LLVMBuildLoad2(Ref, Ref, Ref, Text) -> Ref;
         LLVMLookupIntrinsicID(Text, usize) -> c_uint;
         LLVMGetIntrinsicDeclaration(Ref, c_uint, *const Ref, usize) -> Ref;

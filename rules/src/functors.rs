@@ -168,6 +168,7 @@ const FUNCTORS: &[(&str, Functor)] = &[
     ("carrier", Expression(|c| c.table.carrier(c.expr(0)?, c.expr(1)?))),
     ("primitive", Expression(|c| c.table.primitive(c.expr(0)?))),
     ("long_quotient", Expression(|c| c.table.long_quotient(c.expr(0)?, c.expr(1)?))),
+    ("remainder", Expression(|c| c.table.remainder(c.expr(0)?, c.expr(1)?))),
     ("fits_recipe", Test(|c| Some(c.table.fits_recipe(c.expr(0)?)))),
 
     ("substitute", Expression(|c| c.table.substitute(c.expr(0)?, c.expr(1)?, c.expr(2)?))),

@@ -155,6 +155,27 @@ impl Expressions {
         }
     }
 
+    /// `dividend` less a multiple of `divisor`. For a constant one, each coefficient is brought
+    /// nearest to 0.
+    pub fn remainder(&mut self, dividend: Expr, divisor: Expr) -> Option<Expr> {
+        let Some(divisor) = self.as_constant(divisor) else {
+            let quotient = self.long_quotient(dividend, divisor)?;
+            let taken = self.multiply(quotient, divisor)?;
+            return self.subtract(dividend, taken);
+        };
+        let size = divisor.checked_abs().filter(|&size| size > 0)?;
+        let nearest = |number: i128| match number.rem_euclid(size) {
+            rest if rest > size / 2 => rest - size,
+            rest => rest,
+        };
+        let sum = self.sum(dividend);
+        let mut rest = Sum::constant(nearest(sum.constant));
+        for &(atom, times) in sum.terms.iter().filter(|term| nearest(term.1) != 0) {
+            rest.add_term(atom, nearest(times))?;
+        }
+        self.intern(rest)
+    }
+
     /// As [`Self::split_by`], where neither part changes in the loop of `iteration`.
     pub fn as_recurrence(&mut self, expr: Expr, iteration: Expr) -> Option<(Expr, Expr)> {
         let (start, step) = self.split_by(expr, iteration)?;

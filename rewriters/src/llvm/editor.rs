@@ -14,6 +14,7 @@ pub(super) type Input<'m> = (Value<'m>, Block<'m>);
 
 pub(super) struct Editor<'a, 'm> {
     pub ir: &'a Ir<'m>,
+    pub function: Function<'m>,
     pub numbering: Numbering<'m>,
     pub survey: Survey<'m>,
     /// The copies that steps have added, each under the `copies` of a target in it.
@@ -35,6 +36,7 @@ impl<'a, 'm> Editor<'a, 'm> {
         let (made, within, rebuilt, iterations, widened, displaced) = Default::default();
         Self {
             ir,
+            function,
             numbering,
             survey: Survey::of(function),
             made,
@@ -81,6 +83,11 @@ impl<'a, 'm> Editor<'a, 'm> {
 
     pub fn current_block(&self, block: Block<'m>) -> Block<'m> {
         (self.enclosing_copies()).fold(block, |block, copy| copy.block(block))
+    }
+
+    pub fn block(&self, id: facts::Block) -> Outcome<Block<'m>> {
+        let block = self.numbering.block(id);
+        Ok(self.current_block(block.ok_or("names a block that does not exist")?))
     }
 
     pub fn value(&self, id: facts::Value) -> Outcome<Value<'m>> {

@@ -9,16 +9,24 @@ use super::nest::{Nest, Outcome};
 impl<'m> Editor<'_, 'm> {
     /// Adds the counters that recipes read. As header phis, they are handed from copy to copy.
     pub fn count_iterations(&mut self, steps: &[Step]) -> Outcome {
-        let recipes = steps.iter().filter_map(|step| match step {
-            Step::Version(step) => Some(&step.precondition),
-            Step::Split(step) => step.end.as_ref(),
-            Step::WidenGuard(step) => Some(&step.precondition),
-        });
-        for operation in recipes.flat_map(|recipe| &recipe.operations) {
-            if let &Operation::Iteration(id) = operation
-                && !self.iterations.contains_key(&id)
-            {
-                self.iterations.insert(id, self.counter(&self.nest(id)?)?);
+        for step in steps {
+            let (recipes, row) = match step {
+                Step::Version(step) => (vec![&step.precondition], None),
+                Step::Split(step) => (Vec::from_iter(&step.end), None),
+                Step::WidenGuard(step) => (vec![&step.precondition], None),
+                Step::Reorder(step) => {
+                    let mut recipes = vec![&step.iterations, &step.precondition];
+                    recipes.extend(step.rows.iter().flat_map(|rows| [&rows.last, &rows.precondition]));
+                    (recipes, step.rows.as_ref().map(|rows| rows.of))
+                }
+            };
+            for operation in recipes.iter().flat_map(|recipe| &recipe.operations) {
+                if let &Operation::Iteration(id) = operation
+                    && Some(id) != row
+                    && !self.iterations.contains_key(&id)
+                {
+                    self.iterations.insert(id, self.counter(&self.nest(id)?)?);
+                }
             }
         }
         Ok(())

@@ -1,5 +1,6 @@
 //! The metadata of copies: loop ids, alias scopes and access groups.
 
+use loopfacts_facts::plan::REWRITTEN_HINT;
 use loopfacts_llvm_api::{Function, Instruction, Metadata, Node};
 use rustc_hash::FxHashMap;
 
@@ -89,6 +90,20 @@ impl<'m> Editor<'_, 'm> {
         }
     }
 
+    /// A property of a loop that is only a name.
+    pub fn hint(&self, name: &str) -> Metadata<'m> {
+        Metadata::Node(self.ir.node(&[Metadata::Text(format!("llvm.loop.{name}"))]))
+    }
+
+    /// Gives the new loop that ends in `latch` an id, which keeps a second run away from it.
+    pub fn name_loop(&self, latch: Instruction<'m>, inherited: &[Metadata<'m>], more: &[Metadata<'m>]) {
+        let rewritten = self.hint(REWRITTEN_HINT);
+        let kept = inherited.iter().filter(|&each| *each != rewritten && parallel_groups(each).is_empty());
+        let properties = Vec::from_iter(kept.chain(more).chain([&rewritten]).cloned());
+        let id = self.ir.self_referring_node(&properties);
+        self.ir.set_metadata(latch, self.ir.metadata_kind("llvm.loop"), Some(id));
+    }
+
     /// Gives each loop of `copy` an id of its own, with its old properties and `hints`. Returns the
     /// outermost loop's.
     pub fn mark(&self, nest: &Nest<'m>, copy: &Copy<'m>, hints: &[&str]) -> Node<'m> {
@@ -105,8 +120,7 @@ impl<'m> Editor<'_, 'm> {
                 }
             }
             for hint in hints {
-                let hint =
-                    Metadata::Node(self.ir.node(&[Metadata::Text(format!("llvm.loop.{hint}"))]));
+                let hint = self.hint(hint);
                 if !properties.contains(&hint) {
                     properties.push(hint);
                 }

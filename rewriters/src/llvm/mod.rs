@@ -11,6 +11,7 @@ mod nest;
 mod observe;
 mod plans;
 mod recipe;
+mod reorder;
 mod scopes;
 mod split;
 mod survey;

@@ -12,7 +12,7 @@ use super::editor::Editor;
 pub struct Options {
     /// Whether the facts behind the plans were extracted without normalisation.
     pub as_is: bool,
-    /// Count how often each `Version` step's precondition passes and fails. When the program exits
+    /// Count how often the precondition of each `Version` or `Reorder` step passes and fails. When the program exits
     /// it appends a line per step that ran to the file named by `LOOPFACTS_COUNTS`, or else to
     /// standard error: `loopfacts: FILE:LINE passed N failed M`. This needs a POSIX C library.
     pub instrument: bool,
@@ -56,21 +56,20 @@ pub fn rewrite(
                 .count_iterations(&plan.steps)
                 .map_err(|problem| misfit(plan, problem))?;
             editor
-                .confine_scopes(function, &plan.steps)
+                .confine_scopes(&plan.steps)
                 .map_err(|problem| misfit(plan, problem))?;
             for step in &plan.steps {
                 (editor.aim_at(step.target())).map_err(|problem| misfit(plan, problem))?;
                 let done = match step {
-                    Step::Version(step) if options.instrument => {
-                        editor.version(step).map(|entries| {
-                            counters.add(ir, label(&facts, step.target.original), entries)
-                        })
-                    }
-                    Step::Version(step) => editor.version(step).map(drop),
-                    Step::Split(step) => editor.split(step),
-                    Step::WidenGuard(step) => editor.widen(step),
+                    Step::Version(step) => editor.version(step).map(Some),
+                    Step::Reorder(step) => editor.reorder(step).map(Some),
+                    Step::Split(step) => editor.split(step).map(|()| None),
+                    Step::WidenGuard(step) => editor.widen(step).map(|()| None),
                 };
-                done.map_err(|problem| misfit(plan, problem))?;
+                let entries = done.map_err(|problem| misfit(plan, problem))?;
+                if let Some(entries) = entries.filter(|_| options.instrument) {
+                    counters.add(ir, label(&facts, step.target().original), entries);
+                }
                 lost_variables |= !matches!(step, Step::WidenGuard(_))
                     && function.definition().is_some()
                     && !ir.reads_debug_records();

@@ -1,7 +1,8 @@
 //! The alias scopes of a fast copy, and how far they and the program's own scopes reach.
 
-use loopfacts_facts::plan::{Step, Version};
-use loopfacts_llvm_api::{Builder, Function, Instruction, Metadata, Node, Opcode};
+use loopfacts_facts as facts;
+use loopfacts_facts::plan::Step;
+use loopfacts_llvm_api::{Builder, Instruction, Metadata, Node, Opcode};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::editor::Editor;
@@ -11,7 +12,7 @@ use super::nest::{Copy, Outcome};
 impl<'m> Editor<'_, 'm> {
     /// Code after a loop may go on in a scope that the last iteration declared. Once the loop is
     /// copied, that may have been any copy's, so such code loses its scopes.
-    pub fn confine_scopes(&self, function: Function<'m>, steps: &[Step]) -> Outcome {
+    pub fn confine_scopes(&self, steps: &[Step]) -> Outcome {
         let mut homes = FxHashMap::<Node, Vec<usize>>::default();
         let mut nests = Vec::new();
         for step in steps
@@ -27,7 +28,7 @@ impl<'m> Editor<'_, 'm> {
             nests.push(FxHashSet::from_iter(nest.blocks));
         }
         let kinds = ["alias.scope", "noalias"].map(|name| self.ir.metadata_kind(name));
-        for block in function.blocks().filter(|_| !homes.is_empty()) {
+        for block in self.function.blocks().filter(|_| !homes.is_empty()) {
             for instruction in block.instructions() {
                 let lists = kinds.iter().filter_map(|&kind| instruction.metadata(kind));
                 let scopes = lists.flat_map(|list| nodes(list.operands()));
@@ -45,14 +46,14 @@ impl<'m> Editor<'_, 'm> {
     /// LLVM compares scopes with no regard to their declarations, so it would take an access of one
     /// run of the fast copy to be apart from those of the next. A clobber of all that the groups
     /// point into, ahead of each run, keeps it from relating two runs.
-    pub fn fence_scopes(&self, step: &Version, fast: &Copy<'m>, at: &Builder<'_, 'm>) -> Outcome {
+    pub fn fence_scopes(&self, groups: &[Vec<facts::Value>], fast: &Copy<'m>, at: &Builder<'_, 'm>) -> Outcome {
         let mut pending = Vec::new();
-        for &access in step.groups.iter().flatten() {
+        for &access in groups.iter().flatten() {
             let access = self.instruction(access)?;
             let stored = usize::from(access.opcode() == Opcode::Store);
             pending.extend(access.value().operands().skip(stored));
         }
-        let (mut seen, mut is_fenced) = (FxHashSet::default(), step.groups.is_empty());
+        let (mut seen, mut is_fenced) = (FxHashSet::default(), groups.is_empty());
         while let Some(pointer) = pending.pop() {
             if !pointer.ty().is_pointer() || !seen.insert(pointer) {
                 continue;
@@ -77,9 +78,16 @@ impl<'m> Editor<'_, 'm> {
 
     /// Puts each group in a new alias scope, and declares it apart from the groups it is disjoint
     /// from. The scopes start at `entry`, so that unrolling or inlining around it renews them.
-    pub fn separate(&self, step: &Version, fast: &Copy<'m>, entry: &Builder<'_, 'm>) -> Outcome {
-        let mut others = vec![Vec::new(); step.groups.len()];
-        for &(a, b) in &step.disjoint {
+    /// `copies` gives the instructions that stand for an access.
+    pub fn separate(
+        &self,
+        groups: &[Vec<facts::Value>],
+        disjoint: &[(usize, usize)],
+        entry: &Builder<'_, 'm>,
+        copies: impl Fn(Instruction<'m>) -> Vec<Instruction<'m>>,
+    ) -> Outcome {
+        let mut others = vec![Vec::new(); groups.len()];
+        for &(a, b) in disjoint {
             if a == b || a.max(b) >= others.len() {
                 return Err("separates groups that do not exist");
             }
@@ -90,8 +98,8 @@ impl<'m> Editor<'_, 'm> {
             .ir
             .self_referring_node(&[Metadata::Text("loopfacts".to_owned())]);
         let new_scope = |_| Metadata::Node(self.ir.self_referring_node(&[Metadata::Node(domain)]));
-        let scopes: Vec<_> = step.groups.iter().map(new_scope).collect();
-        for ((group, scope), others) in step.groups.iter().zip(&scopes).zip(&others) {
+        let scopes: Vec<_> = groups.iter().map(new_scope).collect();
+        for ((group, scope), others) in groups.iter().zip(&scopes).zip(&others) {
             if others.is_empty() {
                 continue;
             }
@@ -102,11 +110,14 @@ impl<'m> Editor<'_, 'm> {
                 let access = self.instruction(id)?;
                 let touches_memory =
                     matches!(access.opcode(), Opcode::Load | Opcode::Store) || access.is_call();
-                if !touches_memory || !access.block().is_some_and(|block| fast.holds(block)) {
+                let copies = copies(access);
+                if !touches_memory || copies.is_empty() {
                     return Err("groups what is not an access in the loop");
                 }
-                self.extend_list(access, "alias.scope", own);
-                self.extend_list(access, "noalias", &apart);
+                for copy in copies {
+                    self.extend_list(copy, "alias.scope", own);
+                    self.extend_list(copy, "noalias", &apart);
+                }
             }
         }
         Ok(())

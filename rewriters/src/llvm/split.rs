@@ -14,9 +14,9 @@ use super::editor::Editor;
 use super::nest::{Copy, Nest, Outcome, inputs_from};
 
 /// A point between copies: an open block, and the values that the header's phis take next.
-struct Handover<'m> {
-    block: Block<'m>,
-    values: Vec<Value<'m>>,
+pub(super) struct Handover<'m> {
+    pub block: Block<'m>,
+    pub values: Vec<Value<'m>>,
 }
 
 impl<'m> Editor<'_, 'm> {
@@ -101,7 +101,7 @@ impl<'m> Editor<'_, 'm> {
     }
 
     /// Enters `copy` at iteration `start`, and leaves it before iteration `end`, which is greater.
-    fn run_share(
+    pub fn run_share(
         &mut self,
         nest: &Nest<'m>,
         copy: &Copy<'m>,

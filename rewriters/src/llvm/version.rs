@@ -27,14 +27,16 @@ impl<'m> Editor<'_, 'm> {
         let [check, slow] = ["check", "to.slow"].map(|role| self.new_block(&nest, role));
         self.redirect(nest.preheader, nest.header, check);
         let (original, copy) = (Copy::original(&nest), self.copy(&nest, "slow"));
-        self.fence_scopes(step, &original, &self.builder(&nest, check))?;
+        self.fence_scopes(&step.groups, &original, &self.builder(&nest, check))?;
         let evaluation = self.evaluate(&step.precondition, &nest, check, slow)?;
         let fast = self.new_block(&nest, "to.fast");
         evaluation.builder.branch(evaluation.passed(), fast, slow);
         drop(evaluation);
 
         self.fix(&nest, &original, &step.fixed)?;
-        self.separate(step, &original, &self.builder(&nest, fast))?;
+        self.separate(&step.groups, &step.disjoint, &self.builder(&nest, fast), |access| {
+            Vec::from_iter(access.block().filter(|&block| original.holds(block)).map(|_| access))
+        })?;
         for (copy, entry) in [(&original, fast), (&copy, slow)] {
             self.mark(&nest, copy, HINTS);
             self.enter(&nest, copy, entry, &initial);
