@@ -40,7 +40,7 @@ answer("within if", loop, inner, source, sink, kind, cat(to_string(low), " ", to
 answer("checked", loop, loop, source, sink, kind, "", "") :- dependence_assumption(loop, source, sink, kind, _, _).
 answer("counter", loop, loop, phi, phi, "", "", "") :- induction_variable(loop, phi, _, _).
 answer("reduction", loop, loop, accumulator, accumulator, "", "", "") :- loop_reduction(loop, accumulator, _).
-answer(analysis, loop, loop, loop, loop, "", "", "") :- (analysis = "parallel"; analysis = "vectorise"), legal(loop, analysis).
+answer(analysis, loop, loop, loop, loop, "", "", "") :- (analysis = "parallel"; analysis = "vectorise"), accepted(loop, analysis).
 answer("place", loop, loop, instruction, loop, function, name, header) :-
     innermost_loop(block, loop), instruction(instruction, block, _), ir_name(block, name),
     natural_loop(loop, owner), function_name(owner, function), loop_header(loop, first), ir_name(first, header).

@@ -18,7 +18,7 @@ LANGUAGES = {".c": "c", ".cpp": "c++", ".rs": "rust", ".comp": "glsl"}
 QUERY = """
 .decl answer(function: symbol, analysis: symbol, word: symbol, loop: number)
 answer(name, analysis, word, as(loop, number)) :-
-    (blocker(loop, analysis, word, _); legal(loop, analysis), word = "legal"),
+    (blocker(loop, analysis, word, _); accepted(loop, analysis), word = "legal"),
     natural_loop(loop, function), function_name(function, name).
 answer("", language, code, 0) :- language_help(code, language, _).
 """
