@@ -35,9 +35,46 @@ void twice(int *to, int *from, long n) { EACH to[i] = 2 * from[i]; }
 void twice_helped(int *restrict to, int *from, long n) { EACH to[i] = 2 * from[i]; }
 
 //? parallel subscripts-may-meet rows
-void rows(int *a, long n, long used, long width) { EACH for (long j = 0; j < used; j++) a[i * width + j]++; }
-void rows_helped(int *a, long n, long used, long width) {
-  if (used <= width) EACH for (long j = 0; j < used; j++) a[i * width + j]++;
+void rows(int *a, int n, int used, int width) {
+  for (int i = 0; i < n; i++) for (int j = 0; j < used; j++) a[i * width + j]++;
+}
+void rows_helped(int *a, int n, int used, int width) {
+  if (used <= width) for (int i = 0; i < n; i++) for (int j = 0; j < used; j++) a[i * width + j]++;
+}
+
+//? parallel parts-may-overlap halves
+void halves(int *a, long n, long half) { EACH a[i] += a[half + i]; }
+void halves_helped(int *restrict low, int *high, long n) { EACH low[i] += high[i]; }
+
+struct buffer { char *data; long length, room; };
+
+//? vectorise value-reloaded invert
+void invert(struct buffer *b, long n) { EACH b->data[i] ^= 1; }
+void invert_helped(struct buffer *b, long n) { char *data = b->data; EACH data[i] ^= 1; }
+
+//? vectorise load-not-hoisted bump
+void bump(int **row, int *key, long n) { EACH if (key[i]) (*row)[i]++; }
+void bump_helped(int **row, int *key, long n) { int *to = *row; EACH if (key[i]) to[i]++; }
+
+//? vectorise updated-in-memory tally
+void tally(long *restrict sum, int *a, long n) { EACH if (a[i] > 0) *sum += a[i]; }
+void tally_helped(long *restrict sum, int *a, long n) { long all = *sum; EACH if (a[i] > 0) all += a[i]; *sum = all; }
+
+//? vectorise buffer-may-grow append
+void grow(struct buffer *, long);
+void append(struct buffer *b, long n) { EACH { if (b->length == b->room) grow(b, 1); b->data[b->length++] = i; } }
+void append_helped(struct buffer *b, long n) { grow(b, n); char *to = b->data + b->length; EACH to[i] = i; b->length += n; }
+
+//? vectorise several-results bits
+long bits(unsigned char *from, long n, long left, long *rest) {
+  long all = 0;
+  EACH { if (i == left) { *rest = all; return 0; } all += from[i]; }
+  return all;
+}
+long bits_helped(unsigned char *from, long n, long left, long *rest) {
+  long all = 0, end = left >= 0 && left < n ? left : n;
+  for (long i = 0; i < end; i++) all += from[i];
+  return end < n ? *rest = all, 0 : all;
 }
 
 //? vectorise carried-value ramp
@@ -92,6 +129,10 @@ static inline int here(int x) { return x * x; }
 void curve(int *a, long n) { EACH a[i] = elsewhere(a[i]); }
 void curve_helped(int *a, long n) { EACH a[i] = here(a[i]); }
 
+//? vectorise indirect-call apply
+void apply(int *a, long n, int (*f)(int)) { EACH a[i] = f(a[i]); }
+void apply_helped(int *a, long n, int (*f)(int)) { if (f == here) EACH a[i] = here(a[i]); else EACH a[i] = f(a[i]); }
+
 //? vectorise block-copy reverse
 struct three { int x, y, z; };
 void reverse(struct three *restrict to, struct three *from, long n) { EACH to[i] = from[n - i]; }
@@ -117,3 +158,12 @@ void scalar(int *a, long n) {
   EACH a[i]++;
 }
 void scalar_helped(int *a, long n) { EACH a[i]++; }
+
+//? vectorise counted-check spread
+void spread(int *restrict to, int *a, unsigned long size, long step, long n) {
+  EACH { if (2 * i + step >= size) __builtin_trap(); to[i] = a[2 * i + step]; }
+}
+void spread_helped(int *restrict to, int *a, unsigned long size, long step, long n) {
+  if (n > 0 && (step >= size || 2 * (n - 1) + step >= size)) __builtin_trap();
+  EACH to[i] = a[2 * i + step];
+}
