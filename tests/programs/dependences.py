@@ -71,12 +71,19 @@ class Nest:
     def chance(self, share: float) -> bool:
         return self.random.random() < share
 
+    def operand(self, *choices: Operand) -> Operand:
+        return self.random.choice(choices)
+
     def compute(self, opcode: str, left: Operand, right: Operand) -> str:
-        return self.code.arithmetic(opcode, left, right, self.bits, self.flags if opcode in ("add", "sub", "mul") else "")
+        return self.code.arithmetic(
+            opcode, left, right, self.bits, self.flags if opcode in ("add", "sub", "mul") else ""
+        )
 
     def subscript(self, dimension: int) -> Operand:
         pick = self.random.choice
-        index: Operand = pick(self.counters) if self.chance(0.2) else self.counters[self.shape[dimension] % len(self.counters)]
+        index: Operand = (
+            pick(self.counters) if self.chance(0.2) else self.counters[self.shape[dimension] % len(self.counters)]
+        )
         if self.chance(0.07):
             index = pick([0, 1, 2, *self.numbers.values()])
         if self.chance(0.15):
@@ -90,7 +97,9 @@ class Nest:
         if self.chance(0.03):
             index = self.compute("and", self.code.convert(pick(self.data), 64, self.bits), 3)
         if self.chance(0.04):
-            narrow = self.code.convert(self.compute("mul", index, pick([1, 64, 128, 1 << 14, 1 << 15])), self.bits, bits := pick([8, 16]))
+            narrow = self.code.convert(
+                self.compute("mul", index, pick([1, 64, 128, 1 << 14, 1 << 15])), self.bits, bits := pick([8, 16])
+            )
             index = self.code.convert(narrow, bits, self.bits, pick(["sext", "zext"]))
         return index
 
@@ -103,11 +112,17 @@ class Nest:
             # These bits leave the address as it is, or are shifted out of it.
             index = self.code.arithmetic("mul", index, signed(1 + (1 << 64) // self.size, 64))
         base = self.random.choice(self.pointers)
-        pointer = self.code.address(base, index if base in "ab" else self.random.randint(-2, 2), self.size, self.inbounds)
-        return self.code.address(pointer, self.random.randint(-3, 3), 1, self.inbounds) if self.chance(0.06) else pointer
+        pointer = self.code.address(
+            base, index if base in "ab" else self.random.randint(-2, 2), self.size, self.inbounds
+        )
+        return (
+            self.code.address(pointer, self.random.randint(-3, 3), 1, self.inbounds) if self.chance(0.06) else pointer
+        )
 
     def load(self, pointer: str, size: int) -> Operand:
-        return self.code.convert(self.code.emit("load", [pointer], f"load i{8 * size}, ptr {{}}, align 1", size).name, 8 * size, 64)
+        return self.code.convert(
+            self.code.emit("load", [pointer], f"load i{8 * size}, ptr {{}}, align 1", size).name, 8 * size, 64
+        )
 
     def statement(self) -> None:
         code, kind, pointer = self.code, self.random.random(), self.place()
@@ -117,12 +132,12 @@ class Nest:
             code.emit(mode, [pointer], f"call void @{mode}(ptr {{}})", size)
         elif kind < 0.06:
             text = "call void @llvm.memmove.p0.p0.i64(ptr {}, ptr {}, i64 {}, i1 false)"
-            code.emit("copy", [pointer, self.place(), self.random.choice([size, 2 * size, "m"])], text)
+            code.emit("copy", [pointer, self.place(), self.operand(size, 2 * size, "m")], text)
         elif kind < 0.45:
             self.data.append(self.load(pointer, size))
         else:
             value = code.convert(self.random.choice(self.data), 64, 8 * size)
-            if self.chance(0.2):
+            for _ in range(self.random.choice([1, 1, 1, 2]) if self.chance(0.2) else 0):
                 old = code.emit("load", [pointer], f"load i{8 * size}, ptr {{}}, align 1", size).name
                 value = code.arithmetic("add", old, value, 8 * size)
             code.emit("store", [value, pointer], f"store i{8 * size} {{}}, ptr {{}}, align 1", size)
@@ -130,7 +145,9 @@ class Nest:
     def condition(self) -> str:
         if self.chance(0.5):
             return self.code.compare("ne", self.code.arithmetic("and", self.random.choice(self.data), 3), 0)
-        return self.code.compare("slt", self.random.choice(self.counters), self.random.choice([1, 2, self.numbers["m"]]), self.bits)
+        return self.code.compare(
+            "slt", self.random.choice(self.counters), self.random.choice([1, 2, self.numbers["m"]]), self.bits
+        )
 
     def statements(self, count: int, way_out: str) -> None:
         code = self.code
@@ -151,7 +168,7 @@ class Nest:
 
     def loop(self, depth: int) -> None:
         code, pick, bits = self.code, self.random.choice, self.bits
-        start = pick([0, 0, 0, 1, *self.counters[-1:]])
+        start = self.operand(0, 0, 0, 1, *self.counters[-1:])
         limit = pick([2, 3, 4, self.numbers["n"], self.numbers["n"], self.numbers["m"], self.row, *self.counters[-1:]])
         step, predicate = pick([1, 1, 1, 1, 2]), "slt"
         if self.chance(0.15):
@@ -181,7 +198,7 @@ class Nest:
             self.statements(pick([0, 0, 1]), done)
         counter.operands.append(following := self.compute("add", counter.name, step))
         if walker:
-            walker.operands.append(code.address(walker.name, pick([-1, 1, 2, "s"]), self.size, self.inbounds))
+            walker.operands.append(code.address(walker.name, self.operand(-1, 1, 2, "s"), self.size, self.inbounds))
         if carried:
             carried.operands.append(code.arithmetic("add", pick([carried.name, *self.data]), pick(self.data)))
         for phi in filter(None, [counter, walker, carried]):
@@ -206,7 +223,16 @@ def ask(functions: dict[str, Function], options: list[str]) -> dict[str, Answers
     with tempfile.TemporaryDirectory() as folder:
         module = Path(folder, "nests.ll")
         module.write_text(DECLARATIONS + "".join(map(str, functions.values())))
-        command = [os.environ.get("LOOPFACTS", "loopfacts"), "query", "--as-is", "--format=json", *options, str(module), "-e", QUERY]
+        command = [
+            os.environ.get("LOOPFACTS", "loopfacts"),
+            "query",
+            "--as-is",
+            "--format=json",
+            *options,
+            str(module),
+            "-e",
+            QUERY,
+        ]
         rows = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
     names: dict[int, str] = {}
     owners: dict[int, str] = {}
@@ -242,7 +268,9 @@ def direction(distance: int) -> str:
     return "<" if distance > 0 else ">" if distance < 0 else "="
 
 
-def claims(found: Dependence, answers: Answers, arguments: dict[str, int], function: Function) -> Iterator[tuple[str, bool]]:
+def claims(
+    found: Dependence, answers: Answers, arguments: dict[str, int], function: Function
+) -> Iterator[tuple[str, bool]]:
     """Each thing that the rules say about a dependence of the trace, and whether it is true."""
 
     def rows(what: str, loop: str, inner: str = "") -> list[tuple[str, str]]:
@@ -269,12 +297,25 @@ def claims(found: Dependence, answers: Answers, arguments: dict[str, int], funct
             yield "assumption", low <= distance <= high or not holds(condition, arguments, found, function)
     for _, condition in rows("removed if", carrier):
         yield "assumption", not holds(condition, arguments, found, function)
-    reduces = any(key[:2] == ("reduction", carrier) for key in answers)
     if says("parallel", carrier, carrier):
-        yield "parallel", reduces
+        # Only an accumulator may be read across iterations, and only its own store repeated.
+        reader = {"flow": found.sink, "anti": found.source}.get(found.kind)
+        reduces = any(key[:2] == ("reduction", carrier) for key in answers)
+        yield "parallel", says("reduction", carrier, reader) if reader else reduces and found.source == found.sink
     if says("vectorise", carrier, carrier) and found.through_memory and span == 1:
         source, sink = (int(re.sub(r"\D", "", name)) for name in (found.source, found.sink))
-        yield "vectorise", source <= sink or reduces or bool(rows("checked", carrier))
+        yield "vectorise", source <= sink or bool(rows("checked", carrier))
+
+
+def doubled(trace: Trace, answers: Answers) -> Iterator[Dependence]:
+    """Flows by which a parallel loop takes one stored value into two accumulators."""
+    readers: dict[tuple[str, str], str] = {}
+    for found in sorted(trace.dependences):
+        loop = next((loop for loop, distance in found.distances if distance), "")
+        is_parallel = ("parallel", loop, loop, loop, loop, "") in answers
+        is_read = is_parallel and found.through_memory and found.kind == "flow"
+        if is_read and readers.setdefault((loop, found.source), found.sink) != found.sink:
+            yield found
 
 
 def check(seed: int, options: list[str]) -> tuple[Counter[str], list[str]]:
@@ -292,8 +333,11 @@ def check(seed: int, options: list[str]) -> tuple[Counter[str], list[str]]:
             except Undefined:
                 continue
             figures["runs"] += 1
+            faults += [f"seed {seed}: wrong reduction for {found}\n{function}" for found in doubled(trace, answers)]
             for found in sorted(trace.dependences):
-                carried |= {(loop, found.source, found.sink, found.kind) for loop, distance in found.distances if distance}
+                carried |= {
+                    (loop, found.source, found.sink, found.kind) for loop, distance in found.distances if distance
+                }
                 for what, right in claims(found, answers, arguments, function):
                     figures[what] += 1
                     if not right:

@@ -125,7 +125,9 @@ class Function:
                 text = each.text.format(*operands)
                 if each.opcode == "phi":
                     text += ",".join(f" [ {value}, %{way} ]" for value, way in zip(operands, each.blocks, strict=True))
-                lines.append(f"  {text}" if each.text.startswith(("br", "ret", "store", "call")) else f"  %{each.name} = {text}")
+                lines.append(
+                    f"  {text}" if each.text.startswith(("br", "ret", "store", "call")) else f"  %{each.name} = {text}"
+                )
         return "\n".join([*lines, "}\n"])
 
 
@@ -143,7 +145,7 @@ class Trace:
         previous, name = "", "entry"
         for _ in range(600):
             block = function.blocks[name]
-            counts = dict(self.now)
+            counts: dict[str, int] = dict(self.now)
             if name in block.loops:
                 counts[name] = counts.get(name, -1) + 1
             self.now = tuple((loop, counts[loop]) for loop in block.loops)
@@ -177,10 +179,15 @@ class Trace:
         level = next((at for at, (_, distance) in enumerate(distances) if distance), None)
         # A copy reads and writes in one step.
         if distances and (level is not None or source != sink):
-            self.dependences.add(Dependence(source, sink, kind, tuple(distances), self.now[: level or 0], through_memory))
+            self.dependences.add(
+                Dependence(source, sink, kind, tuple(distances), self.now[: level or 0], through_memory)
+            )
 
     def touch(self, instruction: Instruction, mode: str, address: int, size: int) -> range:
-        if address // OBJECT_SPACING not in self.objects or abs(address % OBJECT_SPACING - OBJECT_SPACING // 2) > OBJECT_SPACING // 4:
+        if (
+            address // OBJECT_SPACING not in self.objects
+            or abs(address % OBJECT_SPACING - OBJECT_SPACING // 2) > OBJECT_SPACING // 4
+        ):
             raise Undefined
         places = range(address, address + size)
         for source, earlier_mode, then in {each for place in places for each in self.touched[place]}:
@@ -210,7 +217,9 @@ class Trace:
                 raise Undefined
             return exact % (1 << 64)
         if opcode == "load":
-            data = bytes(self.memory.get(place, place * 37 % 251) for place in self.touch(instruction, "read", operands[0], size))
+            data = bytes(
+                self.memory.get(place, place * 37 % 251) for place in self.touch(instruction, "read", operands[0], size)
+            )
             return int.from_bytes(data, "little", signed=True)
         if opcode == "store":
             places = self.touch(instruction, "write", operands[1], size)
@@ -218,7 +227,9 @@ class Trace:
         elif opcode == "copy":
             if not 0 <= operands[2] < 64:
                 raise Undefined
-            data = bytes(self.memory.get(place, 1) for place in self.touch(instruction, "read", operands[1], operands[2]))
+            data = bytes(
+                self.memory.get(place, 1) for place in self.touch(instruction, "read", operands[1], operands[2])
+            )
             self.memory.update(zip(self.touch(instruction, "write", operands[0], operands[2]), data, strict=True))
         else:
             # A call, which reads or writes at its argument as its name says.
