@@ -17,10 +17,12 @@ from functools import partial
 from pathlib import Path
 from random import Random
 
-from machine import OBJECT_SPACING, Dependence, Function, Operand, Trace, Undefined, signed
+from machine import OBJECT_SPACING, Dependence, Function, Iterations, Operand, Trace, Undefined, signed
 
 BATCH = 100
 RUNS = 6
+#: Rules that compared no subscripts would never be wrong, but under 40% of their dependences would come about.
+LEAST_SEEN = 0.45
 DECLARATIONS = """
 declare void @read(ptr) nounwind willreturn memory(argmem: read)
 declare void @write(ptr) nounwind willreturn memory(argmem: write)
@@ -318,6 +320,24 @@ def doubled(trace: Trace, answers: Answers) -> Iterator[Dependence]:
             yield found
 
 
+def shows_partial_result(loop: str, accumulator: str, trace: Trace, function: Function) -> bool:
+    """Whether the loop does more with what comes from the accumulator than add to it and store it in one place."""
+    body = [each for block in function.blocks.values() if loop in block.loops for each in block.instructions]
+    running = {accumulator}
+    while grown := {each.name for each in body if running & set(each.operands)} - running:
+        running |= grown
+    users = [each for each in body if each.name in running - {accumulator}]
+    if any(each.opcode not in ("add", "phi", "store") for each in users):
+        return True
+    sizes = {each.name: each.size for each in users if each.opcode == "store"}
+    written: dict[tuple[str, Iterations], set[int]] = defaultdict(set)
+    for place, touches in trace.touched.items():
+        for name, _, then in touches:
+            if name in sizes:
+                written[name, then[: function.blocks[loop].loops.index(loop)]].add(place)
+    return any(len(places) > sizes[name] for (name, _), places in written.items())
+
+
 def check(seed: int, options: list[str]) -> tuple[Counter[str], list[str]]:
     """Figures for one batch, and its nests on which the rules are wrong."""
     random = Random(seed)
@@ -334,6 +354,10 @@ def check(seed: int, options: list[str]) -> tuple[Counter[str], list[str]]:
                 continue
             figures["runs"] += 1
             faults += [f"seed {seed}: wrong reduction for {found}\n{function}" for found in doubled(trace, answers)]
+            for _, loop, _, accumulator, *_ in (key for key in answers if key[0] == "reduction"):
+                figures["reduction"] += 1
+                if shows_partial_result(loop, accumulator, trace, function):
+                    faults.append(f"seed {seed}: wrong reduction for {accumulator} in {loop}\n{function}")
             for found in sorted(trace.dependences):
                 carried |= {
                     (loop, found.source, found.sink, found.kind) for loop, distance in found.distances if distance
@@ -363,8 +387,7 @@ def main() -> None:
     print("claims checked:", ", ".join(f"{what} {count}" for what, count in sorted(figures.items())))
     print(f"{seen} of {reported} reported carried dependences came about in {runs} runs")
     print(f"{BATCH * len(results)} nests, {len(wrong)} wrong")
-    # Rules that reported every pair would never be wrong.
-    sys.exit(bool(wrong) or 2 * seen < reported or not seen)
+    sys.exit(bool(wrong) or seen <= LEAST_SEEN * reported)
 
 
 if __name__ == "__main__":
