@@ -210,13 +210,23 @@ impl<'m> Builder<'_, 'm> {
     }
 
     /// `index` must lie within the array.
-    pub fn load_element(&self, ty: Type<'m>, array: Value<'m>, index: Value<'m>) -> Instruction<'m> {
+    pub fn load_element(
+        &self,
+        ty: Type<'m>,
+        array: Value<'m>,
+        index: Value<'m>,
+    ) -> Instruction<'m> {
         let place = self.element(ty, array, index);
         Instruction::new(unsafe { (api().LLVMBuildLoad2)(self.at(), ty.raw, place, UNNAMED) })
     }
 
     /// `index` must lie within the array.
-    pub fn store_element(&self, value: Value<'m>, array: Value<'m>, index: Value<'m>) -> Instruction<'m> {
+    pub fn store_element(
+        &self,
+        value: Value<'m>,
+        array: Value<'m>,
+        index: Value<'m>,
+    ) -> Instruction<'m> {
         let place = self.element(value.ty(), array, index);
         Instruction::new(unsafe { (api().LLVMBuildStore)(self.at(), value.raw, place) })
     }

@@ -16,7 +16,11 @@ impl<'m> Editor<'_, 'm> {
                 Step::WidenGuard(step) => (vec![&step.precondition], None),
                 Step::Reorder(step) => {
                     let mut recipes = vec![&step.iterations, &step.precondition];
-                    recipes.extend(step.rows.iter().flat_map(|rows| [&rows.last, &rows.precondition]));
+                    recipes.extend(
+                        step.rows
+                            .iter()
+                            .flat_map(|rows| [&rows.last, &rows.precondition]),
+                    );
                     (recipes, step.rows.as_ref().map(|rows| rows.of))
                 }
             };

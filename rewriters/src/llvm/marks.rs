@@ -96,12 +96,20 @@ impl<'m> Editor<'_, 'm> {
     }
 
     /// Gives the new loop that ends in `latch` an id, which keeps a second run away from it.
-    pub fn name_loop(&self, latch: Instruction<'m>, inherited: &[Metadata<'m>], more: &[Metadata<'m>]) {
+    pub fn name_loop(
+        &self,
+        latch: Instruction<'m>,
+        inherited: &[Metadata<'m>],
+        more: &[Metadata<'m>],
+    ) {
         let rewritten = self.hint(REWRITTEN_HINT);
-        let kept = inherited.iter().filter(|&each| *each != rewritten && parallel_groups(each).is_empty());
+        let kept = inherited
+            .iter()
+            .filter(|&each| *each != rewritten && parallel_groups(each).is_empty());
         let properties = Vec::from_iter(kept.chain(more).chain([&rewritten]).cloned());
         let id = self.ir.self_referring_node(&properties);
-        self.ir.set_metadata(latch, self.ir.metadata_kind("llvm.loop"), Some(id));
+        self.ir
+            .set_metadata(latch, self.ir.metadata_kind("llvm.loop"), Some(id));
     }
 
     /// Gives each loop of `copy` an id of its own, with its old properties and `hints`. Returns the

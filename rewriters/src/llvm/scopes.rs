@@ -46,7 +46,12 @@ impl<'m> Editor<'_, 'm> {
     /// LLVM compares scopes with no regard to their declarations, so it would take an access of one
     /// run of the fast copy to be apart from those of the next. A clobber of all that the groups
     /// point into, ahead of each run, keeps it from relating two runs.
-    pub fn fence_scopes(&self, groups: &[Vec<facts::Value>], fast: &Copy<'m>, at: &Builder<'_, 'm>) -> Outcome {
+    pub fn fence_scopes(
+        &self,
+        groups: &[Vec<facts::Value>],
+        fast: &Copy<'m>,
+        at: &Builder<'_, 'm>,
+    ) -> Outcome {
         let mut pending = Vec::new();
         for &access in groups.iter().flatten() {
             let access = self.instruction(access)?;

@@ -34,9 +34,19 @@ impl<'m> Editor<'_, 'm> {
         drop(evaluation);
 
         self.fix(&nest, &original, &step.fixed)?;
-        self.separate(&step.groups, &step.disjoint, &self.builder(&nest, fast), |access| {
-            Vec::from_iter(access.block().filter(|&block| original.holds(block)).map(|_| access))
-        })?;
+        self.separate(
+            &step.groups,
+            &step.disjoint,
+            &self.builder(&nest, fast),
+            |access| {
+                Vec::from_iter(
+                    access
+                        .block()
+                        .filter(|&block| original.holds(block))
+                        .map(|_| access),
+                )
+            },
+        )?;
         for (copy, entry) in [(&original, fast), (&copy, slow)] {
             self.mark(&nest, copy, HINTS);
             self.enter(&nest, copy, entry, &initial);

@@ -39,7 +39,8 @@ impl<'m> Strip<'_, '_, 'm> {
             let blocks = shape.segment(first, around.latch())?;
             self.run_segment(&blocks, entry, sunk, |_| true)?;
             let mut all = shape.sunk.iter().zip(&self.step.sunk);
-            let Some((inner, &id)) = all.find(|(inner, _)| blocks.last() == Some(&inner.preheader)) else {
+            let Some((inner, &id)) = all.find(|(inner, _)| blocks.last() == Some(&inner.preheader))
+            else {
                 return Ok(());
             };
             let triangle = self.step.triangle.filter(|triangle| triangle.inner == id);
@@ -55,14 +56,22 @@ impl<'m> Strip<'_, '_, 'm> {
     fn run_sunk(&mut self, sunk: &Nest<'m>, grows: Option<bool>) -> Outcome {
         let (editor, ir) = (self.editor, self.editor.ir);
         let lane = match grows {
-            Some(false) => self.builder(self.open).binary(Opcode::Sub, self.width, ir.integer(64, 1)),
+            Some(false) => {
+                self.builder(self.open)
+                    .binary(Opcode::Sub, self.width, ir.integer(64, 1))
+            }
             _ => ir.integer(64, 0),
         };
-        let steering = || Steering { sunk, lane, known: FxHashMap::default() };
+        let steering = || Steering {
+            sunk,
+            lane,
+            known: FxHashMap::default(),
+        };
         let head = editor.new_block(self.nest, "sunk");
         for phi in sunk.header.phis().map(Instruction::value) {
             if self.shape.is_uniform(phi) {
-                self.shared.insert(phi, editor.phi(head, phi.ty(), &[]).value());
+                self.shared
+                    .insert(phi, editor.phi(head, phi.ty(), &[]).value());
             } else {
                 self.inputs.insert(phi, self.new_array(phi)?);
             }
@@ -72,13 +81,22 @@ impl<'m> Strip<'_, '_, 'm> {
         self.open = head;
 
         // It is computed first, while the arrays still hold this iteration's values.
-        let branch = sunk.latch().terminator().filter(|each| each.opcode() != Opcode::Switch);
-        let condition = branch.and_then(Instruction::condition).ok_or("sinks a loop that does not end in a branch")?;
+        let branch = sunk
+            .latch()
+            .terminator()
+            .filter(|each| each.opcode() != Opcode::Switch);
+        let condition = branch
+            .and_then(Instruction::condition)
+            .ok_or("sinks a loop that does not end in a branch")?;
         let mut steering = steering();
         let condition = self.steer(condition, &mut steering)?;
         let stays_if_true = sunk.latch().successors().next() == Some(sunk.header);
         let decide = |from: Block<'m>, stay: Block<'m>, leave: Block<'m>| {
-            let (yes, no) = if stays_if_true { (stay, leave) } else { (leave, stay) };
+            let (yes, no) = if stays_if_true {
+                (stay, leave)
+            } else {
+                (leave, stay)
+            };
             editor.builder(sunk, from).branch(condition, yes, no)
         };
         let body = grows.map(|_| editor.new_block(self.nest, "common"));
@@ -93,8 +111,11 @@ impl<'m> Strip<'_, '_, 'm> {
             }
             None => decide(self.open, head, after),
         };
-        let is_position = |each: &&Metadata| self.step.unrolled && each.as_node().and_then(Node::as_location).is_some();
-        let positions = Vec::from_iter(sunk.loops[0].properties.iter().filter(is_position).cloned());
+        let is_position = |each: &&Metadata| {
+            self.step.unrolled && each.as_node().and_then(Node::as_location).is_some()
+        };
+        let positions =
+            Vec::from_iter(sunk.loops[0].properties.iter().filter(is_position).cloned());
         editor.name_loop(back, &positions, &[]);
         self.open = after;
         Ok(())
@@ -104,7 +125,11 @@ impl<'m> Strip<'_, '_, 'm> {
     fn hand_over(&mut self, from: Block<'m>, steering: &mut Steering<'_, 'm>) -> Outcome {
         let sunk = steering.sunk;
         for (phi, value) in sunk.header.phis().zip(inputs_from(sunk.header, from)) {
-            if let Some(shared) = self.shared.get(&phi.value()).and_then(|each| each.as_instruction()) {
+            if let Some(shared) = self
+                .shared
+                .get(&phi.value())
+                .and_then(|each| each.as_instruction())
+            {
                 let value = self.steer(value, steering)?;
                 self.editor.add_inputs(shared, &[(value, self.open)]);
                 continue;
@@ -133,8 +158,13 @@ impl<'m> Strip<'_, '_, 'm> {
             false => Some(self.array(value)?),
         };
         let found = match array {
-            Some(array) => self.builder(self.open).load_element(value.ty(), array, steering.lane).value(),
-            None if original.opcode() == Opcode::Phi => return Err("steers a sunk loop by a choice"),
+            Some(array) => self
+                .builder(self.open)
+                .load_element(value.ty(), array, steering.lane)
+                .value(),
+            None if original.opcode() == Opcode::Phi => {
+                return Err("steers a sunk loop by a choice");
+            }
             None => {
                 let operands = value.operands().map(|each| self.steer(each, steering));
                 let operands = operands.collect::<Outcome<Vec<_>>>()?;

@@ -1,7 +1,9 @@
 //! The loop over a strip's lanes that runs one segment, and how values pass between such loops.
 
 use loopfacts_facts::plan::Reorder;
-use loopfacts_llvm_api::{Block, Builder, Function, Instruction, Metadata, Node, Opcode, Predicate, Value};
+use loopfacts_llvm_api::{
+    Block, Builder, Function, Instruction, Metadata, Node, Opcode, Predicate, Value,
+};
 use rustc_hash::FxHashMap;
 
 use super::shape::Shape;
@@ -60,7 +62,9 @@ pub(super) enum Entry<'m> {
 }
 
 fn is_marker(instruction: Instruction) -> bool {
-    let name = instruction.called_function().and_then(Function::intrinsic_name);
+    let name = instruction
+        .called_function()
+        .and_then(Function::intrinsic_name);
     name.as_deref() == Some("assume") || declared_scopes(instruction).is_some()
 }
 
@@ -74,14 +78,32 @@ impl<'e, 'a, 'm> Strip<'e, 'a, 'm> {
         width: Value<'m>,
         starts: &[Instruction<'m>],
     ) -> Self {
-        let phis = nest.header.phis().zip(starts).zip(inputs_from(nest.header, nest.latch()));
+        let phis = nest
+            .header
+            .phis()
+            .zip(starts)
+            .zip(inputs_from(nest.header, nest.latch()));
         let (shared, inputs, arrays, homes, segments, copies) = Default::default();
         Self {
-            editor, step, nest, shape, open, width,
-            carried: Vec::from_iter(phis.map(|((phi, start), next)| (phi.value(), start.value(), next))),
-            shared, inputs, arrays, homes, segments, copies,
+            editor,
+            step,
+            nest,
+            shape,
+            open,
+            width,
+            carried: Vec::from_iter(
+                phis.map(|((phi, start), next)| (phi.value(), start.value(), next)),
+            ),
+            shared,
+            inputs,
+            arrays,
+            homes,
+            segments,
+            copies,
             // A scope holds for one run of its declaration, and lanes mix those runs.
-            drops_scopes: nest.instructions().any(|each| declared_scopes(each).is_some()),
+            drops_scopes: nest
+                .instructions()
+                .any(|each| declared_scopes(each).is_some()),
         }
     }
 
@@ -96,7 +118,10 @@ impl<'e, 'a, 'm> Strip<'e, 'a, 'm> {
 
     /// In the last lane of the latest segment.
     pub fn last_values(&mut self, values: &[Value<'m>]) -> Outcome<Vec<Value<'m>>> {
-        values.iter().map(|&value| self.read(self.segments.len() - 1, value)).collect()
+        values
+            .iter()
+            .map(|&value| self.read(self.segments.len() - 1, value))
+            .collect()
     }
 
     pub fn copies_of(&self, access: Instruction<'m>) -> Vec<Instruction<'m>> {
@@ -104,7 +129,12 @@ impl<'e, 'a, 'm> Strip<'e, 'a, 'm> {
     }
 
     pub fn new_array(&self, like: Value<'m>) -> Outcome<Value<'m>> {
-        let entry = self.editor.function.blocks().next().ok_or("is for a function with no body")?;
+        let entry = self
+            .editor
+            .function
+            .blocks()
+            .next()
+            .ok_or("is for a function with no body")?;
         let builder = self.editor.ir.builder_at_start(entry);
         builder.set_location(None);
         let array = builder.stack_array(like.ty(), self.step.lanes);
@@ -118,7 +148,10 @@ impl<'e, 'a, 'm> Strip<'e, 'a, 'm> {
             return Ok(array);
         }
         let home = match self.shape.is_stored(value) {
-            true => *self.homes.get(&value).ok_or("reads a value before the segment that computes it")?,
+            true => *self
+                .homes
+                .get(&value)
+                .ok_or("reads a value before the segment that computes it")?,
             false => self.segments.len() - 1,
         };
         let array = self.new_array(value)?;
@@ -134,22 +167,44 @@ impl<'e, 'a, 'm> Strip<'e, 'a, 'm> {
 
     fn write(&mut self, segment: usize, value: Value<'m>, array: Value<'m>) -> Outcome {
         let value = self.read(segment, value)?;
-        let Segment { bottom, lane, group, .. } = self.segments[segment];
-        let store = self.editor.ir.builder_before(bottom).store_element(value, array, lane);
+        let Segment {
+            bottom,
+            lane,
+            group,
+            ..
+        } = self.segments[segment];
+        let store = self
+            .editor
+            .ir
+            .builder_before(bottom)
+            .store_element(value, array, lane);
         self.put_in_group(store, group);
         Ok(())
     }
 
     fn load(&self, segment: usize, like: Value<'m>, array: Value<'m>) -> Value<'m> {
-        let Segment { top, lane, group, .. } = self.segments[segment];
-        let load = self.editor.ir.builder_before(top).load_element(like.ty(), array, lane);
+        let Segment {
+            top, lane, group, ..
+        } = self.segments[segment];
+        let load = self
+            .editor
+            .ir
+            .builder_before(top)
+            .load_element(like.ty(), array, lane);
         self.put_in_group(load, group);
         load.value()
     }
 
     fn put_in_group(&self, instruction: Instruction<'m>, group: Option<Node<'m>>) {
-        let (ir, is_access) = (self.editor.ir, matches!(instruction.opcode(), Opcode::Load | Opcode::Store));
-        ir.set_metadata(instruction, ir.metadata_kind("llvm.access.group"), group.filter(|_| is_access));
+        let (ir, is_access) = (
+            self.editor.ir,
+            matches!(instruction.opcode(), Opcode::Load | Opcode::Store),
+        );
+        ir.set_metadata(
+            instruction,
+            ir.metadata_kind("llvm.access.group"),
+            group.filter(|_| is_access),
+        );
     }
 
     /// A value of the nest, in the current lane of a segment.
@@ -171,12 +226,21 @@ impl<'e, 'a, 'm> Strip<'e, 'a, 'm> {
         } else {
             let operands = value.operands().map(|each| self.read(segment, each));
             let operands = operands.collect::<Outcome<Vec<_>>>()?;
-            self.recompute(&self.editor.ir.builder_before(self.segments[segment].top), original, &operands)?
+            self.recompute(
+                &self.editor.ir.builder_before(self.segments[segment].top),
+                original,
+                &operands,
+            )?
         };
         Ok(*self.segments[segment].values.entry(value).or_insert(found))
     }
 
-    pub fn recompute(&self, at: &Builder<'_, 'm>, original: Instruction<'m>, operands: &[Value<'m>]) -> Outcome<Value<'m>> {
+    pub fn recompute(
+        &self,
+        at: &Builder<'_, 'm>,
+        original: Instruction<'m>,
+        operands: &[Value<'m>],
+    ) -> Outcome<Value<'m>> {
         if matches!(original.opcode(), Opcode::Phi | Opcode::Load) || original.is_call() {
             return Err("needs a value again that it cannot compute again");
         }
@@ -192,7 +256,10 @@ impl<'e, 'a, 'm> Strip<'e, 'a, 'm> {
         let Segment { before, top, .. } = self.segments[segment];
         let starts = self.carried.iter().filter(|each| each.0 == phi);
         let inputs = Vec::from_iter(starts.map(|&(_, start, _)| (start, before)));
-        let copy = self.editor.phi(top.block().unwrap_or(before), phi.ty(), &inputs).value();
+        let copy = self
+            .editor
+            .phi(top.block().unwrap_or(before), phi.ty(), &inputs)
+            .value();
         self.segments[segment].values.insert(phi, copy);
         self.homes.insert(phi, segment);
         copy
@@ -200,7 +267,11 @@ impl<'e, 'a, 'm> Strip<'e, 'a, 'm> {
 
     /// Gives a carried phi its input from the previous lane.
     fn close(&mut self, segment: usize, phi: Value<'m>) -> Outcome {
-        let next = self.carried.iter().find(|each| each.0 == phi).map_or(phi, |each| each.2);
+        let next = self
+            .carried
+            .iter()
+            .find(|each| each.0 == phi)
+            .map_or(phi, |each| each.2);
         let next = self.read(segment, next)?;
         let Segment { bottom, values, .. } = &self.segments[segment];
         if let Some((copy, latch)) = values[&phi].as_instruction().zip(bottom.block()) {
@@ -210,26 +281,48 @@ impl<'e, 'a, 'm> Strip<'e, 'a, 'm> {
     }
 
     /// Starts a loop over the lanes, which goes to `first` and is still to be sent to its latch.
-    fn open_segment(&mut self, first: Block<'m>, sunk: Option<&Nest<'m>>, inherited: &[Metadata<'m>]) -> (usize, Block<'m>, Block<'m>) {
+    fn open_segment(
+        &mut self,
+        first: Block<'m>,
+        sunk: Option<&Nest<'m>>,
+        inherited: &[Metadata<'m>],
+    ) -> (usize, Block<'m>, Block<'m>) {
         let (editor, ir, before) = (self.editor, self.editor.ir, self.open);
         let head = ir.insert_block(first, &suffixed(self.nest.header.value(), "lane"));
-        let [latch, after] = ["next.lane", "lanes.done"].map(|role| editor.new_block(self.nest, role));
+        let [latch, after] =
+            ["next.lane", "lanes.done"].map(|role| editor.new_block(self.nest, role));
         self.builder(before).jump(head);
         let [zero, one] = [0, 1].map(|number| ir.integer(64, number));
         let lane = editor.phi(head, zero.ty(), &[(zero, before)]);
         let (top, builder) = (self.builder(head).jump(first), self.builder(latch));
         let next = builder.binary(Opcode::Add, lane.value(), one);
         editor.add_inputs(lane, &[(next, latch)]);
-        let bottom = builder.branch(builder.compare(Predicate::Ult, next, self.width), head, after);
+        let bottom = builder.branch(
+            builder.compare(Predicate::Ult, next, self.width),
+            head,
+            after,
+        );
 
         let is_parallel = sunk.is_some() && self.step.independent && !self.step.unrolled;
         let group = is_parallel.then(|| ir.distinct_empty_node());
-        let parallel = |group| ir.node(&[Metadata::Text("llvm.loop.parallel_accesses".into()), Metadata::Node(group)]);
+        let parallel = |group| {
+            ir.node(&[
+                Metadata::Text("llvm.loop.parallel_accesses".into()),
+                Metadata::Node(group),
+            ])
+        };
         let mut hints = Vec::from_iter(group.map(parallel).map(Metadata::Node));
         hints.extend(self.step.unrolled.then(|| editor.hint("unroll.full")));
         editor.name_loop(bottom, inherited, &hints);
         let values = Values::default();
-        self.segments.push(Segment { before, top, bottom, lane: lane.value(), group, values });
+        self.segments.push(Segment {
+            before,
+            top,
+            bottom,
+            lane: lane.value(),
+            group,
+            values,
+        });
         self.open = after;
         (self.segments.len() - 1, head, latch)
     }
@@ -244,24 +337,45 @@ impl<'e, 'a, 'm> Strip<'e, 'a, 'm> {
         is_kept: impl Fn(Instruction<'m>) -> bool,
     ) -> Outcome {
         let (editor, ir) = (self.editor, self.editor.ir);
-        let new_block = |&block: &Block<'m>| (block, ir.insert_block(self.nest.header, &suffixed(block.value(), "lane")));
+        let new_block = |&block: &Block<'m>| {
+            (
+                block,
+                ir.insert_block(self.nest.header, &suffixed(block.value(), "lane")),
+            )
+        };
         let copies = FxHashMap::from_iter(blocks.iter().map(new_block));
         // The position of the loop whose work it does, by which the optimiser's remarks name it.
         let own = &sunk.unwrap_or(self.nest).loops;
-        let positions = own[0].properties.iter().filter(|each| own.len() == 1 && each.as_node().and_then(Node::as_location).is_some());
-        let (segment, head, latch) = self.open_segment(copies[&blocks[0]], sunk, &Vec::from_iter(positions.cloned()));
+        let positions = own[0]
+            .properties
+            .iter()
+            .filter(|each| own.len() == 1 && each.as_node().and_then(Node::as_location).is_some());
+        let (segment, head, latch) = self.open_segment(
+            copies[&blocks[0]],
+            sunk,
+            &Vec::from_iter(positions.cloned()),
+        );
 
         let mut pairs = Vec::new();
         for &block in blocks {
             let builder = ir.builder_at_end(copies[&block]);
-            for original in block.instructions().filter(|&each| !each.is_terminator() && !is_marker(each)) {
+            for original in block
+                .instructions()
+                .filter(|&each| !each.is_terminator() && !is_marker(each))
+            {
                 let (value, is_phi) = (original.value(), original.opcode() == Opcode::Phi);
                 builder.set_location(original.location());
                 let twin = if is_phi && block == blocks[0] && entry == Entry::Header {
-                    let Some(&array) = self.inputs.get(&value) else { continue };
+                    let Some(&array) = self.inputs.get(&value) else {
+                        continue;
+                    };
                     self.load(segment, value, array)
                 } else if is_kept(original) {
-                    let twin = if is_phi { builder.phi(value.ty()) } else { builder.copy(original) };
+                    let twin = if is_phi {
+                        builder.phi(value.ty())
+                    } else {
+                        builder.copy(original)
+                    };
                     ir.set_name(twin.value(), &suffixed(value, "lane"));
                     pairs.push((original, twin));
                     twin.value()
@@ -273,7 +387,8 @@ impl<'e, 'a, 'm> Strip<'e, 'a, 'm> {
             }
         }
         let is_here = |&&(phi, _, next): &&(Value<'m>, Value<'m>, Value<'m>)| {
-            !self.shape.inductions.contains(&phi) && self.segments[segment].values.contains_key(&next)
+            !self.shape.inductions.contains(&phi)
+                && self.segments[segment].values.contains_key(&next)
         };
         let recurrences = Vec::from_iter(self.carried.iter().filter(is_here).map(|each| each.0));
         for &phi in &recurrences {
@@ -283,21 +398,37 @@ impl<'e, 'a, 'm> Strip<'e, 'a, 'm> {
         let (&end, others) = blocks.split_last().ok_or("has an empty segment")?;
         self.builder(copies[&end]).jump(latch);
         let mut edges = FxHashMap::<_, Vec<Block>>::default();
-        for (&block, original) in others.iter().filter_map(|block| Some((block, block.terminator()?))) {
+        for (&block, original) in others
+            .iter()
+            .filter_map(|block| Some((block, block.terminator()?)))
+        {
             let builder = self.builder(copies[&block]);
             let (twin, targets) = match self.shape.live_successors(block)[..] {
                 [only] => (builder.jump(copies[&only]), vec![only]),
                 _ => {
                     let twin = builder.copy(original);
                     for (index, target) in (0..).zip(original.successors()) {
-                        ir.set_successor(twin, index, *copies.get(&target).ok_or("rules out one of several ways on")?);
+                        ir.set_successor(
+                            twin,
+                            index,
+                            *copies
+                                .get(&target)
+                                .ok_or("rules out one of several ways on")?,
+                        );
                     }
                     pairs.push((original, twin));
                     (twin, original.successors().collect())
                 }
             };
-            targets.into_iter().for_each(|to| edges.entry(to).or_default().push(block));
-            if let Some(inner) = self.nest.loops.iter().find(|each| each.latches.contains(&block)) {
+            targets
+                .into_iter()
+                .for_each(|to| edges.entry(to).or_default().push(block));
+            if let Some(inner) = self
+                .nest
+                .loops
+                .iter()
+                .find(|each| each.latches.contains(&block))
+            {
                 editor.name_loop(twin, &inner.properties, &[]);
             }
         }
@@ -308,8 +439,19 @@ impl<'e, 'a, 'm> Strip<'e, 'a, 'm> {
                 continue;
             }
             ir.copy_fast_math_flags(original, twin);
-            let input = |from| original.incoming().find(|each| each.1 == from).map(|each| each.0).ok_or("enters a block from nowhere");
-            for &from in original.block().and_then(|block| edges.get(&block)).into_iter().flatten() {
+            let input = |from| {
+                original
+                    .incoming()
+                    .find(|each| each.1 == from)
+                    .map(|each| each.0)
+                    .ok_or("enters a block from nowhere")
+            };
+            for &from in original
+                .block()
+                .and_then(|block| edges.get(&block))
+                .into_iter()
+                .flatten()
+            {
                 editor.add_inputs(twin, &[(self.read(segment, input(from)?)?, copies[&from])]);
             }
             if original.block() == Some(blocks[0]) {
@@ -317,15 +459,25 @@ impl<'e, 'a, 'm> Strip<'e, 'a, 'm> {
                 let value = match (entry, self.inputs.get(&phi)) {
                     (Entry::After(from), _) => self.read(segment, input(from)?)?,
                     (_, Some(&array)) => self.load(segment, phi, array),
-                    (_, None) => *self.shared.get(&phi).ok_or("resumes a loop that is not sunk")?,
+                    (_, None) => *self
+                        .shared
+                        .get(&phi)
+                        .ok_or("resumes a loop that is not sunk")?,
                 };
                 editor.add_inputs(twin, &[(value, head)]);
             }
         }
-        recurrences.into_iter().try_for_each(|phi| self.close(segment, phi))
+        recurrences
+            .into_iter()
+            .try_for_each(|phi| self.close(segment, phi))
     }
 
-    fn connect(&mut self, segment: usize, original: Instruction<'m>, twin: Instruction<'m>) -> Outcome {
+    fn connect(
+        &mut self,
+        segment: usize,
+        original: Instruction<'m>,
+        twin: Instruction<'m>,
+    ) -> Outcome {
         let ir = self.editor.ir;
         for (index, operand) in (0..).zip(original.value().operands()) {
             if self.shape.holds(operand) {
@@ -334,7 +486,9 @@ impl<'e, 'a, 'm> Strip<'e, 'a, 'm> {
         }
         self.copies.entry(original).or_default().push(twin);
         self.put_in_group(twin, self.segments[segment].group);
-        let scopes = ["alias.scope", "noalias"].into_iter().filter(|_| self.drops_scopes);
+        let scopes = ["alias.scope", "noalias"]
+            .into_iter()
+            .filter(|_| self.drops_scopes);
         for kind in scopes.chain(["DIAssignID"]) {
             ir.set_metadata(twin, ir.metadata_kind(kind), None);
         }

@@ -28,13 +28,17 @@ impl<'m> Editor<'_, 'm> {
         let [check, slow] = ["check", "to.slow"].map(|role| self.new_block(&nest, role));
         self.redirect(nest.preheader, nest.header, check);
         let fewest = if step.unrolled { step.lanes } else { 1 };
-        let (checked, count) = self.at_least(fewest.into(), &step.iterations, &nest, check, slow)?;
+        let (checked, count) =
+            self.at_least(fewest.into(), &step.iterations, &nest, check, slow)?;
         let mut fast = self.pass(&step.precondition, &nest, checked, slow)?;
         if let Some(rows) = &step.rows {
             fast = self.pass_rows(rows, &nest, fast, slow)?;
         }
 
-        let mut at = Handover { block: fast, values: initial.clone() };
+        let mut at = Handover {
+            block: fast,
+            values: initial.clone(),
+        };
         if step.triangle.is_some() {
             let first = self.copy(&nest, "first");
             let id = self.mark(&nest, &first, &[REWRITTEN_HINT]);
@@ -46,7 +50,11 @@ impl<'m> Editor<'_, 'm> {
         self.builder(&nest, slow).jump(resume);
         let merge = |(position, &skipped): (usize, &Value<'m>)| {
             let mut inputs = vec![(skipped, slow)];
-            inputs.extend(after.iter().map(|after| (after.values[position], after.block)));
+            inputs.extend(
+                after
+                    .iter()
+                    .map(|after| (after.values[position], after.block)),
+            );
             self.phi(resume, skipped.ty(), &inputs).value()
         };
         let values = Vec::from_iter(initial.iter().enumerate().map(merge));
@@ -57,7 +65,13 @@ impl<'m> Editor<'_, 'm> {
     }
 
     /// The open block that follows `start` if the recipe passes.
-    fn pass(&self, recipe: &Recipe, nest: &Nest<'m>, start: Block<'m>, slow: Block<'m>) -> Outcome<Block<'m>> {
+    fn pass(
+        &self,
+        recipe: &Recipe,
+        nest: &Nest<'m>,
+        start: Block<'m>,
+        slow: Block<'m>,
+    ) -> Outcome<Block<'m>> {
         let evaluation = self.evaluate(recipe, nest, start, slow)?;
         let next = self.new_block(nest, "passed");
         evaluation.builder.branch(evaluation.passed(), next, slow);
@@ -65,7 +79,14 @@ impl<'m> Editor<'_, 'm> {
     }
 
     /// The same, with the recipe's result, which must be at least `fewest`.
-    fn at_least(&self, fewest: i64, recipe: &Recipe, nest: &Nest<'m>, start: Block<'m>, slow: Block<'m>) -> Outcome<(Block<'m>, Value<'m>)> {
+    fn at_least(
+        &self,
+        fewest: i64,
+        recipe: &Recipe,
+        nest: &Nest<'m>,
+        start: Block<'m>,
+        slow: Block<'m>,
+    ) -> Outcome<(Block<'m>, Value<'m>)> {
         let mut evaluation = self.evaluate(recipe, nest, start, slow)?;
         let (result, fewest) = (evaluation.last_number()?, evaluation.constant(fewest));
         evaluation.require(evaluation.builder.compare(Predicate::Sge, result, fewest));
@@ -74,18 +95,35 @@ impl<'m> Editor<'_, 'm> {
         Ok((next, result))
     }
 
-    fn pass_rows(&mut self, rows: &Rows, nest: &Nest<'m>, start: Block<'m>, slow: Block<'m>) -> Outcome<Block<'m>> {
+    fn pass_rows(
+        &mut self,
+        rows: &Rows,
+        nest: &Nest<'m>,
+        start: Block<'m>,
+        slow: Block<'m>,
+    ) -> Outcome<Block<'m>> {
         let (entry, last) = self.at_least(0, &rows.last, nest, start, slow)?;
-        let (head, [zero, one]) = (self.new_block(nest, "row"), [0, 1].map(|number| self.ir.integer(64, number)));
+        let (head, [zero, one]) = (
+            self.new_block(nest, "row"),
+            [0, 1].map(|number| self.ir.integer(64, number)),
+        );
         self.builder(nest, entry).jump(head);
         let row = self.phi(head, zero.ty(), &[(zero, entry)]);
         let counter = self.iterations.insert(rows.of, row.value());
         let latch = self.pass(&rows.precondition, nest, head, slow)?;
         self.iterations.remove(&rows.of);
-        self.iterations.extend(counter.map(|counter| (rows.of, counter)));
+        self.iterations
+            .extend(counter.map(|counter| (rows.of, counter)));
         let (builder, next) = (self.builder(nest, latch), self.new_block(nest, "passed"));
-        self.add_inputs(row, &[(builder.binary(Opcode::Add, row.value(), one), latch)]);
-        let back = builder.branch(builder.compare(Predicate::Ne, row.value(), last), head, next);
+        self.add_inputs(
+            row,
+            &[(builder.binary(Opcode::Add, row.value(), one), latch)],
+        );
+        let back = builder.branch(
+            builder.compare(Predicate::Ne, row.value(), last),
+            head,
+            next,
+        );
         self.name_loop(back, &[], &[]);
         Ok(next)
     }
@@ -100,21 +138,36 @@ impl<'m> Editor<'_, 'm> {
         count: Value<'m>,
         resume: Block<'m>,
     ) -> Outcome<Option<Handover<'m>>> {
-        let (head, entering) = (self.new_block(nest, "strip"), self.builder(nest, entry.block));
+        let (head, entering) = (
+            self.new_block(nest, "strip"),
+            self.builder(nest, entry.block),
+        );
         self.fence_scopes(&step.groups, &Copy::original(nest), &entering)?;
         let carry = |&value: &Value<'m>| self.phi(head, value.ty(), &[(value, entry.block)]);
-        let (left, starts) = (carry(&count), Vec::from_iter(entry.values.iter().map(carry)));
-        let (builder, lanes) = (self.builder(nest, head), self.ir.integer(64, step.lanes.into()));
+        let (left, starts) = (
+            carry(&count),
+            Vec::from_iter(entry.values.iter().map(carry)),
+        );
+        let (builder, lanes) = (
+            self.builder(nest, head),
+            self.ir.integer(64, step.lanes.into()),
+        );
         let width = match step.unrolled {
             true => lanes,
-            false => builder.select(builder.compare(Predicate::Ult, left.value(), lanes), left.value(), lanes),
+            false => builder.select(
+                builder.compare(Predicate::Ult, left.value(), lanes),
+                left.value(),
+                lanes,
+            ),
         };
         let mut strip = Strip::new(self, step, nest, shape, head, width, &starts);
         strip.run_body()?;
         let ends = strip.ends()?;
         let exit = exit_of(nest)?;
         let results = strip.last_values(&inputs_from(exit, nest.latch()))?;
-        self.separate(&step.groups, &step.disjoint, &entering, |access| strip.copies_of(access))?;
+        self.separate(&step.groups, &step.disjoint, &entering, |access| {
+            strip.copies_of(access)
+        })?;
         entering.jump(head);
 
         let (builder, done) = (self.builder(nest, strip.open), self.new_block(nest, "done"));
@@ -122,14 +175,21 @@ impl<'m> Editor<'_, 'm> {
         for (&phi, &next) in starts.iter().zip(&ends).chain([(&left, &rest)]) {
             self.add_inputs(phi, &[(next, strip.open)]);
         }
-        let fewest = if step.unrolled { lanes } else { self.ir.integer(64, 1) };
+        let fewest = if step.unrolled {
+            lanes
+        } else {
+            self.ir.integer(64, 1)
+        };
         let back = builder.branch(builder.compare(Predicate::Uge, rest, fewest), head, done);
         self.name_loop(back, &[], &[]);
 
         let builder = self.builder(nest, done);
         if step.triangle.is_some() {
             builder.jump(resume);
-            return Ok(Some(Handover { block: done, values: ends }));
+            return Ok(Some(Handover {
+                block: done,
+                values: ends,
+            }));
         }
         for (phi, result) in exit.phis().zip(results) {
             self.add_inputs(phi, &[(result, done)]);
@@ -138,7 +198,14 @@ impl<'m> Editor<'_, 'm> {
             builder.jump(exit);
             return Ok(None);
         }
-        builder.branch(builder.compare(Predicate::Eq, rest, self.ir.integer(64, 0)), exit, resume);
-        Ok(Some(Handover { block: done, values: ends }))
+        builder.branch(
+            builder.compare(Predicate::Eq, rest, self.ir.integer(64, 0)),
+            exit,
+            resume,
+        );
+        Ok(Some(Handover {
+            block: done,
+            values: ends,
+        }))
     }
 }

@@ -28,8 +28,27 @@ pub(super) fn exit_of<'m>(nest: &Nest<'m>) -> Outcome<Block<'m>> {
 
 /// It costs little, and always gives the same result for the same operands.
 fn is_recomputable(instruction: Instruction) -> bool {
-    use Opcode::{AShr, Add, And, GetElementPtr, ICmp, LShr, Mul, Or, SExt, Select, Shl, Sub, Trunc, Xor, ZExt};
-    let opcodes = [Add, Sub, Mul, Shl, LShr, AShr, And, Or, Xor, Trunc, ZExt, SExt, GetElementPtr, ICmp, Select];
+    use Opcode::{
+        AShr, Add, And, GetElementPtr, ICmp, LShr, Mul, Or, SExt, Select, Shl, Sub, Trunc, Xor,
+        ZExt,
+    };
+    let opcodes = [
+        Add,
+        Sub,
+        Mul,
+        Shl,
+        LShr,
+        AShr,
+        And,
+        Or,
+        Xor,
+        Trunc,
+        ZExt,
+        SExt,
+        GetElementPtr,
+        ICmp,
+        Select,
+    ];
     opcodes.contains(&instruction.opcode())
 }
 
@@ -49,24 +68,42 @@ impl<'m> Shape<'m> {
         };
         shape.sunk.iter().try_for_each(Nest::check_form)?;
         let steps = |&(phi, next): &(Instruction<'m>, Value<'m>)| {
-            let is_step = matches!(next.opcode(), Some(Opcode::Add | Opcode::Sub | Opcode::GetElementPtr));
-            is_step && shape.holds(next) && next.operands().all(|each| each == phi.value() || !shape.holds(each))
+            let is_step = matches!(
+                next.opcode(),
+                Some(Opcode::Add | Opcode::Sub | Opcode::GetElementPtr)
+            );
+            is_step
+                && shape.holds(next)
+                && next
+                    .operands()
+                    .all(|each| each == phi.value() || !shape.holds(each))
         };
-        let phis = nest.header.phis().zip(inputs_from(nest.header, nest.latch()));
+        let phis = nest
+            .header
+            .phis()
+            .zip(inputs_from(nest.header, nest.latch()));
         shape.inductions = phis.filter(steps).map(|(phi, _)| phi.value()).collect();
 
         let counters = FxHashSet::from_iter(shape.sunk.iter().flat_map(|each| each.header.phis()));
         let is_plain = |each: &Instruction<'m>| is_recomputable(*each) || counters.contains(each);
         shape.varying = shape.spread(nest.instructions().filter(|each| !is_plain(each)), is_plain);
         let is_opaque = |each: &Instruction<'m>| {
-            !is_recomputable(*each) && !shape.inductions.contains(&each.value()) && !shape.is_uniform(each.value())
+            !is_recomputable(*each)
+                && !shape.inductions.contains(&each.value())
+                && !shape.is_uniform(each.value())
         };
-        shape.stored = shape.spread(nest.instructions().filter(is_opaque), |each| is_recomputable(*each));
+        shape.stored = shape.spread(nest.instructions().filter(is_opaque), |each| {
+            is_recomputable(*each)
+        });
         Ok(shape)
     }
 
     /// The seeds, and their users in the nest that `passes` lets through, and so on.
-    fn spread(&self, seeds: impl Iterator<Item = Instruction<'m>>, passes: impl Fn(&Instruction<'m>) -> bool) -> FxHashSet<Value<'m>> {
+    fn spread(
+        &self,
+        seeds: impl Iterator<Item = Instruction<'m>>,
+        passes: impl Fn(&Instruction<'m>) -> bool,
+    ) -> FxHashSet<Value<'m>> {
         let (mut pending, mut found) = (Vec::from_iter(seeds), FxHashSet::default());
         while let Some(next) = pending.pop() {
             if found.insert(next.value()) {

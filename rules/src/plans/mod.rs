@@ -1,5 +1,7 @@
 //! Reads the `plan_` relations into typed steps. It decides nothing.
 
+mod reorder;
+
 use crate::rows::{PlanSplit, PlanWidenIn};
 use crate::{Analysis, tables};
 use loopfacts_datalog::Cell;
@@ -13,6 +15,8 @@ tables! {
         plan_load, plan_require_before, plan_require, plan_apart, plan_group, plan_fix,
         plan_split, plan_split_end, plan_split_fix,
         plan_widen, plan_widen_in, plan_widen_keep, plan_widen_fix,
+        plan_reorder, plan_reorder_if, plan_reorder_require, plan_reorder_rows, plan_reorder_load,
+        plan_reorder_apart, plan_reorder_group, plan_sink, plan_pass, plan_dead_edge,
     }
 }
 
@@ -43,6 +47,24 @@ fn conditions(table: &Expressions, cells: impl Iterator<Item = Cell>) -> Option<
     Some(conditions)
 }
 
+type Separation = (Vec<Vec<Value>>, Vec<(usize, usize)>);
+
+/// The accesses of each group, and the pairs of groups by their positions.
+fn separation(
+    members: impl Iterator<Item = (Cell, Cell)>,
+    pairs: impl Iterator<Item = (Cell, Cell)>,
+) -> Option<Separation> {
+    let mut groups = BTreeMap::<Cell, Vec<Value>>::new();
+    for (group, access) in members {
+        groups.entry(group).or_default().push(Value(index(access)));
+    }
+    let position = |group| groups.keys().position(|&known| known == group);
+    let pairs = pairs.map(|(first, second)| position(first).zip(position(second)));
+    let mut disjoint: Vec<(usize, usize)> = pairs.collect::<Option<_>>()?;
+    disjoint.sort_unstable();
+    Some((groups.into_values().collect(), disjoint))
+}
+
 impl Analysis<'_> {
     /// The steps for each function that has any, by its index in the batch.
     pub fn steps(&self) -> Result<BTreeMap<u32, Vec<Step>>, UncomputablePlan> {
@@ -68,6 +90,9 @@ impl Analysis<'_> {
         for row in plans.plan_split.all() {
             add(row.r#loop, &mut |target| plans.split(table, target, row))?;
         }
+        for row in plans.plan_reorder.all() {
+            add(row.root, &mut |target| plans.reorder(table, target, row))?;
+        }
         // A copy comes after the step that makes it. Loops ascend from outer to inner, and the sort
         // keeps the order of the kinds.
         for steps in functions.values_mut() {
@@ -79,22 +104,18 @@ impl Analysis<'_> {
 
 impl Plans<'_> {
     fn version(&self, table: &mut Expressions, target: Target, root: Cell) -> Option<Step> {
-        let mut groups = BTreeMap::<Cell, Vec<Value>>::new();
-        for row in self.plan_group.of([root]) {
-            let members = groups.entry(row.group).or_default();
-            members.push(Value(index(row.access)));
-        }
-        let position = |group| groups.keys().position(|&known| known == group);
+        let members = self.plan_group.of([root]).iter();
         let pairs = self.plan_apart.of([root]).iter();
-        let pairs = pairs.map(|row| position(row.first).zip(position(row.second)));
-        let mut disjoint: Vec<(usize, usize)> = pairs.collect::<Option<_>>()?;
-        disjoint.sort_unstable();
+        let (groups, disjoint) = separation(
+            members.map(|row| (row.group, row.access)),
+            pairs.map(|row| (row.first, row.second)),
+        )?;
         let fixes = self.plan_fix.of([root]).iter();
         Some(Step::Version(Version {
             target,
             precondition: self.precondition(table, root)?,
             fixed: fixes.map(|row| fixed(row.condition, row.outcome)).collect(),
-            groups: groups.into_values().collect(),
+            groups,
             disjoint,
         }))
     }
