@@ -160,6 +160,8 @@ pub struct Reorder {
     pub lanes: u32,
     /// Strips are always full, and the loops over their lanes are unrolled.
     pub unrolled: bool,
+    /// A lane runs that many iterations of an innermost sunk loop in each turn, while more follow.
+    pub rounds: u32,
     /// Loops inside the target that run once for a whole strip. All lanes agree on their counts.
     pub sunk: Vec<Loop>,
     /// The last sunk loop, if lanes disagree on its count.

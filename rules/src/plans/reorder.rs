@@ -56,6 +56,7 @@ impl Plans<'_> {
             precondition: self.strip_precondition(table, root, false, rows.is_none())?,
             rows,
             lanes: row.lanes.try_into().ok()?,
+            rounds: row.rounds.try_into().ok()?,
             unrolled: row.unrolled != 0,
             sunk: Vec::from_iter(sunk.iter().map(|each| Loop(index(each.r#loop)))),
             triangle: sunk

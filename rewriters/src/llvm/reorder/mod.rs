@@ -7,6 +7,7 @@
 
 mod body;
 mod lanes;
+mod segment;
 mod shape;
 
 use loopfacts_facts::plan::{REWRITTEN_HINT, Recipe, Reorder, Rows};

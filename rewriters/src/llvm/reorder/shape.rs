@@ -1,7 +1,7 @@
 //! What a nest's blocks and values are to its strips.
 
 use loopfacts_facts::plan::Reorder;
-use loopfacts_llvm_api::{Block, Instruction, Opcode, Value};
+use loopfacts_llvm_api::{Block, Instruction, Metadata, Node, Opcode, Value};
 use rustc_hash::FxHashSet;
 
 use crate::llvm::editor::Editor;
@@ -24,6 +24,14 @@ pub(super) struct Shape<'m> {
 pub(super) fn exit_of<'m>(nest: &Nest<'m>) -> Outcome<Block<'m>> {
     let exit = nest.latch().successors().find(|&to| to != nest.header);
     exit.ok_or("reorders a loop that does not end at its latch")
+}
+
+/// The position of a loop that holds no other. The loop that does its work takes it over, since the
+/// optimiser's remarks name loops by it.
+pub(super) fn innermost_position<'m>(nest: &Nest<'m>) -> Vec<Metadata<'m>> {
+    let is_position = |each: &&Metadata| each.as_node().and_then(Node::as_location).is_some();
+    let properties = nest.loops[0].properties.iter().filter(|_| nest.loops.len() == 1);
+    properties.filter(is_position).cloned().collect()
 }
 
 /// It costs little, and always gives the same result for the same operands.
