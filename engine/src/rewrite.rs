@@ -43,12 +43,15 @@ pub struct Change {
     /// The loop before which the choice of copy is made.
     #[serde(skip)]
     pub before: Option<LoopName>,
+    /// The loop that is cut into strips for its sake, and how many iterations a strip has.
+    #[serde(skip)]
+    pub strips: Option<(LoopName, i64)>,
 }
 
 tables! {
     Choices {
         chosen, version_root, overlap_check, checks_overlap, removes_check, has_fast_copy,
-        widened_test, can_peel,
+        widened_test, can_peel, reorder_root, plan_reorder,
     }
 }
 
@@ -157,7 +160,10 @@ impl Choices<'_> {
         let overlaps = self.overlap_check.of([id]).iter();
         let removed = self.removes_check.of([id]);
         let root = (self.version_root.get([id])).filter(|_| self.has_fast_copy.has([id]));
+        let cut = self.reorder_root.get([id]).filter(|_| chose("reorder"));
+        let strips = cut.and_then(|row| self.plan_reorder.get([row.root]));
         Change {
+            strips: strips.map(|row| (names.loop_name(row.root), row.lanes)),
             function: demangle(names.facts.name()),
             header: names.ir(id).to_owned(),
             location: names.location(id),

@@ -10,6 +10,9 @@ enum Subject {
     Argument,
 }
 
+/// The feature of 256-bit vectors, and the levels that rustc names without their features.
+const WIDE_VECTORS: [&str; 3] = ["+avx", "\"target-cpu\"=\"x86-64-v3\"", "\"target-cpu\"=\"x86-64-v4\""];
+
 /// Each property of the schema, with the attributes that declare it.
 const PROPERTIES: &[(Subject, &str, &[&str])] = &[
     (Subject::Function, "must-progress", &["mustprogress"]),
@@ -23,6 +26,7 @@ const PROPERTIES: &[(Subject, &str, &[&str])] = &[
         &["null_pointer_is_valid"],
     ),
     (Subject::Function, "coroutine", &["presplitcoroutine"]),
+    (Subject::Function, "wide-vectors", &WIDE_VECTORS),
     (Subject::Call, "no-unwind", &["nounwind"]),
     (Subject::Call, "will-return", &["willreturn"]),
     (Subject::Call, "no-return", &["noreturn"]),
@@ -122,9 +126,10 @@ impl Attributes {
         let name = text.split(['(', '=']).next().unwrap_or_default();
         let inside = text[name.len()..].trim_matches(['(', ')']);
         let mut parsed = Self::default();
+        let features = text.strip_prefix("\"target-features\"=").unwrap_or_default();
+        let words = Vec::from_iter(features.split(['"', ',']).chain([name, text]));
         for (bit, (_, _, spellings)) in PROPERTIES.iter().enumerate() {
-            parsed.properties |=
-                u32::from(spellings.contains(&name) || spellings.contains(&text)) << bit;
+            parsed.properties |= u32::from(spellings.iter().any(|each| words.contains(each))) << bit;
         }
         match name {
             "memory" => parsed.effects = Effects::parse(inside),

@@ -66,6 +66,12 @@ fn actions(change: &Change) -> Vec<String> {
             ends(change.peeled_first, change.peeled_last)
         ));
     }
+    if let Some((root, lanes)) = &change.strips {
+        actions.push(match root.header == change.header {
+            true => format!("distributed in strips of {lanes}"),
+            false => format!("reordered in strips of {lanes} iterations of the loop at {}", root.start()),
+        });
+    }
     if actions.is_empty() {
         actions.push(format!("applied {}", change.rewrites.join(" and ")));
     }
