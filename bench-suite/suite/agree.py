@@ -5,7 +5,8 @@ A figure is VERDICT.recall, VERDICT.precision (both in percent) or VERDICT.ratio
 LLVM's). `forest` is the share of loops with the same header, parent, depth and blocks.
 `perfect` is judged on loops that have subloops. Where LLVM's back-edge count is a constant, ours
 counts only if it is that number, and another number fails the run. `version` and `predicate` count
-only where `rewrite --force` really grows the function.
+only where `rewrite --force` really grows the function. For `vectorise`, LLVM's answer is whether it
+vectorises the loop at a forced width, in floating-point order.
 """
 
 import argparse
@@ -34,6 +35,7 @@ VERDICTS: dict[str, Callable[[Any], object]] = {
     "scop": lambda loop: loop["scop"]["legal"],
     "version": lambda loop: loop["version"]["legal"],
     "predicate": lambda loop: loop["predicate"]["legal"],
+    "vectorise": lambda loop: loop["vectorise"]["legal"],
 }
 
 

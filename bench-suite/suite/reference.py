@@ -125,6 +125,23 @@ def successors(text: list[str]) -> dict[Key, list[str]]:
     return edges
 
 
+def vectorised(module: Path, loops: Loops) -> set[Key]:
+    """The loops that LLVM vectorises when cost is no object, keeping floating-point order."""
+    forced = [
+        "-force-vector-width=4",
+        "-force-vector-interleave=1",
+        "-hints-allow-reordering=false",
+    ]
+    edges = successors(opt(module, "-S", "-passes=loop-vectorize", *forced))
+    # A vectorised loop is gone, or is left to run the remaining iterations.
+    scalar: set[Key] = set()
+    remainders: set[Key] = set()
+    for (function, source), targets in edges.items():
+        into = remainders if source.startswith("scalar.ph") else scalar
+        into.update((function, block) for block in targets)
+    return {key for key in loops if key in remainders or key not in scalar}
+
+
 def function_sizes(module: Path) -> Counter[str]:
     """Count each function's instructions, leaving out those that canonical form adds."""
     sizes: Counter[str] = Counter()
@@ -166,7 +183,7 @@ def in_scop(module: Path, text: list[str], loops: Loops) -> list[Key]:
 
 
 def reference(module: Path) -> Loops:
-    """Map (function, header) to the loop's shape and to LLVM's five verdicts on it."""
+    """Map (function, header) to the loop's shape and to LLVM's verdicts on it."""
     loops = forest(module)
     if not loops:
         return loops
@@ -179,6 +196,7 @@ def reference(module: Path) -> Loops:
         "scop": set(in_scop(module, text, loops)),
         "version": set(versioned(module)),
         "predicate": set(predicated(module, text)),
+        "vectorise": vectorised(module, loops),
     }
     return {
         key: loop | {name: key in hits for name, hits in verdicts.items()}
