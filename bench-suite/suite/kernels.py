@@ -8,6 +8,8 @@ once. Fails if any variant prints something else.
 import argparse
 import statistics
 import tempfile
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 from .tools import (
@@ -22,6 +24,7 @@ from .tools import (
 )
 
 RUSTC = ["rustc", "--edition=2021", "-O", "-Awarnings"]
+Build = Callable[[Path, Path], list[Path]]
 VARIANTS = {
     "Round trip": ["opt-22"],
     "loop-versioning-licm": [
@@ -33,7 +36,7 @@ VARIANTS = {
 }
 
 
-def build(source: Path, work: Path) -> list[Path]:
+def build(source: Path, work: Path, variants: Sequence[Sequence[str]]) -> list[Path]:
     """Return the plain program, then one for each variant."""
     plain, prelink = work / "plain", work / "prelink.bc"
     libraries: list[str | Path] = ["-lm"]
@@ -51,10 +54,11 @@ def build(source: Path, work: Path) -> list[Path]:
         folder = run("rustc", "--print=target-libdir").decode().strip()
         libraries += [*Path(folder).glob("libstd-*.so"), f"-Wl,-rpath,{folder}"]
     else:
+        libraries += ["-lstdc++"] if source.suffix == ".cpp" else []
         run("clang-22", "-O3", source, *libraries, "-o", plain)
         run("clang-22", "-O3", "-flto=thin", "-c", source, "-o", prelink)
     programs = [plain]
-    for index, command in enumerate(VARIANTS.values()):
+    for index, command in enumerate(variants):
         module, program = work / f"{index}.bc", work / str(index)
         run(*command, prelink, "-o", module)
         run("clang-22", "-O3", "-w", "-fPIC", module, *libraries, "-o", program)
@@ -62,10 +66,10 @@ def build(source: Path, work: Path) -> list[Path]:
     return programs
 
 
-def measure(source: Path, rounds: int) -> list[float] | None:
+def measure(source: Path, rounds: int, build_all: Build) -> list[float] | None:
     """Return each program's CPU time, or None if their outputs differ."""
     with tempfile.TemporaryDirectory() as work:
-        programs = build(source, Path(work))
+        programs = build_all(source, Path(work))
         codes = [machine_code(program) for program in programs]
         distinct = dict(zip(codes, programs, strict=True))
         if len({run(program) for program in distinct.values()}) != 1:
@@ -74,12 +78,12 @@ def measure(source: Path, rounds: int) -> list[float] | None:
         return [times[list(distinct).index(code)] for code in codes]
 
 
-def main(arguments: argparse.Namespace) -> bool:
-    sources = arguments.sources or sorted((ROOT / "kernels").iterdir())
-    print_header("Kernel", "Plain -O3 (ms)", *VARIANTS)
+def compare(sources: Sequence[Path], rounds: int, titles: Sequence[str], build_all: Build) -> bool:
+    """Print each variant's speed-up over the plain program, which is built first."""
+    print_header("Kernel", "Plain -O3 (ms)", *titles)
     rows = []
     for source in sources:
-        times = measure(source, arguments.rounds)
+        times = measure(source, rounds, build_all)
         if times is None:
             print_row([source.name, "OUTPUTS DIFFER"])
             continue
@@ -94,6 +98,11 @@ def main(arguments: argparse.Namespace) -> bool:
     means = [statistics.geometric_mean(column) for column in zip(*rows, strict=True)]
     print_row(["Geometric mean", "", *(f"{mean:.2f}" for mean in means)])
     return len(rows) == len(sources)
+
+
+def main(arguments: argparse.Namespace) -> bool:
+    sources = arguments.sources or sorted((ROOT / "kernels").iterdir())
+    return compare(sources, arguments.rounds, list(VARIANTS), partial(build, variants=list(VARIANTS.values())))
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -126,7 +126,13 @@ impl<'a> Namer<'a> {
         // A phi that debug information leaves out holds the variable that its inputs do.
         let mut inputs = self.index.rows(Relation::PhiInput, id).map(|row| row[2]);
         let is_computed = |&input: &Cell| self.index.has(Relation::Instruction, input);
-        let merged = || inputs.by_ref().filter(is_computed).filter_map(|input| self.variable(input)).last();
+        let merged = || {
+            inputs
+                .by_ref()
+                .filter(is_computed)
+                .filter_map(|input| self.variable(input))
+                .last()
+        };
         let variable = (self.variable(id)).or_else(|| written.is_none().then(merged).flatten());
         match (noun, variable, written) {
             ("store", _, Some(text)) => format!("the store to `{text}`"),

@@ -58,8 +58,14 @@ fn a_count_that_trusts_an_overwritten_bound_is_caught() {
 #[test]
 fn reordered_nests_do_what_they_did() {
     for [bits, count, seed] in [["64", "200", "3"], ["32", "50", "8"]] {
-        let (passed, output) = script("nests.py", &["--nests", count, "--bits", bits, "--seed", seed]);
-        assert!(passed && output.ends_with(" 0 behave differently\n"), "{output}");
+        let (passed, output) = script(
+            "nests.py",
+            &["--nests", count, "--bits", bits, "--seed", seed],
+        );
+        assert!(
+            passed && output.ends_with(" 0 behave differently\n"),
+            "{output}"
+        );
     }
 }
 
@@ -68,9 +74,15 @@ fn strips_that_overlook_dependences_in_a_sunk_loop_are_caught() {
     let sound = "(stage < other; stage = other, stage % 2 = 1)";
     let copy = edited_rules("reorder/conflicts.dl", sound, "stage < other");
     let rules = copy.path().to_str().unwrap();
-    let (passed, output) = script("nests.py", &["--nests", "50", "--seed", "3", "--rules", rules]);
+    let (passed, output) = script(
+        "nests.py",
+        &["--nests", "50", "--seed", "3", "--rules", rules],
+    );
     assert!(output.ends_with(" behave differently\n"), "{output}");
-    assert!(!passed && !output.ends_with(" 0 behave differently\n"), "{output}");
+    assert!(
+        !passed && !output.ends_with(" 0 behave differently\n"),
+        "{output}"
+    );
 }
 
 /// A copy of the rules, with that edit to one file.

@@ -69,3 +69,21 @@ fn a_precondition_calls_no_library() {
         assert_eq!(undefined, "", "{target}");
     }
 }
+
+#[test]
+fn nests_that_tempt_a_wrong_order_keep_their_output() {
+    let printed = shell(
+        r#"export LOOPFACTS_FORCE=1 LOOPFACTS_CC=clang-22
+        for source in "$CASES"/nests/*.c; do
+          clang-22 -O1 -w "$source" -lm -o plain && "$LOOPFACTS" cc -O3 -w "$source" -lm -o forced
+          cmp <(./plain) <(./forced)
+        done
+        source=$CASES/nests/nest_partial_writes.rs libraries=$(rustc --print=target-libdir)
+        rustc --edition=2021 -O -Awarnings "$source" -o plain
+        rustc --edition=2021 -O -Awarnings -Ccodegen-units=1 -Clinker-plugin-lto --emit=llvm-bc "$source" -o in.bc
+        "$LOOPFACTS" rewrite --force in.bc -o out.bc 2>&1
+        clang-22 -O3 -w -fPIC out.bc "$libraries"/libstd-*.so -Wl,-rpath,"$libraries" -o forced
+        cmp <(./plain) <(./forced)"#,
+    );
+    assert!(printed.contains("reordered in strips"), "{printed}");
+}

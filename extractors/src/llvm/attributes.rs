@@ -11,7 +11,11 @@ enum Subject {
 }
 
 /// The feature of 256-bit vectors, and the levels that rustc names without their features.
-const WIDE_VECTORS: [&str; 3] = ["+avx", "\"target-cpu\"=\"x86-64-v3\"", "\"target-cpu\"=\"x86-64-v4\""];
+const WIDE_VECTORS: [&str; 3] = [
+    "+avx",
+    "\"target-cpu\"=\"x86-64-v3\"",
+    "\"target-cpu\"=\"x86-64-v4\"",
+];
 
 /// Each property of the schema, with the attributes that declare it.
 const PROPERTIES: &[(Subject, &str, &[&str])] = &[
@@ -126,10 +130,13 @@ impl Attributes {
         let name = text.split(['(', '=']).next().unwrap_or_default();
         let inside = text[name.len()..].trim_matches(['(', ')']);
         let mut parsed = Self::default();
-        let features = text.strip_prefix("\"target-features\"=").unwrap_or_default();
+        let features = text
+            .strip_prefix("\"target-features\"=")
+            .unwrap_or_default();
         let words = Vec::from_iter(features.split(['"', ',']).chain([name, text]));
         for (bit, (_, _, spellings)) in PROPERTIES.iter().enumerate() {
-            parsed.properties |= u32::from(spellings.iter().any(|each| words.contains(each))) << bit;
+            parsed.properties |=
+                u32::from(spellings.iter().any(|each| words.contains(each))) << bit;
         }
         match name {
             "memory" => parsed.effects = Effects::parse(inside),

@@ -69,7 +69,10 @@ fn actions(change: &Change) -> Vec<String> {
     if let Some((root, lanes)) = &change.strips {
         actions.push(match root.header == change.header {
             true => format!("distributed in strips of {lanes}"),
-            false => format!("reordered in strips of {lanes} iterations of the loop at {}", root.start()),
+            false => format!(
+                "reordered in strips of {lanes} iterations of the loop at {}",
+                root.start()
+            ),
         });
     }
     if actions.is_empty() {

@@ -44,7 +44,13 @@ impl<'m> Strip<'_, '_, 'm> {
         self.run_segment(&blocks, Entry::Header, None, |each| !done.contains(&each))
     }
 
-    fn run_segment(&mut self, blocks: &[Block<'m>], entry: Entry<'m>, sunk: Option<&Nest<'m>>, is_kept: impl Fn(Instruction<'m>) -> bool) -> Outcome {
+    fn run_segment(
+        &mut self,
+        blocks: &[Block<'m>],
+        entry: Entry<'m>,
+        sunk: Option<&Nest<'m>>,
+        is_kept: impl Fn(Instruction<'m>) -> bool,
+    ) -> Outcome {
         self.open_segment(sunk);
         self.copy_blocks(blocks, entry, is_kept)?;
         self.close_segment();
@@ -59,15 +65,24 @@ impl<'m> Strip<'_, '_, 'm> {
             let blocks = shape.segment(first, around.latch())?;
             self.run_segment(&blocks, entry, sunk, |_| true)?;
             let mut all = shape.sunk.iter().zip(&self.step.sunk);
-            let Some((inner, &id)) = all.find(|(inner, _)| blocks.last() == Some(&inner.preheader)) else {
+            let Some((inner, &id)) = all.find(|(inner, _)| blocks.last() == Some(&inner.preheader))
+            else {
                 return Ok(());
             };
             let triangle = self.step.triangle.filter(|triangle| triangle.inner == id);
             let lane = match triangle.is_some_and(|triangle| !triangle.grows) {
-                true => self.builder(self.open).binary(Opcode::Sub, self.width, self.editor.ir.integer(64, 1)),
+                true => self.builder(self.open).binary(
+                    Opcode::Sub,
+                    self.width,
+                    self.editor.ir.integer(64, 1),
+                ),
                 false => self.editor.ir.integer(64, 0),
             };
-            let steering = || Steering { sunk: inner, lane, known: FxHashMap::default() };
+            let steering = || Steering {
+                sunk: inner,
+                lane,
+                known: FxHashMap::default(),
+            };
             self.start_sunk(&mut steering())?;
             if triangle.is_some() || (self.step.rounds > 1 && inner.loops.len() == 1) {
                 self.run_rounds(&mut steering())?;
@@ -99,13 +114,22 @@ impl<'m> Strip<'_, '_, 'm> {
     /// Runs several iterations in each turn of a lane, for as long as one more is left after them.
     fn run_rounds(&mut self, steering: &mut Steering<'_, 'm>) -> Outcome {
         let (sunk, rounds) = (steering.sunk, self.step.rounds.max(1));
-        let (head, after) = (self.open_loop(sunk), self.editor.new_block(self.nest, "rounds.done"));
+        let (head, after) = (
+            self.open_loop(sunk),
+            self.editor.new_block(self.nest, "rounds.done"),
+        );
         for round in 0..rounds {
-            let (condition, next) = (self.condition(round, steering)?, self.editor.new_block(self.nest, "round"));
+            let (condition, next) = (
+                self.condition(round, steering)?,
+                self.editor.new_block(self.nest, "round"),
+            );
             self.decide(sunk, condition, next, after);
             self.open = next;
         }
-        let (blocks, phis) = (self.shape.segment(sunk.header, sunk.latch())?, phis(sunk, sunk.latch()));
+        let (blocks, phis) = (
+            self.shape.segment(sunk.header, sunk.latch())?,
+            phis(sunk, sunk.latch()),
+        );
         for round in 1..rounds {
             for &(phi, _) in phis.iter().filter(|&&(phi, _)| self.shape.is_uniform(phi)) {
                 self.steer(phi, round, steering)?;
@@ -116,7 +140,10 @@ impl<'m> Strip<'_, '_, 'm> {
         for round in 1..rounds {
             let nexts = self.last_values(&Vec::from_iter(phis.iter().map(|each| each.1)))?;
             for (&(phi, _), next) in phis.iter().zip(nexts) {
-                let shared = steering.known.get(&(phi, round)).filter(|_| self.shape.is_uniform(phi));
+                let shared = steering
+                    .known
+                    .get(&(phi, round))
+                    .filter(|_| self.shape.is_uniform(phi));
                 self.define(phi, shared.copied().unwrap_or(next));
             }
             self.copy_blocks(&blocks, Entry::Again, |_| true)?;
@@ -145,7 +172,10 @@ impl<'m> Strip<'_, '_, 'm> {
         let head = self.editor.new_block(self.nest, "sunk");
         for phi in sunk.header.phis().map(Instruction::value) {
             if let Some(shared) = self.shared.get_mut(&phi) {
-                *shared = self.editor.phi(head, phi.ty(), &[(*shared, self.open)]).value();
+                *shared = self
+                    .editor
+                    .phi(head, phi.ty(), &[(*shared, self.open)])
+                    .value();
             }
         }
         self.builder(self.open).jump(head);
@@ -155,16 +185,31 @@ impl<'m> Strip<'_, '_, 'm> {
 
     fn name_sunk(&self, sunk: &Nest<'m>, latch: Instruction<'m>) {
         let position = self.step.unrolled.then(|| innermost_position(sunk));
-        self.editor.name_loop(latch, &position.unwrap_or_default(), &[]);
+        self.editor
+            .name_loop(latch, &position.unwrap_or_default(), &[]);
     }
 
     fn condition(&mut self, round: u32, steering: &mut Steering<'_, 'm>) -> Outcome<Value<'m>> {
-        let branch = steering.sunk.latch().terminator().filter(|each| each.opcode() != Opcode::Switch);
+        let branch = steering
+            .sunk
+            .latch()
+            .terminator()
+            .filter(|each| each.opcode() != Opcode::Switch);
         let condition = branch.and_then(Instruction::condition);
-        self.steer(condition.ok_or("sinks a loop that does not end in a branch")?, round, steering)
+        self.steer(
+            condition.ok_or("sinks a loop that does not end in a branch")?,
+            round,
+            steering,
+        )
     }
 
-    fn decide(&self, sunk: &Nest<'m>, condition: Value<'m>, stay: Block<'m>, leave: Block<'m>) -> Instruction<'m> {
+    fn decide(
+        &self,
+        sunk: &Nest<'m>,
+        condition: Value<'m>,
+        stay: Block<'m>,
+        leave: Block<'m>,
+    ) -> Instruction<'m> {
         let builder = self.editor.builder(sunk, self.open);
         match sunk.latch().successors().next() == Some(sunk.header) {
             true => builder.branch(condition, stay, leave),
@@ -192,7 +237,12 @@ impl<'m> Strip<'_, '_, 'm> {
     }
 
     /// A value of the nest in the lane that steers, `round` iterations of the sunk loop ahead.
-    fn steer(&mut self, value: Value<'m>, round: u32, steering: &mut Steering<'_, 'm>) -> Outcome<Value<'m>> {
+    fn steer(
+        &mut self,
+        value: Value<'m>,
+        round: u32,
+        steering: &mut Steering<'_, 'm>,
+    ) -> Outcome<Value<'m>> {
         let (sunk, is_inside) = (steering.sunk, is_in(steering.sunk, value));
         let round = if is_inside { round } else { 0 };
         let shared = self.shared.get(&value).filter(|_| round == 0);
@@ -202,17 +252,23 @@ impl<'m> Strip<'_, '_, 'm> {
         let Some(original) = value.as_instruction().filter(|_| self.shape.holds(value)) else {
             return Ok(value);
         };
-        let next = phis(sunk, sunk.latch()).into_iter().find(|each| each.0 == value);
+        let next = phis(sunk, sunk.latch())
+            .into_iter()
+            .find(|each| each.0 == value);
         let found = if let Some((_, next)) = next.filter(|_| round > 0) {
             self.steer(next, round - 1, steering)?
         } else if next.is_some() || !(is_inside || self.shape.is_uniform(value)) {
             let array = self.inputs.get(&value).filter(|_| is_inside).copied();
             let array = array.map_or_else(|| self.array(value), Ok)?;
-            self.builder(self.open).load_element(value.ty(), array, steering.lane).value()
+            self.builder(self.open)
+                .load_element(value.ty(), array, steering.lane)
+                .value()
         } else if original.opcode() == Opcode::Phi {
             return Err("steers a sunk loop by a choice");
         } else {
-            let operands = value.operands().map(|each| self.steer(each, round, steering));
+            let operands = value
+                .operands()
+                .map(|each| self.steer(each, round, steering));
             let operands = operands.collect::<Outcome<Vec<_>>>()?;
             self.recompute(&self.builder(self.open), original, &operands)?
         };

@@ -233,37 +233,66 @@ impl<'e, 'a, 'm> Strip<'e, 'a, 'm> {
 
     /// Has the segment's loop carry a header phi of the nest from lane to lane.
     fn carry(&mut self, segment: usize, phi: Value<'m>) -> Outcome<Value<'m>> {
-        let Segment { before, top, latch, .. } = self.segments[segment];
-        let carried = self.carried.iter().find(|each| each.0 == phi).zip(top.block());
+        let Segment {
+            before, top, latch, ..
+        } = self.segments[segment];
+        let carried = self
+            .carried
+            .iter()
+            .find(|each| each.0 == phi)
+            .zip(top.block());
         let (&(_, start, next), head) = carried.ok_or("carries what is no header phi")?;
         let copy = self.editor.phi(head, phi.ty(), &[(start, before)]);
         self.segments[segment].values.insert(phi, copy.value());
         self.homes.insert(phi, segment);
-        self.editor.add_inputs(copy, &[(self.read(segment, next)?, latch)]);
+        self.editor
+            .add_inputs(copy, &[(self.read(segment, next)?, latch)]);
         Ok(copy.value())
     }
 
     /// Starts a loop over the lanes, for blocks that lie directly in `sunk`, or else in the nest.
     pub fn open_segment(&mut self, sunk: Option<&Nest<'m>>) {
         let (editor, ir, before) = (self.editor, self.editor.ir, self.open);
-        let [head, body, latch, after] =
-            ["lane", "in.lane", "next.lane", "lanes.done"].map(|role| editor.new_block(self.nest, role));
+        let [head, body, latch, after] = ["lane", "in.lane", "next.lane", "lanes.done"]
+            .map(|role| editor.new_block(self.nest, role));
         self.builder(before).jump(head);
         let [zero, one] = [0, 1].map(|number| ir.integer(64, number));
         let lane = editor.phi(head, zero.ty(), &[(zero, before)]);
         let (top, builder) = (self.builder(head).jump(body), self.builder(latch));
         let next = builder.binary(Opcode::Add, lane.value(), one);
         editor.add_inputs(lane, &[(next, latch)]);
-        let bottom = builder.branch(builder.compare(Predicate::Ult, next, self.width), head, after);
+        let bottom = builder.branch(
+            builder.compare(Predicate::Ult, next, self.width),
+            head,
+            after,
+        );
 
         let is_parallel = sunk.is_some() && self.step.independent && !self.step.unrolled;
         let group = is_parallel.then(|| ir.distinct_empty_node());
-        let parallel = |group| ir.node(&[Metadata::Text("llvm.loop.parallel_accesses".into()), Metadata::Node(group)]);
+        let parallel = |group| {
+            ir.node(&[
+                Metadata::Text("llvm.loop.parallel_accesses".into()),
+                Metadata::Node(group),
+            ])
+        };
         let mut hints = Vec::from_iter(group.map(parallel).map(Metadata::Node));
         hints.extend(self.step.unrolled.then(|| editor.hint("unroll.full")));
-        editor.name_loop(bottom, &innermost_position(sunk.unwrap_or(self.nest)), &hints);
+        editor.name_loop(
+            bottom,
+            &innermost_position(sunk.unwrap_or(self.nest)),
+            &hints,
+        );
         let (lane, values) = (lane.value(), Values::default());
-        self.segments.push(Segment { before, top, bottom, latch, after, lane, group, values });
+        self.segments.push(Segment {
+            before,
+            top,
+            bottom,
+            latch,
+            after,
+            lane,
+            group,
+            values,
+        });
         self.open = body;
     }
 
@@ -288,10 +317,12 @@ impl<'e, 'a, 'm> Strip<'e, 'a, 'm> {
     pub fn carry_recurrences(&mut self) -> Outcome {
         let segment = self.latest();
         let is_here = |&&(phi, _, next): &&(Value<'m>, Value<'m>, Value<'m>)| {
-            !self.shape.inductions.contains(&phi) && self.segments[segment].values.contains_key(&next)
+            !self.shape.inductions.contains(&phi)
+                && self.segments[segment].values.contains_key(&next)
         };
         let phis = Vec::from_iter(self.carried.iter().filter(is_here).map(|each| each.0));
-        phis.into_iter().try_for_each(|phi| self.carry(segment, phi).map(drop))
+        phis.into_iter()
+            .try_for_each(|phi| self.carry(segment, phi).map(drop))
     }
 
     /// Gives the copy of an instruction its operands and marks in the latest segment.
@@ -304,7 +335,9 @@ impl<'e, 'a, 'm> Strip<'e, 'a, 'm> {
         }
         self.copies.entry(original).or_default().push(twin);
         self.put_in_group(twin, self.segments[segment].group);
-        let scopes = ["alias.scope", "noalias"].into_iter().filter(|_| self.drops_scopes);
+        let scopes = ["alias.scope", "noalias"]
+            .into_iter()
+            .filter(|_| self.drops_scopes);
         for kind in scopes.chain(["DIAssignID"]) {
             ir.set_metadata(twin, ir.metadata_kind(kind), None);
         }

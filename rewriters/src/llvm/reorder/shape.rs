@@ -30,7 +30,10 @@ pub(super) fn exit_of<'m>(nest: &Nest<'m>) -> Outcome<Block<'m>> {
 /// optimiser's remarks name loops by it.
 pub(super) fn innermost_position<'m>(nest: &Nest<'m>) -> Vec<Metadata<'m>> {
     let is_position = |each: &&Metadata| each.as_node().and_then(Node::as_location).is_some();
-    let properties = nest.loops[0].properties.iter().filter(|_| nest.loops.len() == 1);
+    let properties = nest.loops[0]
+        .properties
+        .iter()
+        .filter(|_| nest.loops.len() == 1);
     properties.filter(is_position).cloned().collect()
 }
 
