@@ -137,6 +137,7 @@ impl<'a> Namer<'a> {
         match (noun, variable, written) {
             ("store", _, Some(text)) => format!("the store to `{text}`"),
             ("test", _, Some(text)) => format!("the test `{text}`"),
+            ("call", ..) => format!("the call{}", place()),
             ("load", _, Some(text)) => format!("`{text}`"),
             (_, Some(name), _) | (_, None, Some(name)) => format!("`{name}`"),
             ("argument", ..) if self.ir(id).starts_with(char::is_alphabetic) => {
@@ -211,7 +212,14 @@ impl<'a> Namer<'a> {
         let mut known = self.counters.borrow_mut();
         let counter = known.entry(local(id)).or_insert_with(|| Counter {
             variable: all().find_map(|(phi, _)| self.variable(phi)),
-            iterator_step: all().map(|(_, step)| step).find(is_in_iterator),
+            // An inclusive range has no plain step, but its test is in the header.
+            iterator_step: (all().map(|(_, step)| step))
+                .chain(
+                    self.index
+                        .header_instructions(id)
+                        .filter(|&each| self.library_file(each).is_some()),
+                )
+                .find(is_in_iterator),
         });
         Some(counter.clone())
     }
