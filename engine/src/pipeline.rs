@@ -109,6 +109,11 @@ impl Pipeline {
         Ok(self.rules.analyse(functions, &self.settings, wanted)?)
     }
 
+    /// Why programs or libraries that hold many of the samples are left out.
+    pub fn sample_gaps(&self) -> &[String] {
+        self.profile.as_ref().map_or(&[], |profile| &profile.gaps)
+    }
+
     /// The relations that need no input, such as `reason` and `default_setting`.
     pub fn constants(&self, names: &[&str]) -> Result<Analysis<'_>, Error> {
         self.analyse([], &self.relations(names))

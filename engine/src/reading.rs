@@ -67,7 +67,7 @@ impl Pipeline {
             self.progress.inc(1);
             (read, held)
         };
-        let (mut reads, mut held): (Vec<_>, Vec<_>) = (self.threads).install(|| {
+        let (reads, mut held): (Vec<_>, Vec<_>) = (self.threads).install(|| {
             files
                 .par_iter()
                 .enumerate()
@@ -75,20 +75,14 @@ impl Pipeline {
                 .map(read)
                 .unzip()
         });
-        let first = reads.iter_mut().flatten().next();
-        if let Some(((profile, path), first)) = self
-            .profile
-            .as_ref()
-            .zip(self.options.samples.as_ref())
-            .zip(first)
-        {
+        let samples = self.profile.as_ref().zip(self.options.samples.as_ref());
+        if let Some((profile, path)) = samples.filter(|_| reads.iter().any(Result::is_ok)) {
             let mut functions = Vec::from_iter(
                 held.iter_mut()
                     .flatten()
                     .map(|(_, function)| &mut function.facts),
             );
             (profile.attribute(&mut functions)).map_err(|cause| Error::file(path, cause))?;
-            first.warnings.extend(profile.gaps.iter().cloned());
         }
         (held.into_iter().flatten()).for_each(|(index, function)| each(index, function));
         Ok(reads)

@@ -3,6 +3,7 @@
 use crate::expression::{self, Wanted};
 use crate::index::Cell;
 use crate::index::{Index, local};
+use crate::language::Language;
 use crate::location::{Location, LoopName, Mention};
 use crate::sources::Sources;
 use crate::symbols::demangle;
@@ -279,6 +280,17 @@ impl<'a> Namer<'a> {
         let text = self.text(at)?;
         let line = text.line(at.line)?;
         let span = expression::find(&line, text.offset(at)?, wanted, at.is_in_rust())?;
+        // In C only a variable in memory is read by its bare name. Any other is a macro's argument.
+        let is_bare = line[span.clone()]
+            .chars()
+            .all(|c| c.is_alphanumeric() || c == '_');
+        let address = self.index.cell(Relation::Access, id, 2);
+        let is_variable = |address| {
+            self.index.has(Relation::Global, address) || self.noun(address) == "stack slot"
+        };
+        if is_bare && self.language(id) == Some(Language::C) && !address.is_some_and(is_variable) {
+            return None;
+        }
         at.span = Some((span.start as u32, span.end as u32));
         Some(expression::abridged(&line[span]) + method)
     }

@@ -5,7 +5,7 @@
 
 use crate::lines::{Profile, Sample};
 use loopfacts_facts::{FunctionFacts, Loop, Relation, is_library};
-use loopfacts_names::{Namer, Sources, demangle};
+use loopfacts_names::{Namer, Position, Sources, demangle};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::cmp::Reverse;
 use std::fs;
@@ -82,6 +82,14 @@ fn code(facts: &FunctionFacts, files: &mut Files, sources: &Sources) -> FxHashSe
     let loops = facts
         .rows(Relation::NaturalLoop)
         .map(|row| (row[0], Some(row[0])));
+    // A loop that is placed in a library's iterator is written where the user calls that.
+    let callers = |id| {
+        let is_theirs = |at: &Position| is_library(facts.symbol(at.file));
+        match index.positions(id).skip_while(is_theirs).count() {
+            0 => index.rows(Relation::InlinedAt, id).count(),
+            frames => frames - 1,
+        }
+    };
     let describe = |(thing, within): (i64, Option<i64>)| Code {
         chain: Vec::from_iter(index.positions(thing).map(|at| {
             let file =
@@ -91,11 +99,7 @@ fn code(facts: &FunctionFacts, files: &mut Files, sources: &Sources) -> FxHashSe
         within: within.map(|id| {
             let around =
                 std::iter::successors(Some(id), |&id| index.cell(Relation::LoopParent, id, 1));
-            (
-                id,
-                around.count() as i64,
-                index.rows(Relation::InlinedAt, id).count(),
-            )
+            (id, around.count() as i64, callers(id))
         }),
     };
     instructions.chain(loops).map(describe).collect()

@@ -123,5 +123,6 @@ pub(super) fn progress_bar() -> ProgressBar {
 pub(super) fn pipeline(options: Options) -> Result<Pipeline, Error> {
     let mut pipeline = Pipeline::new(options)?;
     pipeline.progress = progress_bar();
+    pipeline.sample_gaps().iter().for_each(warning);
     Ok(pipeline)
 }

@@ -78,7 +78,7 @@ pub(super) fn run(arguments: Arguments, mut options: Options) -> Result<ExitCode
     let warnings = (facts.warnings.iter())
         .flat_map(|(path, all)| all.iter().map(|each| format!("{}: {each}", path.display())));
     reply(Ok(
-        json!({"errors": errors, "warnings": Vec::from_iter(warnings)}),
+        json!({"errors": errors, "warnings": Vec::from_iter(warnings.chain(pipeline.sample_gaps().iter().cloned()))}),
     ))?;
     answer_each(|request| answer(&mut facts, request))
 }

@@ -54,56 +54,8 @@ impl<'a> Writer<'a> {
     pub fn in_brief(&mut self) -> io::Result<()> {
         let (facts, analyses) = (self.facts, self.analyses);
         self.title(LONGEST_COUNT)?;
-        // A shader's lanes are its invocations, whatever its loops do.
-        let is_scalar = facts.vectorise.observed.flatten().is_none()
-            && facts.nest.depth <= 1
-            && facts.language != Some(Language::Glsl);
-        let obstacles = if is_scalar {
-            gravest(&facts.vectorise.verdict)
-        } else {
-            Vec::new()
-        };
-        let note = facts
-            .gains(analyses)
-            .flat_map(|(_, verdict)| &verdict.notes)
-            .max_by_key(|note| note.others.len());
-        // What a rewrite lifts is the root of whatever else it causes.
-        match (note, obstacles.first()) {
-            (Some(note), _) => self.point_at(note.location.as_ref(), &note.message, "cause")?,
-            (None, Some(reason)) => {
-                let at = reason.location.as_ref().filter(|_| !reason.of_whole_loop);
-                let other = (reason.other_location.as_ref())
-                    .filter(|other| at.is_none_or(|at| at.line != other.line));
-                let other =
-                    other.map_or(String::new(), |other| format!(" ({})", self.place(other)));
-                self.point_at(
-                    at,
-                    &format!("{}{other} [{}]", reason.message, reason.code),
-                    "vectorise",
-                )?
-            }
-            (None, None) => self.point_at(None, "", "")?,
-        }
-        let told = obstacles
-            .first()
-            .filter(|_| note.is_none())
-            .map(|reason| &reason.code);
-        let codes = obstacles
-            .iter()
-            .filter(|reason| Some(&reason.code) != told)
-            .map(|reason| &*reason.code);
-        match listed(codes, 4) {
-            none if none.is_empty() => {}
-            codes => self.note(
-                FAINT,
-                if told.is_some() {
-                    "also in the way"
-                } else {
-                    "in the way of vectors"
-                },
-                &codes,
-            )?,
-        }
+        let obstacles = self.obstacles();
+        self.causes(&obstacles)?;
         self.strides(NAMES_IN_BRIEF)?;
         self.inner_loops()?;
         for (analysis, verdict) in facts.verdicts(analyses) {
@@ -126,6 +78,49 @@ impl<'a> Writer<'a> {
         match Vec::from_iter(tool.into_iter().chain(in_source)).join(", or ") {
             none if none.is_empty() => Ok(()),
             help => self.note(STRONG, "help", &help),
+        }
+    }
+
+    /// What keeps the loop from running in vectors. For an outer loop that takes much time itself,
+    /// what keeps its iterations in their order.
+    fn obstacles(&self) -> Vec<&'a Reason> {
+        let facts = self.facts;
+        let shares = facts.time_share.zip(facts.total_time_share);
+        let verdict = match facts.nest.depth {
+            // A shader's lanes are its invocations, whatever its loops do.
+            _ if facts.language == Some(Language::Glsl) => None,
+            _ if facts.vectorise.observed.flatten().is_some() => None,
+            ..=1 => Some(&facts.vectorise.verdict),
+            _ => (facts.verdict("parallel"))
+                .filter(|_| shares.is_some_and(|(own, all)| 4.0 * own > all)),
+        };
+        verdict.map(gravest).unwrap_or_default()
+    }
+
+    fn causes(&mut self, obstacles: &[&Reason]) -> io::Result<()> {
+        let notes = (self.facts.gains(self.analyses)).flat_map(|(_, verdict)| &verdict.notes);
+        let first = obstacles.first().map(|reason| {
+            let at = reason.location.as_ref().filter(|_| !reason.of_whole_loop);
+            let other = (reason.other_location.as_ref())
+                .filter(|other| at.is_none_or(|at| at.line != other.line))
+                .map_or(String::new(), |other| format!(" ({})", self.place(other)));
+            (at, format!("{}{other} [{}]", reason.message, reason.code))
+        });
+        match (notes.max_by_key(|note| note.others.len()), first) {
+            // What a rewrite lifts is the root of whatever else it causes.
+            (Some(note), first) => {
+                self.point_at(note.location.as_ref(), &note.message, "cause")?;
+                if let Some((_, message)) = first {
+                    self.note(NOTABLE, "in the way", &message)?;
+                }
+            }
+            (None, Some((at, message))) => self.point_at(at, &message, "in the way")?,
+            (None, None) => self.point_at(None, "", "")?,
+        }
+        let codes = obstacles.iter().map(|reason| &*reason.code);
+        match listed(codes.filter(|&code| code != &*obstacles[0].code), 4) {
+            none if none.is_empty() => Ok(()),
+            codes => self.note(FAINT, "also in the way", &codes),
         }
     }
 

@@ -39,16 +39,12 @@ pub(crate) fn vectors(observed: Option<Vectors>) -> String {
 /// What the optimiser did, or else what the rules allow. Nothing for an outer loop, or in a shader.
 pub(crate) fn vectorisation(facts: &Loop) -> Option<String> {
     let verdict = &facts.vectorise.verdict;
+    let has = |code| verdict.reasons.iter().any(|reason| &*reason.code == code);
     match facts.vectorise.observed {
         Some(Some(observed)) => Some(vectors(Some(observed))),
         _ if facts.nest.depth > 1 || facts.language == Some(Language::Glsl) => None,
-        _ if verdict
-            .reasons
-            .iter()
-            .any(|reason| &*reason.code == "loop-replaced") =>
-        {
-            Some("optimised away".into())
-        }
+        _ if has("loop-replaced") => Some("optimised away".into()),
+        _ if has("uses-vectors") => Some("written with vectors".into()),
         Some(None) => Some(vectors(None)),
         None if verdict.legal => Some("vectorisable".into()),
         None => {

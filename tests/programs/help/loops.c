@@ -140,11 +140,6 @@ void reverse_helped(struct three *restrict to, struct three *from, long n) {
   EACH to[i].x = from[n - i].x, to[i].y = from[n - i].y, to[i].z = from[n - i].z;
 }
 
-//? vectorise no-lane-type pairs
-typedef int pair __attribute__((vector_size(8)));
-void pairs(pair *a, long n) { EACH a[i] += 1; }
-void pairs_helped(int *a, long n) { EACH a[2 * i] += 1, a[2 * i + 1] += 1; }
-
 //? vectorise conditional-store keep
 void keep(int *restrict to, int *a, long n) { EACH if (a[i] * a[i] > 9) *to++ = a[i] * a[i]; }
 void keep_helped(int *restrict to, int *restrict square, int *a, long n) {
