@@ -46,6 +46,7 @@ pub struct Flags {
     pub nneg: bool,
     pub disjoint: bool,
     pub reassoc: bool,
+    pub contract: bool,
     /// Always false in LLVM 20, which has the flag but no getter.
     pub samesign: bool,
 }
@@ -191,7 +192,8 @@ impl<'m> Value<'m> {
             Some(Opcode::Or) => flags.disjoint = get(api().LLVMGetIsDisjoint),
             Some(Opcode::ICmp) => flags.samesign = api().LLVMGetICmpSameSign.is_some_and(get),
             _ if get(api().LLVMCanValueUseFastMathFlags) => {
-                flags.reassoc = unsafe { (api().LLVMGetFastMathFlags)(self.raw) } & 1 != 0;
+                let bits = unsafe { (api().LLVMGetFastMathFlags)(self.raw) };
+                (flags.reassoc, flags.contract) = (bits & 1 != 0, bits & 1 << 5 != 0);
             }
             _ => {}
         }

@@ -90,6 +90,12 @@ impl<'a> Namer<'a> {
         let mut location = self.location(id);
         let written = location.as_mut().and_then(|at| self.written(id, at));
         let has_name = written.is_some() || self.variable(id).is_some();
+        // A header phi's own position, if it has one, is that of any instruction near it.
+        let mut inputs = self.index.rows(Relation::PhiInput, id).map(|row| row[2]);
+        let next = inputs.find(|&input| input > id && self.index.has(Relation::Source, input));
+        if let Some(next) = next.filter(|_| !has_name) {
+            location = self.location(next);
+        }
         let by_operation = (location.as_mut().filter(|_| !has_name))
             .and_then(|at| self.phrase_by_operation(id, at));
         let name =
@@ -138,6 +144,7 @@ impl<'a> Namer<'a> {
         match (noun, variable, written) {
             ("store", _, Some(text)) => format!("the store to `{text}`"),
             ("test", _, Some(text)) => format!("the test `{text}`"),
+            ("merged value", None, None) if at.is_some() => format!("the value{}", place()),
             ("call", ..) => format!("the call{}", place()),
             ("load", _, Some(text)) => format!("`{text}`"),
             (_, Some(name), _) | (_, None, Some(name)) => format!("`{name}`"),

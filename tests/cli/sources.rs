@@ -106,9 +106,12 @@ fn latin_1_and_a_byte_order_mark_change_no_name() {
             "{text}"
         );
         let log = folder.json("loopfacts analyze one.c --format sarif");
-        let the_loop = &log["runs"][0]["results"][0]["locations"][0];
+        let mut results = items(&log["runs"][0]["results"]).iter();
+        let gain = results
+            .find(|each| each["ruleId"] == "version-pays")
+            .unwrap();
         assert_eq!(
-            the_loop["physicalLocation"]["region"]["startColumn"],
+            gain["locations"][0]["physicalLocation"]["region"]["startColumn"],
             column
         );
     }

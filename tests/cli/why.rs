@@ -66,16 +66,16 @@ fn the_text_is_short_unless_asked() {
 #[test]
 fn a_no_without_a_blocker_names_the_missing_premise() {
     let folder = Folder::new();
-    let rules = ".include \"schema.dl\"
-        .decl analysis(name: symbol)
-        analysis(\"perfect\").
-        .decl accepted(loop: Loop, analysis: symbol)
+    folder.ok("loopfacts rules mine");
+    let rules = "analysis(\"nested\").
         // Only with a child.
-        accepted(loop, \"perfect\") :- natural_loop(loop, _), loop_parent(_, loop).";
-    folder.write("mine/main.dl", rules);
-    insta::assert_snapshot!(
-        folder.ok("loopfacts why gain.c gain.c:4 --about perfect --rules mine")
+        accepted(loop, \"nested\") :- natural_loop(loop, _), loop_parent(_, loop).";
+    folder.write("mine/nested.dl", rules);
+    folder.write(
+        "mine/main.dl",
+        folder.read("mine/main.dl") + ".include \"nested.dl\"",
     );
+    insta::assert_snapshot!(folder.ok("loopfacts why gain.c gain.c:4 --about nested --rules mine"));
 }
 
 #[test]

@@ -57,11 +57,8 @@ fn neovim_gets_hints_hovers_and_diagnostics_as_it_edits() {
         json!({"start": {"line": 5, "character": 14}, "end": {"line": 5, "character": 18}})
     );
 
-    assert_eq!(
-        hints("broken"),
-        [Value::Null; 0],
-        "the lines may have moved"
-    );
+    assert_eq!(hints("broken"), hints("edited"));
+    assert_eq!(hints("moved"), [Value::Null; 0]);
     assert_eq!(hints("header")[0][0]["line"], 1);
     assert_eq!(
         (

@@ -166,7 +166,7 @@ impl<'a> View<'a> {
                 }
             })
         };
-        let (mut callees, mut internal) = (Callees::new(), FxHashSet::default());
+        let (mut callees, mut internal) = (Callees::default(), FxHashSet::default());
         for part in &self.store.state.parts {
             each_name(
                 Relation::FunctionProperty,

@@ -48,11 +48,13 @@ struct Callee<M> {
     is_internal: bool,
 }
 
-impl<M: PartialEq> Callees<M> {
-    pub fn new() -> Self {
+impl<M> Default for Callees<M> {
+    fn default() -> Self {
         Self(FxHashMap::default())
     }
+}
 
+impl<M: PartialEq> Callees<M> {
     pub fn add(&mut self, name: &str, key: usize, module: M, is_internal: bool) {
         self.0.entry(name.into()).or_default().push(Callee {
             key,
@@ -73,7 +75,7 @@ impl<M: PartialEq> Callees<M> {
 
 /// Gives `each` the caller's key, the call's index and the callee's key.
 fn each_call(functions: &[&Defined], mut each: impl FnMut(usize, Cell, usize)) {
-    let mut callees = Callees::new();
+    let mut callees = Callees::default();
     for (key, Defined { module, facts }) in functions.iter().enumerate() {
         callees.add(facts.name(), key, module, is_internal(facts));
     }

@@ -183,6 +183,7 @@ impl<'m> Walk<'_, '_, 'm> {
             nneg,
             disjoint,
             reassoc,
+            contract,
             samesign,
         } = flags;
         let named = [
@@ -195,6 +196,7 @@ impl<'m> Walk<'_, '_, 'm> {
             (inbounds, "inbounds"),
             (nusw, "nusw"),
             (reassoc, "reassoc"),
+            (contract, "contract"),
         ];
         for (_, name) in named.into_iter().filter(|&(set, _)| set) {
             self.facts.flag(id, name);

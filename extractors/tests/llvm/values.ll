@@ -19,7 +19,7 @@ entry:
   %less = icmp ult i64 %n, %long        ;+ comparison(less, ult, n, long)
   %flip = xor i1 %less, true            ;+ arithmetic(flip, xor, less, #-1); integer_constant(#-1, -1)
   %pick = select i1 %less, float %x, float 1.0 ;+ selection(pick, less, x, #other); other_type(pick, float)
-  %fast = fadd reassoc float %x, %x     ;+ flag(fast, reassoc)
+  %fast = fadd reassoc contract float %x, %x ;+ flag(fast, reassoc); flag(fast, contract)
   %lanes = add <2 x i32> %v, <i32 1, i32 1> ;+ other_type(lanes, vector)
   %small = sub i128 %wide, -5           ;+ arithmetic(small, sub, wide, #-5)
   %large = sub i128 %wide, 9223372036854775808 ;+ arithmetic(large, sub, wide, #other)

@@ -255,7 +255,7 @@ impl<'a> Writer<'a> {
         let inner = Vec::from_iter(inner.map(|each| {
             let place =
                 (each.location.as_ref()).map_or(format!("%{}", each.header), |at| self.place(at));
-            let state = sentences::vectorisation(each).map(|words| format!(" ({words})"));
+            let state = sentences::vectorisation(each).map(|words| format!(" is {words}"));
             place + &state.unwrap_or_default()
         }));
         match listed(inner.iter().map(String::as_str), NAMES_IN_BRIEF) {

@@ -65,7 +65,7 @@ pub fn observe(
         others.for_each(|(function, _)| _ = ir.set_optnone(function, true));
     });
     let remarks = module.optimise(optimiser.level)?;
-    for line in module.with(|ir| surviving_marks(ir)) {
+    for line in module.with(surviving_marks) {
         (observations.get_mut(line.wrapping_sub(1)).into_iter()).for_each(|each| each.width = 1);
     }
     for remark in &remarks {
