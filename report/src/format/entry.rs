@@ -67,7 +67,9 @@ impl<'a> Writer<'a> {
                 _ => {}
             }
         }
-        let in_source = obstacles.iter().find_map(|reason| reason.help.as_deref());
+        // The help is towards vectors, which an outer loop does not get.
+        let mut helpful = obstacles.iter().filter(|_| facts.nest.depth <= 1);
+        let in_source = helpful.find_map(|reason| reason.help.as_deref());
         let tool = facts.gains(analyses).next().map(|_| match facts.language {
             Some(Language::C) => "build with `loopfacts cc`",
             Some(Language::Cpp) => "build with `loopfacts c++`",
