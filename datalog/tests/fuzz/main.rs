@@ -6,8 +6,7 @@ mod shapes;
 mod target;
 
 use fastrand::Rng;
-use loopfacts_datalog::{Database, Limits, NoFunctors, evaluate};
-use std::rc::Rc;
+use loopfacts_datalog::{Database, Limits, evaluate_on_thread};
 use std::time::Duration;
 
 const SEEDS: [&str; 5] = [
@@ -32,7 +31,7 @@ fn exercise(text: &str) -> bool {
         };
         let all = Vec::from_iter(0..program.relations().len());
         let (input, symbols) = (Database::new(program), &mut program.symbols());
-        evaluate(program, input, symbols, Rc::new(NoFunctors), &all, limits).ok();
+        evaluate_on_thread(program, input, symbols, &all, limits).ok();
     }
     !programs.is_empty()
 }
