@@ -42,7 +42,7 @@ class Build:
     log: str
 
     def loops(self) -> str:
-        counts = re.findall(r": (\d+) loops?, (\d+) rewritten$", self.log, re.MULTILINE)
+        counts = re.findall(r": (\d+) loops?, (\d+) rewritten(?:, at .*)?$", self.log, re.MULTILINE)
         return f"{sum(int(each[1]) for each in counts)} of {sum(int(each[0]) for each in counts)}"
 
 
