@@ -1,16 +1,16 @@
-//! One loop's entry in the text report.
+//! One loop's entry in the text report: the parts that its brief and its full form share.
+
+mod brief;
+mod full;
 
 use super::entries::{Entry, Instance};
 use super::style::{BAD, FAINT, GOOD, MARGIN, NOTABLE, STRONG, loop_place};
 use super::{sentences, snippet};
-use crate::model::{Declared, Location, Loop, Reason, Scop, Verdict};
+use crate::model::{Declared, Location, Loop, Reason, Verdict};
 use anstyle::Style;
-use loopfacts_names::{Language, Sources, listed, printable};
+use loopfacts_names::{Sources, listed, printable};
 use rustc_hash::FxHashSet;
 use std::io::{self, Write};
-
-const LONGEST_COUNT: usize = 60;
-const NAMES_IN_BRIEF: usize = 3;
 
 pub(super) struct Writer<'a> {
     out: &'a mut dyn Write,
@@ -48,100 +48,6 @@ impl<'a> Writer<'a> {
             facts,
             margin,
         }
-    }
-
-    /// What keeps the loop slow, and the one thing to do about it.
-    pub fn in_brief(&mut self) -> io::Result<()> {
-        let (facts, analyses) = (self.facts, self.analyses);
-        self.title(LONGEST_COUNT)?;
-        let obstacles = self.obstacles();
-        self.causes(&obstacles)?;
-        self.strides(NAMES_IN_BRIEF)?;
-        self.inner_loops()?;
-        for (analysis, verdict) in facts.verdicts(analyses) {
-            match (analysis.is_rewrite, verdict.outcome) {
-                _ if analysis.is_detail || analysis.name == "vectorise" => {}
-                (true, "pays") | (false, "pays" | "unprofitable" | "illegal" | "unsupported") => {
-                    self.verdict(analysis, verdict, 1)?
-                }
-                _ => {}
-            }
-        }
-        // The help is towards vectors, which an outer loop does not get.
-        let mut helpful = obstacles.iter().filter(|_| facts.nest.depth <= 1);
-        let in_source = helpful.find_map(|reason| reason.help.as_deref());
-        let tool = facts.gains(analyses).next().map(|_| match facts.language {
-            Some(Language::C) => "build with `loopfacts cc`",
-            Some(Language::Cpp) => "build with `loopfacts c++`",
-            Some(Language::Rust) => "build with `loopfacts cargo`",
-            _ => "apply it with `loopfacts rewrite`",
-        });
-        self.after_rewrite()?;
-        match Vec::from_iter(tool.into_iter().chain(in_source)).join(", or ") {
-            none if none.is_empty() => Ok(()),
-            help => self.note(STRONG, "help", &help),
-        }
-    }
-
-    /// What keeps the loop from running in vectors. For an outer loop that takes much time itself,
-    /// what keeps its iterations in their order.
-    fn obstacles(&self) -> Vec<&'a Reason> {
-        let facts = self.facts;
-        let shares = facts.time_share.zip(facts.total_time_share);
-        let verdict = match facts.nest.depth {
-            // A shader's lanes are its invocations, whatever its loops do.
-            _ if facts.language == Some(Language::Glsl) => None,
-            _ if facts.vectorise.observed.flatten().is_some() => None,
-            ..=1 => Some(&facts.vectorise.verdict),
-            _ => (facts.verdict("parallel"))
-                .filter(|_| shares.is_some_and(|(own, all)| 4.0 * own > all)),
-        };
-        verdict.map(gravest).unwrap_or_default()
-    }
-
-    fn causes(&mut self, obstacles: &[&Reason]) -> io::Result<()> {
-        let notes = (self.facts.gains(self.analyses)).flat_map(|(_, verdict)| &verdict.notes);
-        let first = obstacles.first().map(|reason| {
-            let at = reason.location.as_ref().filter(|_| !reason.of_whole_loop);
-            let other = (reason.other_location.as_ref())
-                .filter(|other| at.is_none_or(|at| at.line != other.line))
-                .map_or(String::new(), |other| format!(" ({})", self.place(other)));
-            (at, format!("{}{other} [{}]", reason.message, reason.code))
-        });
-        match (notes.max_by_key(|note| note.others.len()), first) {
-            // What a rewrite lifts is the root of whatever else it causes.
-            (Some(note), first) => {
-                self.point_at(note.location.as_ref(), &note.message, "cause")?;
-                if let Some((_, message)) = first {
-                    self.note(NOTABLE, "in the way", &message)?;
-                }
-            }
-            (None, Some((at, message))) => self.point_at(at, &message, "in the way")?,
-            (None, None) => self.point_at(None, "", "")?,
-        }
-        let codes = obstacles.iter().map(|reason| &*reason.code);
-        match listed(codes.filter(|&code| code != &*obstacles[0].code), 4) {
-            none if none.is_empty() => Ok(()),
-            codes => self.note(FAINT, "also in the way", &codes),
-        }
-    }
-
-    /// Every verdict, with every reason.
-    pub fn in_full(&mut self) -> io::Result<()> {
-        let facts = self.facts;
-        self.title(usize::MAX)?;
-        self.point_at(None, "", "")?;
-        self.strides(usize::MAX)?;
-        for (analysis, verdict) in facts.verdicts(self.analyses) {
-            self.verdict(analysis, verdict, usize::MAX)?;
-            for note in &verdict.notes {
-                self.note(STRONG, "  note", &note.message)?;
-            }
-            if analysis.name == "scop" {
-                self.scop()?;
-            }
-        }
-        self.after_rewrite()
     }
 
     fn note(&mut self, style: Style, label: &str, text: &str) -> io::Result<()> {
@@ -251,21 +157,6 @@ impl<'a> Writer<'a> {
         }
     }
 
-    fn inner_loops(&mut self) -> io::Result<()> {
-        let loops = self.entry.0[0].function.loops.iter();
-        let inner = loops.filter(|each| each.parent.as_ref() == Some(&self.facts.header));
-        let inner = Vec::from_iter(inner.map(|each| {
-            let place =
-                (each.location.as_ref()).map_or(format!("%{}", each.header), |at| self.place(at));
-            let state = sentences::vectorisation(each).map(|words| format!(" is {words}"));
-            place + &state.unwrap_or_default()
-        }));
-        match listed(inner.iter().map(String::as_str), NAMES_IN_BRIEF) {
-            none if none.is_empty() => Ok(()),
-            inner => self.note(FAINT, "inner loops", &inner),
-        }
-    }
-
     fn after_rewrite(&mut self) -> io::Result<()> {
         let is_reordered = (self.facts.verdict("reorder")).is_some_and(|each| each.profitable);
         match self.facts.vectorise.observed_after_rewrite {
@@ -347,64 +238,5 @@ impl<'a> Writer<'a> {
         } else {
             format!(" ({})", places.join(", "))
         }
-    }
-
-    /// The model, under the first loop of its SCoP.
-    fn scop(&mut self) -> io::Result<()> {
-        let (function, facts) = (self.entry.0[0].function, self.facts);
-        let Some(scop) = function
-            .scops
-            .iter()
-            .find(|scop| Some(&scop.entry) == facts.scop.entry.as_ref())
-        else {
-            return Ok(());
-        };
-        let first = function
-            .loops
-            .iter()
-            .find(|each| Some(&each.header) == scop.loops.first());
-        let is_other = |first: &&Loop| {
-            first.location != facts.location
-                || facts.location.is_none() && first.header != facts.header
-        };
-        match first.filter(is_other) {
-            Some(first) => {
-                let start =
-                    (first.location.as_ref()).map_or(format!("%{}", first.header), |at| at.short());
-                self.note(GOOD, "SCoP", &format!("part of the one at {start}"))
-            }
-            None => self.model(scop),
-        }
-    }
-
-    fn model(&mut self, scop: &Scop) -> io::Result<()> {
-        self.note(GOOD, "SCoP", &sentences::model(scop, usize::MAX))?;
-        for assumption in &scop.assumptions {
-            self.note(STRONG, "SCoP assumes", &assumption.message)?;
-        }
-        for parameter in scop.parameters.iter().filter(|each| each.id != each.name) {
-            self.note(
-                STRONG,
-                "parameter",
-                &format!("{} is {}", parameter.id, parameter.name),
-            )?;
-        }
-        for statement in scop
-            .statements
-            .iter()
-            .filter(|each| !each.accesses.is_empty())
-        {
-            let label = if statement.exact {
-                "domain"
-            } else {
-                "domain, at most"
-            };
-            self.note(STRONG, label, &statement.domain)?;
-            for access in &statement.accesses {
-                self.note(STRONG, &format!("  {}", access.mode), &access.relation)?;
-            }
-        }
-        self.note(STRONG, "schedule", &scop.schedule)?;
-        self.note(STRONG, "context", &scop.context)
     }
 }
