@@ -29,7 +29,7 @@ pub(super) fn run(arguments: Arguments, options: Options) -> Result<ExitCode, Er
     let answer = arguments.joining.run(key, |cluster| {
         let store = Store::open(&arguments.store)?;
         store.check_options(&pipeline)?;
-        let catalogue = store.catalogue();
+        let catalogue = store.catalogue(&pipeline)?;
         let inquiry = Inquiry {
             pipeline: &pipeline,
             store: &store,

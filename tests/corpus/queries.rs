@@ -7,6 +7,9 @@ pub const QUERIES: &[&str] = &[
     "r(l, n) :- trip_count(l, n), !in_scop(l, _).",
     "r(name, n) :- function_name(f, name), n = count : natural_loop(_, f).",
     "r(opcode) :- instruction(_, _, opcode).",
+    // Derived from the stored base facts.
+    "r(l, a, b, kind, direction) :- dependence(l, a, b, kind, direction).",
+    "r(l, n) :- natural_loop(l, _), n = count : may_conflict(l, _, _), n > 0.",
     // Recursion and negation across modules.
     r#"r(f) :- function_name(f, "step1"). r(g) :- r(f), calls(f, g)."#,
     "r(m, name) :- function_name(f, name), function_module(f, m), !calls(_, f).",

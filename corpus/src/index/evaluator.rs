@@ -107,7 +107,7 @@ fn answer_all(requests: &Receiver<Vec<u8>>) -> Result<(), String> {
     (options.as_is, options.settings, options.jobs) = (setup.as_is, setup.settings, 1);
     let pipeline =
         (Pipeline::new(options).ok()).filter(|it| Recipe::rule_hash(it) == setup.rule_hash);
-    let layout = pipeline.as_ref().map(Layout::new);
+    let layout = pipeline.as_ref().and_then(|it| Layout::new(it).ok());
     let (mut module, mut sources) = (0, Sources::default());
     for request in requests {
         let layout = layout.as_ref().ok_or("the rules changed during the run")?;

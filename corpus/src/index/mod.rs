@@ -59,7 +59,7 @@ impl Indexing<'_> {
                 ..Outcome::default()
             });
         }
-        let layout = rows::Layout::new(self.pipeline);
+        let layout = rows::Layout::new(self.pipeline)?;
         let llvm_version = self.pipeline.worker().reading_version();
         let writer = Writer::open(
             self.store,

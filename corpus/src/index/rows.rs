@@ -60,7 +60,8 @@ fn pack(mut rows: datalog::Table, entry: &Entry, symbols: &Symbols, into: &mut P
 }
 
 impl<'a> Layout<'a> {
-    pub fn new(pipeline: &'a Pipeline) -> Self {
+    pub fn new(pipeline: &'a Pipeline) -> Result<Self, Error> {
+        let pairwise = crate::query::pairwise::relations(pipeline)?;
         let program = pipeline.rules.program();
         let base = pipeline.relations(&Vec::from_iter(
             Relation::ALL.iter().map(|each| each.name()),
@@ -75,6 +76,7 @@ impl<'a> Layout<'a> {
         let (mut tables, mut relations) = (summary::tables(&pipeline.analyses), Vec::new());
         for entry in Catalogue::new(program).0 {
             let is_constant = match entry.origin {
+                Origin::Derived(index) if pairwise.contains(&index) => continue,
                 Origin::Derived(index) if is_constant(&entry, index) => true,
                 Origin::Derived(index) => {
                     wanted.push(index);
@@ -89,12 +91,12 @@ impl<'a> Layout<'a> {
         }
         wanted.sort_unstable();
         wanted.dedup();
-        Self {
+        Ok(Self {
             pipeline,
             tables,
             relations,
             wanted,
-        }
+        })
     }
 
     pub fn empty(&self) -> Vec<Packed> {

@@ -4,6 +4,7 @@
 //! The others then run once on all of that: in this process, or with their rows spread over a cluster.
 
 mod names;
+pub(crate) mod pairwise;
 mod view;
 
 use super::store::{Part, Recipe, Type};
@@ -20,8 +21,9 @@ use std::sync::Mutex;
 use view::View;
 
 impl Store {
-    /// The relations as they were when the store was made, whatever the rules have now.
-    pub fn catalogue(&self) -> Catalogue {
+    /// The relations as they were when the store was made, whatever the rules have now, and the
+    /// pairwise ones that it left out.
+    pub fn catalogue(&self, pipeline: &Pipeline) -> Result<Catalogue, Error> {
         let column = |column: &super::store::Column| datalog::Column {
             name: column.name.clone(),
             type_name: column.declared.clone(),
@@ -45,7 +47,15 @@ impl Store {
                     origin: Origin::Stored(index),
                 })
             });
-        Catalogue::with_across(entries.collect())
+        let (mut entries, pairwise) = (Vec::from_iter(entries), pairwise::relations(pipeline)?);
+        for entry in Catalogue::new(pipeline.rules.program()).0 {
+            if matches!(entry.origin, Origin::Derived(index) if pairwise.contains(&index))
+                && !entries.iter().any(|stored| stored.name == entry.name)
+            {
+                entries.push(entry);
+            }
+        }
+        Ok(Catalogue::with_across(entries))
     }
 
     /// A query reads stored verdicts, so an option that asks for others is an error.
@@ -179,6 +189,16 @@ impl Inquiry<'_> {
                 None => read_inputs(relation, self.input_folder, table, symbols)?,
                 Some(entry) if entry.origin == Origin::Catalogue => {
                     self.catalogue.describe(table, symbols)
+                }
+                Some(
+                    entry @ &Entry {
+                        origin: Origin::Derived(derived),
+                        ..
+                    },
+                ) => {
+                    for part in parts {
+                        view.derive(self.pipeline, (derived, entry), part, (table, symbols))?;
+                    }
                 }
                 Some(entry) if self.spread(index) == Spread::Everywhere => {
                     let all = Vec::from_iter(&self.store.state.parts);

@@ -79,7 +79,7 @@ fn mutate(value: &mut Value, random: &mut fastrand::Rng) {
 
 fn read_all(store: &Store, pipeline: &Pipeline) -> Result<(), Error> {
     store.each_module(&store.analyses(&[])?, drop)?;
-    let catalogue = store.catalogue();
+    let catalogue = store.catalogue(pipeline)?;
     let rules = "r(f, e) :- function(f, e), function_property(f, _), !calls(f, _).";
     let inquiry = Inquiry {
         pipeline,
