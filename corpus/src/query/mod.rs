@@ -48,11 +48,16 @@ impl Store {
                 })
             });
         let (mut entries, pairwise) = (Vec::from_iter(entries), pairwise::relations(pipeline)?);
+        // Answers are printed in the catalogue's order, so each takes the place that `query` gives it.
+        let mut place = 0;
         for entry in Catalogue::new(pipeline.rules.program()).0 {
-            if matches!(entry.origin, Origin::Derived(index) if pairwise.contains(&index))
-                && !entries.iter().any(|stored| stored.name == entry.name)
-            {
-                entries.push(entry);
+            match entries.iter().position(|stored| stored.name == entry.name) {
+                Some(stored) => place = stored + 1,
+                None if matches!(entry.origin, Origin::Derived(at) if pairwise.contains(&at)) => {
+                    entries.insert(place, entry);
+                    place += 1;
+                }
+                None => {}
             }
         }
         Ok(Catalogue::with_across(entries))
