@@ -4,8 +4,8 @@
 //! phis on its exit edges, and all its instructions can be duplicated. Its exit blocks may have
 //! other predecessors.
 //!
-//! Steps come outer loop first, and on one loop `WidenGuard`, then `Version`, then `Split` or
-//! `Reorder`. The original blocks become the improved copy, or after `Reorder` the fall-back, so
+//! Steps come outer loop first, and on one loop `WidenGuard`, then `Version`, then `Split`, `Runs` or
+//! `Reorder`. The original blocks become the improved copy, or after the last two the fall-back, so
 //! later steps can still name them. A [`Target`] names a loop in one of the other copies.
 //!
 //! Every copy of every loop in a copied nest gets the hint [`REWRITTEN_HINT`], which makes a second
@@ -37,6 +37,8 @@ pub enum Step {
     WidenGuard(WidenGuard),
     /// See [`Reorder`].
     Reorder(Box<Reorder>),
+    /// See [`Runs`].
+    Runs(Box<Runs>),
 }
 
 impl Step {
@@ -47,6 +49,7 @@ impl Step {
             | Self::Split(Split { target, .. })
             | Self::WidenGuard(WidenGuard { target, .. }) => target,
             Self::Reorder(step) => &step.target,
+            Self::Runs(step) => &step.target,
         }
     }
 }
@@ -115,6 +118,78 @@ pub struct Split {
     pub fixed_first: Vec<FixedCondition>,
     /// Conditions with a known outcome in the middle copy.
     pub fixed_middle: Vec<FixedCondition>,
+}
+
+/// Does the iterations of an innermost loop in runs, each in a copy made for what holds throughout
+/// it. The loop itself stays as it is, to run what is left when no further run is tried.
+///
+/// Recipes are evaluated between two iterations, and read the header's phis as the later one starts.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Runs {
+    /// The loop to split.
+    pub target: Target,
+    /// Its last operation estimates how many iterations are left.
+    pub remaining: Option<Recipe>,
+    /// The fewest iterations in a run: at least `block`.
+    pub least: u32,
+    /// That many iterations come before the first run. If there are any, it is `block`.
+    pub lead: u32,
+    /// A run is whole blocks of that many iterations.
+    pub block: u32,
+    /// The loop over a block is unrolled.
+    pub unrolled: bool,
+    /// Where no run starts, some iterations are done singly and another is tried.
+    pub resumes: bool,
+    /// The latch is a two-way branch, which can leave only in the last iteration of a run.
+    pub ends_at_latch: bool,
+    /// What each block is tested for.
+    pub probe: Option<Probe>,
+    /// Calls of `sqrt`. A run does without them, and sets `errno` when it ends if one would have.
+    /// No run with such calls leaves the loop early.
+    pub roots: Vec<Value>,
+    /// The kinds of run, in the order they are tried.
+    pub runs: Vec<Run>,
+}
+
+/// One kind of run.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Run {
+    /// Its last operation gives how many iterations the run may have.
+    pub length: Recipe,
+    /// Conditions with a known outcome in it.
+    pub fixed: Vec<FixedCondition>,
+    /// Values that it computes in a simpler way.
+    pub inductions: Vec<Induction>,
+    /// As in [`Version`].
+    pub groups: Vec<Vec<Value>>,
+    /// As in [`Version`].
+    pub disjoint: Vec<(usize, usize)>,
+}
+
+/// In iteration `k` of a run, an integer is `start + step * k`, modulo its width.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Induction {
+    /// A phi of the header may also be a pointer, and starts as it did.
+    pub value: Value,
+    /// An operation of the run's `length`.
+    pub start: Slot,
+    /// What each iteration adds.
+    pub step: i64,
+    /// Unless 0, the sum is not negative and is taken modulo this, which divides a block.
+    pub period: u32,
+}
+
+/// Conditions on data, which are tested for a whole block before it runs. If one has the other
+/// outcome, the run ends ahead of that block.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Probe {
+    /// Each is computed from values outside the loop, and from loads that the block's first iteration
+    /// does, that move by their own size, and that no store of the run changes.
+    pub tests: Vec<FixedCondition>,
+    /// The loop may end before it has read all that the probe does. That lies in the same pages.
+    pub reads_ahead: bool,
+    /// The loads move towards lower addresses.
+    pub backward: bool,
 }
 
 /// Makes a guard or widenable branch test a precondition, in place.
@@ -204,7 +279,7 @@ pub struct Rows {
 /// inside the loop.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct FixedCondition {
-    /// The boolean, defined inside the loop or ahead of it.
+    /// The boolean, defined inside the loop or ahead of it. Or a switch, which takes none of its cases.
     pub condition: Value,
     /// Its value.
     pub outcome: bool,

@@ -6,13 +6,13 @@ use crate::ffi::Ref;
 use crate::library::api;
 use crate::{Block, Instruction, Ir, Location, Node, Opcode, Predicate, Type, Value};
 
-const UNNAMED: *const c_char = c"".as_ptr();
+pub(crate) const UNNAMED: *const c_char = c"".as_ptr();
 
 /// Inserts at one place. Operations on constants are folded, so most methods return a [`Value`].
 /// Each panics on operands of the wrong type.
 pub struct Builder<'a, 'm> {
     raw: Ref,
-    ir: &'a Ir<'m>,
+    pub(crate) ir: &'a Ir<'m>,
     before: Option<Instruction<'m>>,
 }
 
@@ -60,7 +60,7 @@ impl Drop for Builder<'_, '_> {
 }
 
 impl<'m> Builder<'_, 'm> {
-    fn at(&self) -> Ref {
+    pub(crate) fn at(&self) -> Ref {
         assert!(
             self.before.is_none_or(|next| next.block().is_some()),
             "the place was erased"
@@ -127,23 +127,36 @@ impl<'m> Builder<'_, 'm> {
     /// Empty assembly that the optimiser must take to read and write all memory, that behind
     /// `pointer` included, even if nothing else can reach it.
     pub fn clobber(&self, pointer: Option<Value<'m>>) {
-        let (types, values): (Vec<Ref>, Vec<Ref>) =
-            pointer.iter().map(|each| (each.ty().raw, each.raw)).unzip();
+        let void = Type::new(unsafe { (api().LLVMVoidTypeInContext)(self.ir.context) });
         let constraints = pointer.map_or("~{memory}", |_| "X,~{memory}");
+        self.assembly(void, constraints, pointer, true);
+    }
+
+    /// A call of empty assembly. One with no `effects` touches no memory.
+    pub(crate) fn assembly(
+        &self,
+        result: Type<'m>,
+        constraints: &str,
+        argument: Option<Value<'m>>,
+        effects: bool,
+    ) -> Value<'m> {
+        let (types, values): (Vec<Ref>, Vec<Ref>) =
+            argument.iter().map(|each| (each.ty().raw, each.raw)).unzip();
         let (text, count) = (constraints.as_ptr().cast(), values.len() as u32);
         unsafe {
-            let void = (api().LLVMVoidTypeInContext)(self.ir.context);
-            let ty = (api().LLVMFunctionType)(void, types.as_ptr(), count, 0);
-            let assembly =
-                (api().LLVMGetInlineAsm)(ty, UNNAMED, 0, text, constraints.len(), 1, 0, 0, 0);
+            let ty = (api().LLVMFunctionType)(result.raw, types.as_ptr(), count, 0);
+            let (get, length) = (api().LLVMGetInlineAsm, constraints.len());
+            let assembly = get(ty, UNNAMED, 0, text, length, effects.into(), 0, 0, 0);
             let call =
                 (api().LLVMBuildCall2)(self.at(), ty, assembly, values.as_ptr(), count, UNNAMED);
-            for name in ["nounwind", "willreturn", "nofree", "nosync"] {
+            let always = ["nounwind", "willreturn", "nofree", "nosync"];
+            for name in always.into_iter().chain((!effects).then_some("memory")) {
                 let kind =
                     (api().LLVMGetEnumAttributeKindForName)(name.as_ptr().cast(), name.len());
                 let attribute = (api().LLVMCreateEnumAttribute)(self.ir.context, kind, 0);
                 (api().LLVMAddCallSiteAttribute)(call, u32::MAX, attribute);
             }
+            Value::new(call)
         }
     }
 

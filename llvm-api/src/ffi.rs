@@ -289,6 +289,13 @@ functions! {
         LLVMBuildCall2(Ref, Ref, Ref, *const Ref, c_uint, Text) -> Ref;
         LLVMBuildExtractValue(Ref, Ref, c_uint, Text) -> Ref;
         LLVMBuildAtomicRMW(Ref, c_int, Ref, Ref, c_int, Bool) -> Ref;
+        LLVMVectorType(Ref, c_uint) -> Ref;
+        LLVMBuildInsertElement(Ref, Ref, Ref, Ref, Text) -> Ref;
+        LLVMBuildShuffleVector(Ref, Ref, Ref, Ref, Text) -> Ref;
+        LLVMBuildFCmp(Ref, c_int, Ref, Ref, Text) -> Ref;
+        LLVMGetFCmpPredicate(Ref) -> c_int;
+        LLVMConstReal(Ref, f64) -> Ref;
+        LLVMSetVolatile(Ref, Bool);
         LLVMBuildPhi(Ref, Ref, Text) -> Ref;
         LLVMBuildBr(Ref, Ref) -> Ref;
         LLVMBuildCondBr(Ref, Ref, Ref, Ref) -> Ref;

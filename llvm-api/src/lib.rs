@@ -35,6 +35,7 @@ mod ffi;
 mod function;
 mod handles;
 mod instruction;
+mod lanes;
 mod library;
 mod metadata;
 mod module;

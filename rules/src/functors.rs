@@ -190,6 +190,10 @@ const FUNCTORS: &[(&str, Functor)] = &[
     ("unwrapped", Expression(|c| c.table.unwrap_counters(c.expr(0)?, c.expr(1)?))),
     ("never_wraps", Expression(|c| c.table.never_wraps(c.expr(0)?, c.expr(1)?, c.expr(2)?))),
     ("bound", Expression(|c| c.table.bound(c.expr(0)?, c.expr(1)?, c.expr(2)?, c.flag(3)?))),
+    ("linear", Expression(|c| c.table.linear(c.expr(0)?, c.expr(1)?))),
+    ("linear_length", Expression(|c| c.table.linear_length(c.expr(0)?, c.expr(1)?))),
+    ("holding_length", Expression(|c| c.table.holding_length(c.expr(0)?, c.expr(1)?))),
+    ("nonzero_length", Expression(|c| c.table.nonzero_length(c.expr(0)?, c.width(1, false)?.bits, c.expr(2)?))),
     ("first_zero", Expression(|c| c.table.first_zero(c.expr(0)?, c.number(1)?.into(), c.small(2)?))),
     ("reaches_zero", Expression(|c| c.table.reaches_zero(c.expr(0)?, c.number(1)?.into()))),
 

@@ -17,6 +17,15 @@ const WIDE_VECTORS: [&str; 3] = [
     "\"target-cpu\"=\"x86-64-v4\"",
 ];
 
+const SANITISERS: [&str; 6] = [
+    "sanitize_address",
+    "sanitize_hwaddress",
+    "sanitize_memory",
+    "sanitize_memtag",
+    "sanitize_thread",
+    "sanitize_type",
+];
+
 /// Each property of the schema, with the attributes that declare it.
 const PROPERTIES: &[(Subject, &str, &[&str])] = &[
     (Subject::Function, "must-progress", &["mustprogress"]),
@@ -31,6 +40,7 @@ const PROPERTIES: &[(Subject, &str, &[&str])] = &[
     ),
     (Subject::Function, "coroutine", &["presplitcoroutine"]),
     (Subject::Function, "wide-vectors", &WIDE_VECTORS),
+    (Subject::Function, "sanitised", &SANITISERS),
     (Subject::Call, "no-unwind", &["nounwind"]),
     (Subject::Call, "will-return", &["willreturn"]),
     (Subject::Call, "no-return", &["noreturn"]),
@@ -209,6 +219,8 @@ pub(super) fn signed_range(bits: u32, start: i128, end: i128) -> Option<(i64, i6
 #[derive(Default)]
 pub(super) struct Callee {
     pub name: String,
+    /// It has the C library's name for that.
+    pub is_square_root: bool,
     pub intrinsic: Option<String>,
     pub function: Attributes,
     pub result: Attributes,

@@ -16,8 +16,10 @@ impl<'m> Extractor<'_, 'm> {
             return callee.clone();
         }
         let positions = (0..function.parameters().count() as u32).map(Position::Parameter);
+        let name = self.global_name(function.value());
         let callee = Rc::new(Callee {
-            name: self.global_name(function.value()),
+            is_square_root: matches!(&*name, "sqrt" | "sqrtf") && !function.is_internal(),
+            name,
             intrinsic: function.intrinsic_name(),
             function: self.summary(function.attributes(Position::Function)),
             result: self.summary(function.attributes(Position::Result)),
@@ -72,6 +74,7 @@ impl<'m> Walk<'_, '_, 'm> {
             target
                 .is_assembly_with_side_effects()
                 .then_some("side-effect"),
+            (callee.is_square_root && call.argument_count() == 1).then_some("square-root"),
             (!bundles.is_empty()).then_some("bundles"),
         ];
         for property in attributes

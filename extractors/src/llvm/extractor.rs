@@ -156,6 +156,9 @@ impl<'m> Walk<'_, '_, 'm> {
         for property in attributes.function_properties() {
             self.facts.function_property(Function::THIS, property);
         }
+        if has_paged_memory(&self.module.ir.target()) {
+            self.facts.function_property(Function::THIS, "paged-memory");
+        }
         self.function_source(function);
 
         let instructions: Vec<_> = (shape.reachable())
@@ -207,6 +210,13 @@ impl<'m> Walk<'_, '_, 'm> {
             self.terminator(block, id, instruction);
         }
     }
+}
+
+/// Other processors may tag memory, or have no pages, whatever the program was compiled with.
+fn has_paged_memory(target: &str) -> bool {
+    let is_x86 = ["x86_64", "i386", "i586", "i686"].map(|each| target.starts_with(each));
+    let systems = ["-linux", "bsd", "-apple-", "-windows"];
+    is_x86.contains(&true) && systems.iter().any(|each| target.contains(each))
 }
 
 /// The files that a function's positions have named so far.

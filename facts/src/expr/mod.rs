@@ -15,6 +15,7 @@ mod display;
 mod ids;
 mod interval;
 mod recipe;
+mod runs;
 mod shape;
 mod sign;
 mod solve;

@@ -124,10 +124,36 @@ impl<'a> RecipeBuilder<'a> {
     /// The recipe, with `result` as its last operation.
     pub fn finish_with(mut self, result: Expr) -> Option<Recipe> {
         let slot = self.exact(result)?;
+        Some(self.finish_at(slot))
+    }
+
+    /// The recipe, with the result of that operation as its last.
+    pub fn finish_at(mut self, slot: Slot) -> Recipe {
         if slot + 1 != self.operations.len() {
             self.operations.push(Operation::Min(slot, slot));
         }
-        Some(self.finish())
+        self.finish()
+    }
+
+    /// Computes the least of one or more.
+    pub fn least(&mut self, exprs: &[Expr]) -> Option<Slot> {
+        self.atom(Atom::Min(exprs.into()), true)
+    }
+
+    /// Computes a number with the low 64 bits of `expr`.
+    pub fn low_bits(&mut self, expr: Expr) -> Option<Slot> {
+        self.sum(expr, false)
+    }
+
+    /// In later expressions, `variable` is the last of that many iterations.
+    pub fn define_last(&mut self, variable: Expr, iterations: Slot) -> Option<()> {
+        let &Atom::Variable(Variable { value, .. }) = self.table.as_atom(variable)? else {
+            return None;
+        };
+        let one = self.constant(1);
+        let last = self.arithmetic(Operator::Subtract, iterations, one, false);
+        self.loaded.insert(value, last);
+        Some(())
     }
 
     fn push(&mut self, operation: Operation, range: Interval) -> Slot {

@@ -20,7 +20,8 @@ pub(super) struct Counters {
 impl Counters {
     pub fn add<'m>(&mut self, ir: &Ir<'m>, label: String, entries: Entries<'m>) {
         let counts = ir.add_counters("loopfacts.counts", 2);
-        for (offset, block) in [(0, entries.fast), (8, entries.slow)] {
+        let passed = entries.fast.into_iter().map(|block| (0, block));
+        for (offset, block) in passed.chain([(8, entries.slow)]) {
             let builder = ir.builder_at_start(block);
             builder.atomic_add(
                 builder.offset(counts, ir.integer(64, offset)),

@@ -192,6 +192,11 @@ impl<'a, 'm> Editor<'a, 'm> {
     /// Gives conditions their known outcomes in `copy`. This must come before phis are rebuilt.
     pub fn fix(&self, nest: &Nest<'m>, copy: &Copy<'m>, fixed: &[FixedCondition]) -> Outcome {
         for &FixedCondition { condition, outcome } in fixed {
+            let own = copy.value(self.value(condition)?).as_instruction();
+            if let Some(switch) = own.filter(|own| own.opcode() == Opcode::Switch) {
+                self.take_default(switch)?;
+                continue;
+            }
             let condition = copy.value(self.boolean(condition)?);
             let constant = self.ir.integer(1, outcome.into());
             let is_inside = |each: &Instruction<'m>| each.block().is_some_and(|b| copy.holds(b));
@@ -215,6 +220,23 @@ impl<'a, 'm> Editor<'a, 'm> {
             }
         }
         Ok(())
+    }
+
+    fn take_default(&self, switch: Instruction<'m>) -> Outcome {
+        let cases = Vec::from_iter(switch.cases().map(|(case, _)| case));
+        let bits = switch.condition().and_then(|each| each.ty().integer_bits());
+        let others = (0..=cases.len()).filter_map(|each| Some(self.ir.integer(bits?, each as i128)));
+        let other = others.into_iter().find(|each| !cases.contains(each));
+        (self.ir).set_operand(switch, 0, other.ok_or("skips the cases of a switch that has all")?);
+        Ok(())
+    }
+
+    /// A slot among the function's own, for `count` elements.
+    pub fn stack_array(&self, element: Type<'m>, count: u32) -> Value<'m> {
+        let entry = self.function.blocks().next();
+        let builder = (self.ir).builder_at_start(entry.expect("a defined function has a block"));
+        builder.set_location(None);
+        builder.stack_array(element, count)
     }
 
     /// Removes the conditions that widening left unused. LLVM only recognises a widenable

@@ -12,6 +12,7 @@ mod observe;
 mod plans;
 mod recipe;
 mod reorder;
+mod runs;
 mod scopes;
 mod split;
 mod survey;

@@ -12,7 +12,7 @@ use super::editor::Editor;
 pub struct Options {
     /// Whether the facts behind the plans were extracted without normalisation.
     pub as_is: bool,
-    /// Count how often the precondition of each `Version` or `Reorder` step passes and fails. When the program exits
+    /// Count how often the precondition of each `Version`, `Runs` or `Reorder` step passes and fails. When the program exits
     /// it appends a line per step that ran to the file named by `LOOPFACTS_COUNTS`, or else to
     /// standard error: `loopfacts: FILE:LINE passed N failed M`. This needs a POSIX C library.
     pub instrument: bool,
@@ -63,6 +63,7 @@ pub fn rewrite(
                 let done = match step {
                     Step::Version(step) => editor.version(step).map(Some),
                     Step::Reorder(step) => editor.reorder(step).map(Some),
+                    Step::Runs(step) => editor.runs(step).map(Some),
                     Step::Split(step) => editor.split(step).map(|()| None),
                     Step::WidenGuard(step) => editor.widen(step).map(|()| None),
                 };

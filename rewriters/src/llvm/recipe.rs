@@ -18,6 +18,8 @@ pub(super) struct Evaluation<'e, 'a, 'm> {
     passing: Option<Value<'m>>,
     results: Vec<Option<Value<'m>>>,
     loaded: FxHashMap<facts::Value, Value<'m>>,
+    /// What stands for each phi of the header.
+    phis: FxHashMap<Value<'m>, Value<'m>>,
 }
 
 /// A load must not run after a failure, so a branch goes ahead of it.
@@ -37,12 +39,25 @@ impl<'a, 'm> Editor<'a, 'm> {
         start: Block<'m>,
         on_failure: Block<'m>,
     ) -> Outcome<Evaluation<'e, 'a, 'm>> {
+        self.evaluate_at(recipe, nest, [start, on_failure], &[])
+    }
+
+    /// The same between two iterations, where the header's phis are about to take `values`.
+    pub fn evaluate_at<'e>(
+        &'e self,
+        recipe: &Recipe,
+        nest: &'e Nest<'m>,
+        [start, on_failure]: [Block<'m>; 2],
+        values: &[Value<'m>],
+    ) -> Outcome<Evaluation<'e, 'a, 'm>> {
+        let phis = nest.header.phis().map(Instruction::value);
+        let phis = phis.zip(values.iter().copied()).collect();
         let flow = Flow {
             nest,
             on_failure,
             blocks: vec![start],
         };
-        Evaluation::run(self, recipe, self.builder(nest, start), Some(flow))
+        Evaluation::run(self, recipe, self.builder(nest, start), Some(flow), phis)
     }
 
     /// Evaluates a recipe that has no load just before `instruction`.
@@ -51,7 +66,7 @@ impl<'a, 'm> Editor<'a, 'm> {
         recipe: &Recipe,
         instruction: Instruction<'m>,
     ) -> Outcome<Evaluation<'_, 'a, 'm>> {
-        Evaluation::run(self, recipe, self.ir.builder_before(instruction), None)
+        Evaluation::run(self, recipe, self.ir.builder_before(instruction), None, FxHashMap::default())
     }
 }
 
@@ -61,6 +76,7 @@ impl<'e, 'a, 'm> Evaluation<'e, 'a, 'm> {
         recipe: &Recipe,
         builder: Builder<'a, 'm>,
         flow: Option<Flow<'e, 'm>>,
+        phis: FxHashMap<Value<'m>, Value<'m>>,
     ) -> Outcome<Self> {
         let (results, loaded) = Default::default();
         let mut evaluation = Self {
@@ -70,6 +86,7 @@ impl<'e, 'a, 'm> Evaluation<'e, 'a, 'm> {
             passing: None,
             results,
             loaded,
+            phis,
         };
         for &operation in &recipe.operations {
             let result = evaluation.operation(operation)?;
@@ -96,7 +113,7 @@ impl<'e, 'a, 'm> Evaluation<'e, 'a, 'm> {
         (*self.results.get(slot)?).filter(|value| value.ty().integer_bits() == Some(bits))
     }
 
-    fn number(&self, slot: Slot) -> Outcome<Value<'m>> {
+    pub fn number(&self, slot: Slot) -> Outcome<Value<'m>> {
         self.result(slot, 64)
             .ok_or("computes with what is not an earlier number")
     }
@@ -119,7 +136,10 @@ impl<'e, 'a, 'm> Evaluation<'e, 'a, 'm> {
         let builder = &self.builder;
         Ok(Some(match operation {
             Operation::Constant(value) => self.constant(value),
-            Operation::Read { value, signed } => self.read(self.editor.value(value)?, signed)?.1,
+            Operation::Read { value, signed } => {
+ let value = self.editor.value(value)?;
+ self.read(*self.phis.get(&value).unwrap_or(&value), signed)?.1
+}
             Operation::Iteration(around) => self.editor.iteration(around)?,
             Operation::Load {
                 like,

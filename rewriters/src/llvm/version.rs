@@ -15,7 +15,7 @@ const HINTS: &[&str] = &[REWRITTEN_HINT, "licm_versioning.disable"];
 
 /// The blocks that run once each time the precondition passes, and fails.
 pub(super) struct Entries<'m> {
-    pub fast: Block<'m>,
+    pub fast: Vec<Block<'m>>,
     pub slow: Block<'m>,
 }
 
@@ -52,6 +52,6 @@ impl<'m> Editor<'_, 'm> {
             self.enter(&nest, copy, entry, &initial);
         }
         self.keep(&step.target, Role::Fallback, copy);
-        Ok(Entries { fast, slow })
+        Ok(Entries { fast: vec![fast], slow })
     }
 }

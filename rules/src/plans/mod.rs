@@ -1,6 +1,7 @@
 //! Reads the `plan_` relations into typed steps. It decides nothing.
 
 mod reorder;
+mod runs;
 
 use crate::rows::{PlanSplit, PlanWidenIn};
 use crate::{Analysis, tables};
@@ -17,6 +18,8 @@ tables! {
         plan_widen, plan_widen_in, plan_widen_keep, plan_widen_fix,
         plan_reorder, plan_reorder_if, plan_reorder_require, plan_reorder_rows, plan_reorder_load,
         plan_reorder_apart, plan_reorder_group, plan_sink, plan_pass, plan_dead_edge,
+        plan_runs, plan_runs_remaining, plan_runs_load, plan_runs_probe, plan_runs_root,
+        plan_run, plan_run_limit, plan_run_fix, plan_run_induction, plan_run_apart, plan_run_group,
     }
 }
 
@@ -89,6 +92,9 @@ impl Analysis<'_> {
         }
         for row in plans.plan_split.all() {
             add(row.r#loop, &mut |target| plans.split(table, target, row))?;
+        }
+        for row in plans.plan_runs.all() {
+            add(row.r#loop, &mut |target| plans.runs(table, target, row))?;
         }
         for row in plans.plan_reorder.all() {
             add(row.root, &mut |target| plans.reorder(table, target, row))?;

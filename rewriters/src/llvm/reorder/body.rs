@@ -103,7 +103,7 @@ impl<'m> Strip<'_, '_, 'm> {
                 let start = self.steer(start, 0, steering)?;
                 self.shared.insert(phi, start);
             } else {
-                let array = self.new_array(phi)?;
+                let array = self.new_array(phi);
                 self.inputs.insert(phi, array);
                 self.write_last(start, array)?;
             }

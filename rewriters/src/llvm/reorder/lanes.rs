@@ -110,18 +110,10 @@ impl<'e, 'a, 'm> Strip<'e, 'a, 'm> {
         self.copies.get(&access).cloned().unwrap_or_default()
     }
 
-    pub fn new_array(&self, like: Value<'m>) -> Outcome<Value<'m>> {
-        let entry = self
-            .editor
-            .function
-            .blocks()
-            .next()
-            .ok_or("is for a function with no body")?;
-        let builder = self.editor.ir.builder_at_start(entry);
-        builder.set_location(None);
-        let array = builder.stack_array(like.ty(), self.step.lanes);
+    pub fn new_array(&self, like: Value<'m>) -> Value<'m> {
+        let array = self.editor.stack_array(like.ty(), self.step.lanes);
         self.editor.ir.set_name(array, &suffixed(like, "lanes"));
-        Ok(array)
+        array
     }
 
     /// The array of a value that some segment has computed.
@@ -136,7 +128,7 @@ impl<'e, 'a, 'm> Strip<'e, 'a, 'm> {
                 .ok_or("reads a value before the segment that computes it")?,
             false => self.latest(),
         };
-        let array = self.new_array(value)?;
+        let array = self.new_array(value);
         self.write(home, value, array)?;
         self.arrays.insert(value, array);
         Ok(array)
