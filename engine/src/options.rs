@@ -20,10 +20,13 @@ pub struct Options {
     pub compiler_flags: Vec<OsString>,
     /// Plans hold these rewrites and no others. With none named, they hold all.
     pub only: Vec<String>,
-    /// Whether to ask the optimiser what it makes of each loop. Unless this is set, `analyze` asks for sources.
+    /// Whether to ask the optimiser what it makes of each loop. Unless this is set, reports and rewrites ask for sources.
     pub observe: Option<bool>,
-    /// The output of `perf record`, which gives each loop its share of the time.
+    /// The output of `perf record`, which gives each loop its share of the time. Only loops that matter are then rewritten.
     pub samples: Option<PathBuf>,
+    /// Keep what the samples say in a file beside them, for the other compilations of a build.
+    #[doc(hidden)]
+    pub keeps_samples: bool,
     /// Read the dependencies of a Cargo package too. Those that have samples always are.
     pub dependencies: bool,
     /// Rewritten programs count how often each run-time check passes.
@@ -45,4 +48,14 @@ pub fn setting(text: &str) -> Result<(String, i64), String> {
             .map_err(|_| format!("`{value}` is not a whole number"))?,
     };
     Ok((name.to_owned(), value))
+}
+
+/// Reads a level of processor, as the setting that asks for copies for it.
+pub fn cpu(text: &str) -> Result<(String, i64), String> {
+    match text {
+        "x86-64-v3" => Ok(("cpu-level".into(), 3)),
+        _ => Err(format!(
+            "there is no level `{text}`; the only one is x86-64-v3"
+        )),
+    }
 }

@@ -75,7 +75,14 @@ impl Pipeline {
             .start_handler(|_| loopfacts_worker::widen_heap())
             .build()
             .map_err(|e| Error::System(format!("cannot start threads: {e}")))?;
-        let read = |path: &PathBuf| Profile::read(path).map_err(|cause| Error::file(path, cause));
+        let read = |path: &PathBuf| {
+            let read = if options.keeps_samples {
+                Profile::read_once
+            } else {
+                Profile::read
+            };
+            read(path).map_err(|cause| Error::file(path, cause))
+        };
         Ok(Self {
             settings: settings(&options, &analyses)?,
             profile: options.samples.as_ref().map(read).transpose()?,

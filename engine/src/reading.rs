@@ -82,7 +82,8 @@ impl Pipeline {
                     .flatten()
                     .map(|(_, function)| &mut function.facts),
             );
-            (profile.attribute(&mut functions)).map_err(|cause| Error::file(path, cause))?;
+            (profile.attribute(&mut functions, loopfacts_samples::Coverage::Program))
+                .map_err(|cause| Error::file(path, cause))?;
         }
         (held.into_iter().flatten()).for_each(|(index, function)| each(index, function));
         Ok(reads)
@@ -143,8 +144,12 @@ impl Pipeline {
                     (opened.read(), input.optimiser(&self.options.compiler_flags));
                 if let Opened::Llvm(module) = &mut opened {
                     read.warnings.extend(
-                        self.observe(module, optimiser, &mut functions.borrow_mut())
-                            .err(),
+                        self.observe(
+                            module,
+                            optimiser,
+                            &mut Vec::from_iter(&mut *functions.borrow_mut()),
+                        )
+                        .err(),
                     );
                 }
                 Ok(read)

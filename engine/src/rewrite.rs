@@ -1,6 +1,7 @@
 //! Plans the rewrites of one module and has them carried out.
 
 use crate::input::Input;
+use crate::opened::Opened;
 use crate::reading::Purpose;
 use crate::{Error, Pipeline};
 use loopfacts_datalog::Cell;
@@ -8,6 +9,7 @@ use loopfacts_facts::plan::Plan;
 use loopfacts_facts::{FunctionFacts, Loop, Relation, Thing};
 use loopfacts_names::{Location, LoopName, Namer, Sources, demangle};
 use loopfacts_rules::{Analysis, PLAN_RELATIONS, tables};
+use loopfacts_samples::Coverage;
 use serde::Serialize;
 use std::cell::RefCell;
 use std::path::Path;
@@ -51,8 +53,12 @@ pub struct Change {
 tables! {
     Choices {
         chosen, version_root, overlap_check, checks_overlap, removes_check, has_fast_copy,
-        widened_test, can_peel, reorder_root, plan_reorder,
+        widened_test, can_peel, reorder_root, plan_reorder, worth_observing,
     }
+}
+
+tables! {
+    Thresholds { setting }
 }
 
 pub(crate) struct Planned {
@@ -60,6 +66,7 @@ pub(crate) struct Planned {
     pub loops: usize,
     pub changed: Vec<Loop>,
     changes: Vec<Change>,
+    needs_trial: bool,
     pub warning: Option<String>,
 }
 
@@ -74,12 +81,26 @@ impl Pipeline {
     pub fn rewrite_own(&self, input: &Path, output: &Path) -> Result<Rewritten, Error> {
         let functions = RefCell::new(Vec::new());
         let each = |facts| functions.borrow_mut().push(facts);
-        self.open(&Input::file(input), Purpose::Rewrite, each, |opened| {
-            let functions = functions.take();
-            let planned = self
-                .plan(&functions)
-                .map_err(|error| Error::file(input, error))?;
-            let mut warnings = opened.read().warnings;
+        let file = Input::file(input);
+        self.open(&file, Purpose::Rewrite, each, |mut opened| {
+            let (mut functions, mut warnings) = (functions.take(), opened.read().warnings);
+            warnings.extend(self.add_samples(&mut functions)?);
+            let failed = |error| Error::file(input, error);
+            let mut planned = self.plan(&functions).map_err(failed)?;
+            let observes = self.options.observe.unwrap_or(file.language().is_some());
+            if let (Opened::Llvm(module), true) = (&mut opened, observes) {
+                let doubtful = functions.iter_mut().zip(&mut planned);
+                let (mut facts, entries): (Vec<_>, Vec<_>) =
+                    doubtful.filter(|(_, each)| each.needs_trial).unzip();
+                if !facts.is_empty() {
+                    let optimiser = file.optimiser(&self.options.compiler_flags);
+                    warnings.extend(self.observe(module, optimiser, &mut facts).err());
+                    let again = self.plan(facts.iter().map(|each| &**each));
+                    for (entry, new) in entries.into_iter().zip(again.map_err(failed)?) {
+                        *entry = new;
+                    }
+                }
+            }
             if !functions.is_empty() && functions.iter().all(is_unoptimised) {
                 warnings.push(
                     "its functions are `optnone`, as -O0 makes them, and stay as they are".into(),
@@ -104,9 +125,39 @@ impl Pipeline {
         })
     }
 
-    pub(crate) fn plan(&self, functions: &[FunctionFacts]) -> Result<Vec<Planned>, Error> {
+    /// Gives a warning if the functions cannot have any.
+    fn add_samples(&self, functions: &mut [FunctionFacts]) -> Result<Option<String>, Error> {
+        let Some((profile, path)) = self.profile.as_ref().zip(self.options.samples.as_ref()) else {
+            return Ok(None);
+        };
+        let has_lines = |facts: &&mut FunctionFacts| facts.rows(Relation::Source).len() > 0;
+        let count = functions.len();
+        let mut placed = Vec::from_iter(functions.iter_mut().filter(has_lines));
+        (profile.attribute(&mut placed, Coverage::Part))
+            .map_err(|cause| Error::file(path, cause))?;
+        let warning = "it has no line tables, so the samples do not count for it";
+        Ok((placed.is_empty() && count > 0).then(|| warning.into()))
+    }
+
+    /// Whether the samples leave room for a loop that matters, in a module with sources that pass the test.
+    pub fn may_be_hot(&self, is_own: impl Fn(&Path) -> bool) -> Result<bool, Error> {
+        let Some(profile) = &self.profile else {
+            return Ok(true);
+        };
+        let constants = self.constants(Thresholds::NAMES)?;
+        let settings = Thresholds::read(&constants).setting;
+        let value =
+            |name| (settings.all().iter()).find_map(|it| (it.name == name).then_some(it.value));
+        let least = value("min-time-permille").unwrap_or(0) as f64 / 1000.0;
+        Ok(value("force") == Some(1) || profile.share_in(is_own) >= least)
+    }
+
+    pub(crate) fn plan<'f>(
+        &self,
+        functions: impl IntoIterator<Item = &'f FunctionFacts, IntoIter: Send>,
+    ) -> Result<Vec<Planned>, Error> {
         let wanted = self.relations(&[PLAN_RELATIONS, Choices::NAMES, &["oversized"]].concat());
-        let batches = self.each_batch(functions.iter().map(|facts| ((), facts)), |batch| {
+        let batches = self.each_batch(functions.into_iter().map(|facts| ((), facts)), |batch| {
             read_plans(
                 &self.analyse(batch.functions.iter().copied(), &wanted)?,
                 &batch.functions,
@@ -135,6 +186,7 @@ fn read_plans(analysis: &Analysis, batch: &[&FunctionFacts]) -> Result<Vec<Plann
                 function: facts.name().to_owned(),
                 steps: steps.remove(&key).unwrap_or_default(),
             },
+            needs_trial: loops.clone().any(|id| choices.worth_observing.has([id])),
             loops: loops.len(),
             warning: (analysis.skipped(key))
                 .map(|reason| loopfacts_names::skip_warning(&demangle(facts.name()), &reason)),

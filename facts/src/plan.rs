@@ -39,6 +39,9 @@ pub enum Step {
     Reorder(Box<Reorder>),
     /// See [`Runs`].
     Runs(Box<Runs>),
+    /// After all other steps, the loop's function gets a copy for x86-64-v3 without FMA, and calls
+    /// that where it can run.
+    WideCopy(Target),
 }
 
 impl Step {
@@ -47,7 +50,8 @@ impl Step {
         match self {
             Self::Version(Version { target, .. })
             | Self::Split(Split { target, .. })
-            | Self::WidenGuard(WidenGuard { target, .. }) => target,
+            | Self::WidenGuard(WidenGuard { target, .. })
+            | Self::WideCopy(target) => target,
             Self::Reorder(step) => &step.target,
             Self::Runs(step) => &step.target,
         }

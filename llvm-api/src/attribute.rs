@@ -13,7 +13,7 @@ pub enum Position {
 }
 
 impl Position {
-    fn index(self) -> u32 {
+    pub(crate) fn index(self) -> u32 {
         match self {
             Self::Function => u32::MAX,
             Self::Result => 0,

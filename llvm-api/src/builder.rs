@@ -140,8 +140,10 @@ impl<'m> Builder<'_, 'm> {
         argument: Option<Value<'m>>,
         effects: bool,
     ) -> Value<'m> {
-        let (types, values): (Vec<Ref>, Vec<Ref>) =
-            argument.iter().map(|each| (each.ty().raw, each.raw)).unzip();
+        let (types, values): (Vec<Ref>, Vec<Ref>) = argument
+            .iter()
+            .map(|each| (each.ty().raw, each.raw))
+            .unzip();
         let (text, count) = (constraints.as_ptr().cast(), values.len() as u32);
         unsafe {
             let ty = (api().LLVMFunctionType)(result.raw, types.as_ptr(), count, 0);

@@ -185,6 +185,12 @@ functions! {
         LLVMAddAttributeAtIndex(Ref, c_uint, Ref);
         LLVMRemoveEnumAttributeAtIndex(Ref, c_uint, c_uint);
         LLVMAddCallSiteAttribute(Ref, c_uint, Ref);
+        LLVMCreateStringAttribute(Ref, Text, c_uint, Text, c_uint) -> Ref;
+        LLVMGetStringAttributeAtIndex(Ref, c_uint, Text, c_uint) -> Opt;
+        LLVMGetStringAttributeValue(Ref, *mut c_uint) -> Text;
+        LLVMGetFunctionCallConv(Ref) -> c_uint;
+        LLVMSetFunctionCallConv(Ref, c_uint);
+        LLVMSetInstructionCallConv(Ref, c_uint);
         LLVMGetCallSiteAttributeCount(Ref, c_uint) -> c_uint;
         LLVMGetCallSiteAttributes(Ref, c_uint, *mut Ref);
 
@@ -263,6 +269,13 @@ functions! {
         LLVMDISubprogramGetLine(Ref) -> c_uint;
         LLVMCreateDIBuilder(Ref) -> Ref;
         LLVMDisposeDIBuilder(Ref);
+        LLVMDIBuilderCreateFunction(
+            Ref, Opt, Text, usize, Text, usize, Opt, c_uint, Opt, Bool, Bool, c_uint, c_int, Bool
+        ) -> Ref;
+        LLVMDIBuilderFinalizeSubprogram(Ref, Ref);
+        LLVMDIBuilderCreateDebugLocation(Ref, c_uint, c_uint, Ref, Opt) -> Ref;
+        LLVMReplaceMDNodeOperandWith(Ref, c_uint, Opt);
+        LLVMSetSubprogram(Ref, Ref);
         LLVMDIBuilderCreateExpression(Ref, *const u64, usize) -> Ref;
         LLVMDIBuilderInsertDbgValueRecordBefore(Ref, Ref, Ref, Ref, Ref, Ref) -> Opt;
         LLVMDIBuilderInsertDeclareRecordBefore(Ref, Ref, Ref, Ref, Ref, Ref) -> Opt;
@@ -296,6 +309,7 @@ functions! {
         LLVMGetFCmpPredicate(Ref) -> c_int;
         LLVMConstReal(Ref, f64) -> Ref;
         LLVMSetVolatile(Ref, Bool);
+        LLVMBuildRet(Ref, Opt) -> Ref;
         LLVMBuildPhi(Ref, Ref, Text) -> Ref;
         LLVMBuildBr(Ref, Ref) -> Ref;
         LLVMBuildCondBr(Ref, Ref, Ref, Ref) -> Ref;

@@ -32,6 +32,7 @@ mod debug;
 mod discover;
 mod edit;
 mod ffi;
+mod forward;
 mod function;
 mod handles;
 mod instruction;

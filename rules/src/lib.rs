@@ -20,3 +20,4 @@ pub use declared::{Declared, lasting};
 pub use engine::{Engine, LoadError, RuleSet};
 pub use functors::Arithmetic;
 pub use plans::{PLAN_RELATIONS, UncomputablePlan};
+pub use sizes::of as size;

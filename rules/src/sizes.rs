@@ -3,7 +3,8 @@
 use loopfacts_facts::{FunctionFacts, Relation, Size};
 use std::collections::HashMap;
 
-pub(crate) fn of(facts: &FunctionFacts) -> Size {
+/// How large the function is.
+pub fn of(facts: &FunctionFacts) -> Size {
     let count = |relation| facts.rows(relation).len();
     Size {
         instructions: count(Relation::Instruction),

@@ -164,9 +164,21 @@ impl<'a> Claims<'a> {
     }
 }
 
+/// How much of the sampled program some functions are.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Coverage {
+    /// Some sample must be theirs.
+    Program,
+    Part,
+}
+
 impl Profile {
     /// Adds `loop_samples` to the functions. Fails if the samples are not of this code.
-    pub fn attribute(&self, functions: &mut [&mut FunctionFacts]) -> Result<(), String> {
+    pub fn attribute(
+        &self,
+        functions: &mut [&mut FunctionFacts],
+        coverage: Coverage,
+    ) -> Result<(), String> {
         let (mut files, sources) = (Files::default(), Sources::default());
         let code = Vec::from_iter(
             functions
@@ -197,10 +209,11 @@ impl Profile {
         let is_own = |&(file, ..): &Place| {
             file < own_files && !is_library(&files.real[file].to_string_lossy())
         };
-        if !exact
-            .iter()
-            .flatten()
-            .any(|place| is_own(place) || !claims[0].0[std::slice::from_ref(place)].is_empty())
+        if (coverage == Coverage::Program || exact.is_empty())
+            && !exact
+                .iter()
+                .flatten()
+                .any(|place| is_own(place) || !claims[0].0[std::slice::from_ref(place)].is_empty())
         {
             let hint = "none is in a source file of these loops; is it from another program?";
             return Err(format!(

@@ -2,7 +2,9 @@
 //! positions, and from those to loops.
 
 mod attribute;
+mod kept;
 mod lines;
 mod recording;
 
+pub use attribute::Coverage;
 pub use lines::Profile;

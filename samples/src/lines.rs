@@ -1,11 +1,14 @@
 //! Finds the source positions of sampled addresses, in the line tables of their programs.
 
 use crate::recording;
-use addr2line::Loader;
+use addr2line::{Loader, gimli};
 use loopfacts_names::demangle;
-use object::{Object, ObjectSegment, ReadCache};
+use object::{Object, ObjectSection, ObjectSegment, ReadCache};
+use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
+use std::ffi::OsStr;
 use std::fs::File;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -14,7 +17,7 @@ const LOOK_BACK: u64 = 256;
 /// A file with less of the time is not worth a warning.
 const NOTABLE_SHARE: f64 = 0.05;
 
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) struct Frame {
     pub file: PathBuf,
     pub line: u32,
@@ -24,14 +27,18 @@ pub(crate) struct Frame {
 }
 
 /// A position, then those of the calls that it was inlined through.
+#[derive(Serialize, Deserialize)]
 pub(crate) struct Sample {
     pub frames: Vec<Frame>,
+    /// The source that the compiler was given, or empty.
+    pub unit: PathBuf,
     pub weight: u64,
     /// When its program was written.
     pub built: Option<SystemTime>,
 }
 
 /// The samples of a run, by source position.
+#[derive(Serialize, Deserialize)]
 pub struct Profile {
     pub(crate) total: u64,
     pub(crate) samples: Vec<Sample>,
@@ -74,6 +81,19 @@ impl Profile {
         })
     }
 
+    /// The share of all samples that are in files that pass the test, or in code that was included or inlined into those.
+    pub fn share_in(&self, is_own: impl Fn(&Path) -> bool) -> f64 {
+        let has_own = |sample: &&Sample| {
+            is_own(&sample.unit) || sample.frames.iter().any(|frame| is_own(&frame.file))
+        };
+        let weights = self
+            .samples
+            .iter()
+            .filter(has_own)
+            .map(|it| it.weight as f64);
+        weights.sum::<f64>() / self.total as f64
+    }
+
     /// Whether any sample is in a function whose source lies under the folder.
     pub fn has_samples_under(&self, folder: &Path) -> bool {
         let mut frames = self.samples.iter().flat_map(|sample| &sample.frames);
@@ -101,7 +121,8 @@ fn locate(
         return Err("has been rebuilt since; record it again".into());
     }
     let lines = Loader::new(program).map_err(|error| unreadable(&error))?;
-    let mut chains = BTreeMap::<Vec<Frame>, u64>::new();
+    let mut chains = BTreeMap::<(Vec<Frame>, PathBuf), u64>::new();
+    let units = units(&object).map_err(|error| unreadable(&error))?;
     for (&offset, &weight) in weights {
         let address = object.segments().find_map(|segment| {
             let (start, size) = segment.file_range();
@@ -114,7 +135,10 @@ fn locate(
             .flat_map(|at| (at.saturating_sub(LOOK_BACK)..=at).rev());
         let mut located = nearby.map_while(|at| Some((at, lines.find_location(at).ok()??.line)));
         if let Some((at, _)) = located.find(|(_, line)| line.is_some_and(|line| line != 0)) {
-            *chains.entry(frames(&lines, at)).or_default() += weight;
+            let unit = units.range(..=at).next_back().map(|(_, name)| name.clone());
+            *chains
+                .entry((frames(&lines, at), unit.unwrap_or_default()))
+                .or_default() += weight;
         }
     }
     if chains.is_empty() {
@@ -124,12 +148,37 @@ fn locate(
     }
     let built = metadata.modified().ok();
     Ok(Vec::from_iter(chains.into_iter().map(
-        |(frames, weight)| Sample {
+        |((frames, unit), weight)| Sample {
             frames,
+            unit,
             weight,
             built,
         },
     )))
+}
+
+/// The source of each compilation unit, by where each piece of its code starts.
+fn units<'d>(program: &impl Object<'d>) -> gimli::Result<BTreeMap<u64, PathBuf>> {
+    let section = |id: gimli::SectionId| {
+        let found = program.section_by_name(id.name());
+        gimli::Result::Ok(
+            found
+                .and_then(|it| it.uncompressed_data().ok())
+                .unwrap_or_default(),
+        )
+    };
+    let sections = gimli::DwarfSections::load(section)?;
+    let dwarf = sections.borrow(|data| gimli::EndianSlice::new(data, gimli::NativeEndian));
+    let (mut headers, mut starts) = (dwarf.units(), BTreeMap::new());
+    while let Some(header) = headers.next()? {
+        let unit = dwarf.unit(header)?;
+        let name = OsStr::from_bytes(unit.name.map_or(&[], |name| name.slice()));
+        let mut ranges = dwarf.unit_ranges(&unit)?;
+        while let Some(range) = ranges.next()? {
+            starts.insert(range.begin, name.into());
+        }
+    }
+    Ok(starts)
 }
 
 fn frames(lines: &Loader, address: u64) -> Vec<Frame> {

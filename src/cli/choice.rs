@@ -1,6 +1,7 @@
 //! The options that say which rewrites to make.
 
-use loopfacts_engine::Options;
+use loopfacts_engine::{Options, options};
+use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub(super) struct Choice {
@@ -13,6 +14,14 @@ pub(super) struct Choice {
     /// Make the program count how often each run-time check passes, and print that on exit
     #[arg(long)]
     instrument: bool,
+    /// Rewrite only loops that matter in these samples, from `perf record` on a build with line tables
+    #[arg(long, value_name = "perf.data")]
+    samples: Option<PathBuf>,
+    /// Give loops that gain from wider vectors a copy for this level, chosen at run time
+    #[arg(long, value_name = "LEVEL", value_parser = options::cpu)]
+    cpu: Option<(String, i64)>,
+    #[command(flatten)]
+    observing: super::observing::Observing,
 }
 
 impl Choice {
@@ -24,5 +33,8 @@ impl Choice {
             options.settings.insert("force".into(), 1);
         }
         options.instrument |= self.instrument;
+        options.samples = self.samples.clone().or(options.samples.take());
+        options.settings.extend(self.cpu.clone());
+        self.observing.apply(options);
     }
 }

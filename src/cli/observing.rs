@@ -8,7 +8,7 @@ use std::process::Command;
 
 #[derive(clap::Args)]
 pub(super) struct Observing {
-    /// Ask LLVM's optimiser which loops it vectorises. `analyze`, `why` and `diff` do so for sources anyway
+    /// Ask LLVM's optimiser which loops it vectorises. For sources, it is asked anyway
     #[arg(long, overrides_with = "no_observe")]
     observe: bool,
     /// Do not ask it, which saves about the time of a compilation
@@ -18,7 +18,9 @@ pub(super) struct Observing {
 
 impl Observing {
     pub fn apply(&self, options: &mut Options) {
-        options.observe = (self.observe || self.no_observe).then_some(self.observe);
+        options.observe = (self.observe || self.no_observe)
+            .then_some(self.observe)
+            .or(options.observe);
     }
 }
 

@@ -11,6 +11,7 @@ use loopfacts_names::{counted, listed, printable};
 
 /// Names a file that takes the per-module lines in place of stderr.
 const LOG: &str = "LOOPFACTS_LOG";
+pub const COLD: &str = "it has too few of the samples";
 const PLACES_IN_A_LINE: usize = 8;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -10,7 +10,17 @@ pub struct Rewriter(Pipeline);
 
 impl Rewriter {
     pub fn new(options: &Options) -> Result<Self, Error> {
-        Ok(Self(Pipeline::new(options.clone())?))
+        // The only file that is read here is that of the samples.
+        let pipeline = Pipeline::new(options.clone()).map_err(|error| match error {
+            loopfacts_engine::Error::File { .. } => Error::Usage(error.to_string()),
+            other => other.into(),
+        });
+        pipeline.map(Self)
+    }
+
+    /// Whether the samples, if there are any, leave it worth analysing a module with such sources.
+    pub fn may_be_hot(&self, is_own: impl Fn(&Path) -> bool) -> Result<bool, Error> {
+        Ok(self.0.may_be_hot(is_own)?)
     }
 
     pub fn rewrite(&self, bitcode: &Path) -> Result<Loops, Error> {

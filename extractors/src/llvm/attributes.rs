@@ -17,6 +17,21 @@ const WIDE_VECTORS: [&str; 3] = [
     "\"target-cpu\"=\"x86-64-v4\"",
 ];
 
+/// Vectors are turned off, or the function cannot hand its work to another.
+const FIXED_TARGET: [&str; 11] = [
+    "-sse",
+    "-sse2",
+    "-avx",
+    "-avx2",
+    "+soft-float",
+    "noimplicitfloat",
+    "naked",
+    "strictfp",
+    "alwaysinline",
+    "\"interrupt\"",
+    "\"loopfacts.dispatches\"",
+];
+
 const SANITISERS: [&str; 6] = [
     "sanitize_address",
     "sanitize_hwaddress",
@@ -40,6 +55,7 @@ const PROPERTIES: &[(Subject, &str, &[&str])] = &[
     ),
     (Subject::Function, "coroutine", &["presplitcoroutine"]),
     (Subject::Function, "wide-vectors", &WIDE_VECTORS),
+    (Subject::Function, "fixed-target", &FIXED_TARGET),
     (Subject::Function, "sanitised", &SANITISERS),
     (Subject::Call, "no-unwind", &["nounwind"]),
     (Subject::Call, "will-return", &["willreturn"]),
@@ -116,7 +132,7 @@ impl Effects {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Attributes {
     /// One bit for each of `PROPERTIES`.
-    properties: u32,
+    properties: u64,
     pub effects: Effects,
     /// Signed and inclusive.
     pub range: Option<(i64, i64)>,
@@ -146,7 +162,7 @@ impl Attributes {
         let words = Vec::from_iter(features.split(['"', ',']).chain([name, text]));
         for (bit, (_, _, spellings)) in PROPERTIES.iter().enumerate() {
             parsed.properties |=
-                u32::from(spellings.iter().any(|each| words.contains(each))) << bit;
+                u64::from(spellings.iter().any(|each| words.contains(each))) << bit;
         }
         match name {
             "memory" => parsed.effects = Effects::parse(inside),

@@ -156,8 +156,8 @@ impl<'m> Walk<'_, '_, 'm> {
         for property in attributes.function_properties() {
             self.facts.function_property(Function::THIS, property);
         }
-        if has_paged_memory(&self.module.ir.target()) {
-            self.facts.function_property(Function::THIS, "paged-memory");
+        for property in target_properties(&self.module.ir.target()) {
+            self.facts.function_property(Function::THIS, property);
         }
         self.function_source(function);
 
@@ -212,11 +212,14 @@ impl<'m> Walk<'_, '_, 'm> {
     }
 }
 
-/// Other processors may tag memory, or have no pages, whatever the program was compiled with.
-fn has_paged_memory(target: &str) -> bool {
+fn target_properties(target: &str) -> impl Iterator<Item = &'static str> {
+    // Other processors may tag memory, or have no pages, whatever the program was compiled with.
     let is_x86 = ["x86_64", "i386", "i586", "i686"].map(|each| target.starts_with(each));
-    let systems = ["-linux", "bsd", "-apple-", "-windows"];
-    is_x86.contains(&true) && systems.iter().any(|each| target.contains(each))
+    let systems = ["-linux", "bsd", "-apple-", "-windows"].map(|each| target.contains(each));
+    let is_paged = is_x86.contains(&true) && systems.contains(&true);
+    [(is_paged, "paged-memory"), (is_x86[0], "x86-64")]
+        .into_iter()
+        .filter_map(|(holds, property)| holds.then_some(property))
 }
 
 /// The files that a function's positions have named so far.

@@ -75,6 +75,12 @@ fn actions(change: &Change) -> Vec<String> {
             ),
         });
     }
+    for (rewrite, words) in [
+        ("split", "split into runs"),
+        ("cpu", "copied for x86-64-v3"),
+    ] {
+        actions.extend((change.rewrites.iter().any(|it| it == rewrite)).then(|| words.into()));
+    }
     if actions.is_empty() {
         actions.push(format!("applied {}", change.rewrites.join(" and ")));
     }

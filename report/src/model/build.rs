@@ -38,7 +38,7 @@ impl Detail {
 
 tables! {
     Summary {
-        oversized, loop_depth, nest_depth, trip_count, backedge_count, max_backedge_count, perfect_depth, in_scop,
+        rewritten_lanes, oversized, loop_depth, nest_depth, trip_count, backedge_count, max_backedge_count, perfect_depth, in_scop,
         likely_gain, overlap_count, own_access, access_stride, estimated_cost, loop_time,
     }
 }
@@ -199,15 +199,11 @@ impl Tables<'_> {
                 self.verdicts
                     .verdict(subject, id, analysis.name, record.language);
         }
-        let observed = |relation| {
-            let row = names.index.row(relation, id)?;
-            Some((row[1] > 1).then(|| Vectors {
-                width: row[1],
-                interleave: row[2],
-            }))
-        };
-        record.vectorise.observed = observed(Relation::ObservedLoop);
-        record.vectorise.observed_after_rewrite = observed(Relation::ObservedRewrite);
+        let vectors = |width, interleave| (width > 1).then_some(Vectors { width, interleave });
+        record.vectorise.observed =
+            (names.index.row(Relation::ObservedLoop, id)).map(|row| vectors(row[1], row[2]));
+        record.vectorise.observed_after_rewrite =
+            (summary.rewritten_lanes.get([id])).map(|row| vectors(row.width, row.interleave));
         record.perfect = record.nest.legal;
         record.nest.depth = summary.nest_depth.get([id]).map_or(1, |row| row.depth);
         record.scop.entry = summary.in_scop.get([id]).map(|row| subject.ir(row.scop));

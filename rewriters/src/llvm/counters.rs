@@ -36,11 +36,8 @@ impl Counters {
         if self.steps.is_empty() {
             return Ok(());
         }
-        let (layout, target) = module.with(|ir| (ir.data_layout(), ir.target()));
         let mut text = format!(
-            "target datalayout = {}\ntarget triple = {}\n{}{}{}{}",
-            quoted(&layout),
-            quoted(&target),
+            "{}{}{}{}",
             string("loopfacts.setting", COUNTS_SETTING),
             string("loopfacts.mode", "a"),
             string(
@@ -60,7 +57,7 @@ impl Counters {
             .ok();
         }
         text += &format!("define internal void @loopfacts.lines(i32 %fd) {{\n{calls}ret void\n}}");
-        module.link(&text)?;
+        link_text(module, &text)?;
         module.with(|ir| {
             let is_counts = |name: String| self.steps.iter().any(|(_, counts)| *counts == name);
             ir.globals()
@@ -69,6 +66,14 @@ impl Counters {
         });
         Ok(())
     }
+}
+
+/// Links in definitions that name no target of their own.
+pub(super) fn link_text(module: &mut Module, text: &str) -> Result<(), Error> {
+    let [layout, target] = module.with(|ir| [ir.data_layout(), ir.target()].map(|it| quoted(&it)));
+    module.link(&format!(
+        "target datalayout = {layout}\ntarget triple = {target}\n{text}"
+    ))
 }
 
 /// `FILE:LINE`, or with no debug information `FUNCTION:HEADER`, as the command line names a loop.

@@ -29,6 +29,8 @@ pub(super) struct Editor<'a, 'm> {
     pub widened: FxHashMap<Instruction<'m>, Value<'m>>,
     /// Conditions that guards no longer test. Later steps may still name them.
     pub displaced: Vec<Value<'m>>,
+    /// The result is only to be observed, and its fall-backs are of no interest.
+    pub is_trial: bool,
 }
 
 impl<'a, 'm> Editor<'a, 'm> {
@@ -45,6 +47,7 @@ impl<'a, 'm> Editor<'a, 'm> {
             iterations,
             widened,
             displaced,
+            is_trial: false,
         }
     }
 
@@ -225,9 +228,14 @@ impl<'a, 'm> Editor<'a, 'm> {
     fn take_default(&self, switch: Instruction<'m>) -> Outcome {
         let cases = Vec::from_iter(switch.cases().map(|(case, _)| case));
         let bits = switch.condition().and_then(|each| each.ty().integer_bits());
-        let others = (0..=cases.len()).filter_map(|each| Some(self.ir.integer(bits?, each as i128)));
+        let others =
+            (0..=cases.len()).filter_map(|each| Some(self.ir.integer(bits?, each as i128)));
         let other = others.into_iter().find(|each| !cases.contains(each));
-        (self.ir).set_operand(switch, 0, other.ok_or("skips the cases of a switch that has all")?);
+        (self.ir).set_operand(
+            switch,
+            0,
+            other.ok_or("skips the cases of a switch that has all")?,
+        );
         Ok(())
     }
 

@@ -56,7 +56,7 @@ impl<'m> Editor<'_, 'm> {
             preheader,
             blocks,
             loops,
-            location,
+            location: location.filter(|_| !self.is_trial),
             has_one_entry: only_entry.is_some(),
         })
     }

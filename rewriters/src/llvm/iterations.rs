@@ -14,10 +14,11 @@ impl<'m> Editor<'_, 'm> {
                 Step::Version(step) => (vec![&step.precondition], None),
                 Step::Split(step) => (Vec::from_iter(&step.end), None),
                 Step::WidenGuard(step) => (vec![&step.precondition], None),
+                Step::WideCopy(_) => continue,
                 Step::Runs(step) => {
- let lengths = step.runs.iter().map(|run| &run.length);
- (Vec::from_iter(lengths.chain(&step.remaining)), None)
-}
+                    let lengths = step.runs.iter().map(|run| &run.length);
+                    (Vec::from_iter(lengths.chain(&step.remaining)), None)
+                }
                 Step::Reorder(step) => {
                     let mut recipes = vec![&step.iterations, &step.precondition];
                     recipes.extend(

@@ -115,10 +115,27 @@ impl<'m> Editor<'_, 'm> {
     /// Gives each loop of `copy` an id of its own, with its old properties and `hints`. Returns the
     /// outermost loop's.
     pub fn mark(&self, nest: &Nest<'m>, copy: &Copy<'m>, hints: &[&str]) -> Node<'m> {
+        self.mark_with(nest, copy, hints, true)
+    }
+
+    /// The same for a copy that is no better than the original.
+    pub fn mark_slow(&self, nest: &Nest<'m>, copy: &Copy<'m>, hints: &[&str]) -> Node<'m> {
+        self.mark_with(nest, copy, hints, !self.is_trial)
+    }
+
+    fn mark_with(
+        &self,
+        nest: &Nest<'m>,
+        copy: &Copy<'m>,
+        hints: &[&str],
+        placed: bool,
+    ) -> Node<'m> {
         let kind = self.ir.metadata_kind("llvm.loop");
         let mut ids = Vec::new();
         for nested in &nest.loops {
             let mut properties = nested.properties.clone();
+            properties
+                .retain(|each| placed || each.as_node().and_then(Node::as_location).is_none());
             for property in properties
                 .iter_mut()
                 .filter(|each| !parallel_groups(each).is_empty())

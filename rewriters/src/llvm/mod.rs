@@ -3,6 +3,7 @@
 mod arithmetic;
 mod copy;
 mod counters;
+mod cpu;
 mod editor;
 mod find;
 mod iterations;

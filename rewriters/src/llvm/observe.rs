@@ -3,14 +3,17 @@
 //! Remarks name a loop only by its position, which many loops share and some lack. So each loop
 //! gets a mark of its own for a position, and keeps it through a rewrite.
 
-use loopfacts_extractors::llvm::{Extractor, normalise};
+use loopfacts_extractors::graph::{DominatorTree, LoopForest};
+use loopfacts_extractors::llvm::{Extractor, Layout, normalise};
 use loopfacts_facts::plan::Plan;
 use loopfacts_facts::{Loop, Relation};
-use loopfacts_llvm_api::{Ir, Metadata, Module, Node};
+use loopfacts_llvm_api::{Ir, Metadata, Module, Node, Opcode, TypeKind};
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::editor::Editor;
-use super::plans::{Error, Options, assign, misfit, rewrite};
+use super::marks::nodes;
+use super::plans::{Error, Options, assign, carry_out, misfit};
 
 /// How the user's build optimises.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -20,13 +23,15 @@ pub struct Optimiser {
     pub vectorises: bool,
 }
 
-/// What became of one loop, or of its best copy. `width` is as in the fact `observed_loop`.
+/// What became of one loop, or of its fast copy. `width` is as in the fact `observed_loop`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Observation {
     pub function: String,
     pub original: Loop,
     pub width: u32,
     pub interleave: u32,
+    /// As in the fact `observed_size`.
+    pub size: Option<u32>,
     pub remark: Option<String>,
 }
 
@@ -48,14 +53,11 @@ pub fn observe(
         )?;
     }
     let mut observations = module.with(|ir| mark(ir, &assigned, optimiser))?;
-    rewrite(
-        module,
-        plans,
-        Options {
-            as_is: true,
-            instrument: false,
-        },
-    )?;
+    let options = Options {
+        as_is: true,
+        instrument: false,
+    };
+    carry_out(module, plans, options, true)?;
     module.verify()?;
     module.with(|ir| {
         let others = ir
@@ -65,8 +67,10 @@ pub fn observe(
         others.for_each(|(function, _)| _ = ir.set_optnone(function, true));
     });
     let remarks = module.optimise(optimiser.level)?;
-    for line in module.with(surviving_marks) {
-        (observations.get_mut(line.wrapping_sub(1)).into_iter()).for_each(|each| each.width = 1);
+    for (line, size) in module.with(surviving_loops) {
+        if let Some(each) = observations.get_mut(line.wrapping_sub(1)) {
+            (each.width, each.size) = (1, Some(size));
+        }
     }
     for remark in &remarks {
         note(remark, &mut observations);
@@ -97,6 +101,8 @@ fn mark(
                 .map_err(|problem| misfit(plan, problem))?;
             let own = &nest.loops[0];
             let mut properties = [&[Metadata::Node(mark)], &own.properties[..]].concat();
+            // Its size is to be that of one iteration.
+            properties.push(editor.hint("unroll.runtime.disable"));
             // `-fno-vectorize` leaves only the loops that a pragma asks for.
             if !optimiser.vectorises && !properties.iter().any(is_vectorise_hint) {
                 properties.push(Metadata::Node(ir.node(&[
@@ -113,6 +119,7 @@ fn mark(
                 original,
                 width: 0,
                 interleave: 1,
+                size: None,
                 remark: None,
             });
         }
@@ -126,16 +133,37 @@ fn is_vectorise_hint(property: &Metadata) -> bool {
     name.is_some_and(|name| name.starts_with("llvm.loop.vectorize."))
 }
 
-fn surviving_marks(ir: &Ir) -> Vec<usize> {
-    let kind = ir.metadata_kind("llvm.loop");
-    let blocks = ir
-        .defined_functions()
-        .flat_map(|function| function.blocks());
-    let ids = blocks.filter_map(|block| block.terminator()?.metadata(kind));
-    let properties = ids.flat_map(|id| id.operands());
-    properties
-        .filter_map(|each| Some(each.as_node()?.as_location()?.line() as usize))
-        .collect()
+/// The size of what is left of each mark's loop: its widest vector loop, or else its least scalar one.
+fn surviving_loops(ir: &Ir) -> FxHashMap<usize, u32> {
+    let (kind, mut best) = (ir.metadata_kind("llvm.loop"), FxHashMap::default());
+    for function in ir.defined_functions() {
+        let Layout { blocks, cfg, .. } = Layout::of(function);
+        let forest = LoopForest::new(&cfg, &DominatorTree::dominators(&cfg));
+        let mut loops = FxHashMap::<u32, (Vec<usize>, bool, i64)>::default();
+        for (node, block) in (0..).zip(blocks) {
+            let Some(header) = forest.innermost(node) else {
+                continue;
+            };
+            let (marks, has_vectors, size) = loops.entry(header).or_default();
+            let id = block.terminator().and_then(|each| each.metadata(kind));
+            let places = id.into_iter().flat_map(|id| nodes(id.operands()));
+            marks.extend(places.filter_map(|each| Some(each.as_location()?.line() as usize)));
+            for instruction in block.instructions().filter(|it| it.opcode() != Opcode::Phi) {
+                *has_vectors |= instruction.value().ty().kind() == TypeKind::Vector;
+                *size += 1;
+            }
+        }
+        for (marks, has_vectors, size) in loops.into_values() {
+            let rank = (has_vectors, if has_vectors { size } else { -size });
+            for mark in marks {
+                let known = best.entry(mark).or_insert(rank);
+                *known = rank.max(*known);
+            }
+        }
+    }
+    FxHashMap::from_iter(
+        (best.into_iter()).map(|(mark, (_, size))| (mark, size.unsigned_abs() as u32)),
+    )
 }
 
 /// Takes in a remark such as `FILE:3:0: vectorized loop (vectorization width: 4, interleaved count: 2)`.

@@ -37,7 +37,19 @@ pub fn rewrite(
     plans: &[Plan],
     options: Options,
 ) -> Result<Vec<String>, Error> {
+    carry_out(module, plans, options, false)
+}
+
+/// In a `trial`, only fast copies keep their loops' positions, and no function is copied.
+pub(super) fn carry_out(
+    module: &mut Module,
+    plans: &[Plan],
+    options: Options,
+    trial: bool,
+) -> Result<Vec<String>, Error> {
     let assigned = assign(module, plans.iter().filter(|plan| !plan.steps.is_empty()))?;
+    let is_wide = |plan: &Plan| plan.steps.iter().any(|it| matches!(it, Step::WideCopy(_)));
+    let wide = Vec::from_iter(assigned.iter().map(|it| !trial && it.is_some_and(is_wide)));
     if !options.as_is {
         normalise(
             module,
@@ -52,6 +64,7 @@ pub fn rewrite(
             let Some(plan) = plan else { continue };
             let (facts, numbering) = extractor.numbered(function);
             let mut editor = Editor::new(ir, function, numbering);
+            editor.is_trial = trial;
             editor
                 .count_iterations(&plan.steps)
                 .map_err(|problem| misfit(plan, problem))?;
@@ -64,6 +77,7 @@ pub fn rewrite(
                     Step::Version(step) => editor.version(step).map(Some),
                     Step::Reorder(step) => editor.reorder(step).map(Some),
                     Step::Runs(step) => editor.runs(step).map(Some),
+                    Step::WideCopy(_) => continue,
                     Step::Split(step) => editor.split(step).map(|()| None),
                     Step::WidenGuard(step) => editor.widen(step).map(|()| None),
                 };
@@ -79,6 +93,7 @@ pub fn rewrite(
         }
         Ok::<_, Error>(())
     })?;
+    super::cpu::add_copies(module, &wide)?;
     counters.link_report(module)?;
     let warning = "LLVM 21 cannot copy debug records, so copied loops have lines but no variables";
     Ok(lost_variables

@@ -66,7 +66,13 @@ impl<'a, 'm> Editor<'a, 'm> {
         recipe: &Recipe,
         instruction: Instruction<'m>,
     ) -> Outcome<Evaluation<'_, 'a, 'm>> {
-        Evaluation::run(self, recipe, self.ir.builder_before(instruction), None, FxHashMap::default())
+        Evaluation::run(
+            self,
+            recipe,
+            self.ir.builder_before(instruction),
+            None,
+            FxHashMap::default(),
+        )
     }
 }
 
@@ -137,9 +143,10 @@ impl<'e, 'a, 'm> Evaluation<'e, 'a, 'm> {
         Ok(Some(match operation {
             Operation::Constant(value) => self.constant(value),
             Operation::Read { value, signed } => {
- let value = self.editor.value(value)?;
- self.read(*self.phis.get(&value).unwrap_or(&value), signed)?.1
-}
+                let value = self.editor.value(value)?;
+                self.read(*self.phis.get(&value).unwrap_or(&value), signed)?
+                    .1
+            }
             Operation::Iteration(around) => self.editor.iteration(around)?,
             Operation::Load {
                 like,

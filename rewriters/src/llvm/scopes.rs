@@ -17,7 +17,7 @@ impl<'m> Editor<'_, 'm> {
         let mut nests = Vec::new();
         for step in steps
             .iter()
-            .filter(|step| !matches!(step, Step::WidenGuard(_)))
+            .filter(|step| !matches!(step, Step::WidenGuard(_) | Step::WideCopy(_)))
         {
             let nest = self.nest(step.target().original)?;
             for list in nest.instructions().filter_map(declared_scopes) {

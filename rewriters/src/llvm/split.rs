@@ -43,7 +43,7 @@ impl<'m> Editor<'_, 'm> {
         let start = self.ir.integer(64, step.first.into());
         if let Some(first) = first {
             self.fix(&nest, &first, &step.fixed_first)?;
-            let id = self.mark(&nest, &first, &[REWRITTEN_HINT]);
+            let id = self.mark_slow(&nest, &first, &[REWRITTEN_HINT]);
             at = self.run_share(&nest, &first, id, &at, self.ir.integer(64, 0), start);
             self.keep(&step.target, Role::First, first);
         }
@@ -52,7 +52,7 @@ impl<'m> Editor<'_, 'm> {
             return Ok(());
         };
 
-        self.mark(&nest, &last, &[REWRITTEN_HINT]);
+        self.mark_slow(&nest, &last, &[REWRITTEN_HINT]);
         let [to_middle, to_last] = ["to.middle", "to.last"].map(|role| self.new_block(&nest, role));
         let builder = self.builder(&nest, at.block);
         builder.branch(

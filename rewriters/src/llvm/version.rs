@@ -47,11 +47,15 @@ impl<'m> Editor<'_, 'm> {
                 )
             },
         )?;
+        self.mark(&nest, &original, HINTS);
+        self.mark_slow(&nest, &copy, HINTS);
         for (copy, entry) in [(&original, fast), (&copy, slow)] {
-            self.mark(&nest, copy, HINTS);
             self.enter(&nest, copy, entry, &initial);
         }
         self.keep(&step.target, Role::Fallback, copy);
-        Ok(Entries { fast: vec![fast], slow })
+        Ok(Entries {
+            fast: vec![fast],
+            slow,
+        })
     }
 }

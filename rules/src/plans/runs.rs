@@ -47,7 +47,8 @@ impl Plans<'_> {
 
     fn after_loads<'t>(&self, table: &'t mut Expressions, id: Cell) -> Option<RecipeBuilder<'t>> {
         let loads = self.plan_runs_load.of([id]).iter();
-        let loads = loads.map(|row| Some((table.get(row.variable)?, row.base, table.get(row.offset)?)));
+        let loads =
+            loads.map(|row| Some((table.get(row.variable)?, row.base, table.get(row.offset)?)));
         let loads: Vec<(Expr, Cell, Expr)> = loads.collect::<Option<_>>()?;
         let mut recipe = RecipeBuilder::new(table);
         for (variable, base, offset) in loads {
@@ -58,10 +59,15 @@ impl Plans<'_> {
 
     fn run(&self, table: &mut Expressions, key: [Cell; 2], last: Cell) -> Option<Run> {
         let limits = self.plan_run_limit.of(key).iter();
-        let mut limits: Vec<Expr> = limits.map(|row| table.get(row.length)).collect::<Option<_>>()?;
+        let mut limits: Vec<Expr> = limits
+            .map(|row| table.get(row.length))
+            .collect::<Option<_>>()?;
         limits.sort_by_key(|&limit| table.rank(limit));
         let rows = self.plan_run_induction.of(key);
-        let starts: Vec<Expr> = rows.iter().map(|row| table.get(row.start)).collect::<Option<_>>()?;
+        let starts: Vec<Expr> = rows
+            .iter()
+            .map(|row| table.get(row.start))
+            .collect::<Option<_>>()?;
         let mut pairs = self.plan_run_apart.of(key).to_vec();
         pairs.sort_unstable_by_key(|row| (row.first, row.second));
         let extents = pairs.iter().map(|row| {
@@ -70,7 +76,8 @@ impl Plans<'_> {
                 [table.get(row.second_low)?, table.get(row.second_high)?],
             ])
         });
-        let (extents, last): (Vec<[[Expr; 2]; 2]>, _) = (extents.collect::<Option<_>>()?, table.get(last)?);
+        let (extents, last): (Vec<[[Expr; 2]; 2]>, _) =
+            (extents.collect::<Option<_>>()?, table.get(last)?);
 
         let mut recipe = self.after_loads(table, key[0])?;
         let length = recipe.least(&limits)?;

@@ -188,7 +188,7 @@ impl Invocation {
     }
 
     /// The same compilation, but its one object file holds bitcode that is not yet vectorised.
-    pub fn to_bitcode(&self) -> Command {
+    pub fn to_bitcode(&self, needs_lines: bool) -> Command {
         let mut command = Command::new(&self.rustc);
         let replaced = ["-Cincremental=", "-Clto="];
         command.args(self.words.iter().filter(|word| {
@@ -199,6 +199,9 @@ impl Invocation {
             "-Cembed-bitcode=yes",
             "-Ccodegen-units=1",
         ]);
+        if needs_lines && matches!(self.codegen("debuginfo"), None | Some("0" | "none")) {
+            command.arg("-Cdebuginfo=line-tables-only");
+        }
         if self.is_on("lto") {
             // Only fat LTO hands over the whole program as one module.
             command.args(["-Clto=fat", "-Cno-vectorize-loops", "-Cno-vectorize-slp"]);

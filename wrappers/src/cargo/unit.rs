@@ -8,8 +8,11 @@ use std::process::{Command, ExitCode, Output};
 use super::invocation::Invocation;
 use super::objects::Backend;
 use super::{STAMP, linker, summary};
-use crate::coverage::Outcome;
+use crate::coverage::{COLD, Outcome};
+use crate::options;
 use crate::process::{self, Error, Quoting, at};
+use crate::rewriter::Rewriter;
+use loopfacts_engine::Options;
 
 /// The user's own `RUSTC_WRAPPER`, which still gets every plain compilation.
 pub const INNER_WRAPPER: &str = "LOOPFACTS_INNER_RUSTC_WRAPPER";
@@ -23,9 +26,13 @@ pub fn rustc(arguments: &[OsString]) -> Result<ExitCode, Error> {
     let Some(unit) = Invocation::parse(arguments).filter(|unit| !unit.runs_at_build_time()) else {
         return process::replace_with(&mut plain);
     };
-    let (outcome, compiled) = match unit.obstacle() {
+    let options = options::with_environment(Options::default())?;
+    let obstacle = unit.obstacle();
+    let (outcome, compiled) = match obstacle.clone() {
+        None if is_cold(&unit, &options)? => (Outcome::Skipped(COLD.into()), None),
         Some(reason) => (Outcome::Skipped(reason), None),
-        None => rewrite(&unit).unwrap_or_else(|error| (Outcome::Failed(error.to_string()), None)),
+        None => rewrite(&unit, &options)
+            .unwrap_or_else(|error| (Outcome::Failed(error.to_string()), None)),
     };
     if let Some(output) = compiled {
         process::replay(&output);
@@ -38,17 +45,30 @@ pub fn rustc(arguments: &[OsString]) -> Result<ExitCode, Error> {
     for output in unit.outputs() {
         super::write_json(&summary::record_of(&output), &outcome)?;
     }
-    if !matches!(outcome, Outcome::Skipped(_)) {
+    if obstacle.is_none() {
         depend_on_stamp(&unit, &outcome)?;
     }
     Ok(ExitCode::SUCCESS)
 }
 
+/// A program is always analysed, since it holds the generic code of its libraries.
+fn is_cold(unit: &Invocation, options: &Options) -> Result<bool, Error> {
+    let folder = options::variable("CARGO_MANIFEST_DIR");
+    match folder.filter(|_| options.samples.is_some() && !unit.archives().is_empty()) {
+        Some(folder) => Ok(!Rewriter::new(options)?.may_be_hot(|file| file.starts_with(&folder))?),
+        None => Ok(false),
+    }
+}
+
 /// Returns rustc's messages if its outputs now hold rewritten code. They are held back until then,
 /// because cargo starts on a crate's users as soon as they announce its metadata.
-fn rewrite(unit: &Invocation) -> Result<(Outcome, Option<Output>), Error> {
+fn rewrite(unit: &Invocation, options: &Options) -> Result<(Outcome, Option<Output>), Error> {
     let scratch = process::scratch()?;
-    let mut command = process::fitted(unit.to_bitcode(), Quoting::None, scratch.path())?;
+    let mut command = process::fitted(
+        unit.to_bitcode(options.samples.is_some()),
+        Quoting::None,
+        scratch.path(),
+    )?;
     let answer = linker::intercept(&mut command, unit, scratch.path())?;
     let output = process::capture(&mut command)?;
     let mut outcome = summary::read(&answer);

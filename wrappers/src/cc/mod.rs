@@ -9,7 +9,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, ExitStatus, Output};
 
-use super::coverage::Outcome;
+use super::coverage::{COLD, Outcome};
 use super::options;
 use super::process::{self, Error, Quoting};
 use super::rewriter::Rewriter;
@@ -37,16 +37,29 @@ enum Attempt {
 }
 
 pub fn run(language: Language, given: Options, arguments: &[OsString]) -> Result<ExitCode, Error> {
-    let (compiler, options) = (real_compiler(language)?, options::with_environment(given)?);
+    let (compiler, mut options) = (real_compiler(language)?, options::with_environment(given)?);
     let mut plain = Command::new(&compiler[0]);
     plain.args(&compiler[1..]).args(arguments);
     let makes_no_code = |word: &OsString| word == "-###" || word == "-E" || word == "--version";
     if arguments.iter().any(makes_no_code) {
         return process::replace_with(&mut plain);
     }
+    options.compiler_flags = arguments.to_vec();
+    let rewriter = LazyCell::new(|| Rewriter::new(&options));
+    let rewriter = || (rewriter.as_ref()).map_err(|error| Error::Usage(error.to_string()));
+    let sources = Vec::from_iter(sources(arguments));
+    if options.samples.is_some()
+        && !sources.is_empty()
+        && !rewriter()?.may_be_hot(|file| may_be_compiled(file, &sources))?
+    {
+        for source in sources {
+            Outcome::Skipped(COLD.into()).report(&source.to_string_lossy());
+        }
+        return process::replace_with(&mut plain);
+    }
     let scratch = process::scratch()?;
     let listing = list_jobs(&compiler, arguments, scratch.path())?;
-    let attempts = attempt_all(&listing.jobs, &options, arguments, scratch.path())?;
+    let attempts = attempt_all(&listing.jobs, &options, rewriter, scratch.path())?;
     if attempts.iter().all(|each| matches!(each, Attempt::Plain)) {
         drop(scratch);
         return process::replace_with(&mut plain);
@@ -110,17 +123,17 @@ fn list_jobs(
     Ok(Listing::default())
 }
 
-fn attempt_all(
+fn attempt_all<'r>(
     jobs: &[Job],
     options: &Options,
-    arguments: &[OsString],
+    rewriter: impl Fn() -> Result<&'r Rewriter, Error>,
     scratch: &Path,
 ) -> Result<Vec<Attempt>, Error> {
     // The driver writes this file itself, and only when it runs the jobs.
-    let database = arguments
+    let database = options
+        .compiler_flags
         .iter()
         .find(|word| word.as_bytes().starts_with(b"-MJ"));
-    let rewriter = LazyCell::new(|| Rewriter::new(options));
     let attempts = jobs.iter().enumerate().map(|(index, job)| {
         if job.source().is_none_or(is_probe) {
             return Ok(Attempt::Plain);
@@ -130,12 +143,10 @@ fn attempt_all(
             report(job, &Outcome::Skipped(reason));
             return Ok(Attempt::Plain);
         }
-        let rewriter = rewriter
-            .as_ref()
-            .map_err(|error| Error::Usage(error.to_string()))?;
+        let rewriter = rewriter()?;
         let bitcode = scratch.join(format!("{index}.bc"));
         let front_end = process::fitted(
-            job.to_bitcode(&bitcode, options.instrument),
+            job.to_bitcode(&bitcode, options.instrument || options.samples.is_some()),
             Quoting::Gnu,
             scratch,
         )?;
@@ -208,12 +219,26 @@ fn is_probe(source: &Path) -> bool {
             .any(|part| folders.iter().any(|folder| part == *folder))
 }
 
+fn sources(arguments: &[OsString]) -> impl Iterator<Item = &Path> {
+    arguments
+        .iter()
+        .map(Path::new)
+        .filter(|path| is_source(path) && !is_probe(path))
+}
+
+fn is_source(path: &Path) -> bool {
+    loopfacts_names::Language::of(path).is_some_and(loopfacts_names::Language::uses_clang)
+}
+
+/// The sampled program may have been built in another folder.
+fn may_be_compiled(sampled: &Path, sources: &[&Path]) -> bool {
+    sources
+        .iter()
+        .any(|source| source.file_name() == sampled.file_name())
+}
+
 fn report_other_compiler(compiler: &OsStr, arguments: &[OsString]) {
-    let is_source = |path: &&Path| {
-        loopfacts_names::Language::of(path).is_some_and(loopfacts_names::Language::uses_clang)
-            && !is_probe(path)
-    };
-    for source in arguments.iter().map(Path::new).filter(is_source) {
+    for source in sources(arguments) {
         let reason = format!("{} is not clang", compiler.display());
         Outcome::Skipped(reason).report(&source.to_string_lossy());
     }

@@ -158,10 +158,7 @@ impl<'a> Writer<'a> {
     }
 
     fn after_rewrite(&mut self) -> io::Result<()> {
-        let is_reordered = (self.facts.verdict("reorder")).is_some_and(|each| each.profitable);
         match self.facts.vectorise.observed_after_rewrite {
-            // Unrolled lanes share vectors, but not through the loop vectoriser.
-            Some(None) if is_reordered => Ok(()),
             Some(observed) => self.note(
                 if observed.is_some() { GOOD } else { FAINT },
                 "once rewritten",

@@ -62,7 +62,10 @@ impl<'m> Editor<'_, 'm> {
         let original = Copy::original(&nest);
         self.mark(&nest, &original, &[REWRITTEN_HINT]);
         self.enter(&nest, &original, resume, &values);
-        Ok(Entries { fast: vec![fast], slow })
+        Ok(Entries {
+            fast: vec![fast],
+            slow,
+        })
     }
 
     /// The open block that follows `start` if the recipe passes.

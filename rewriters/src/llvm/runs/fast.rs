@@ -145,7 +145,9 @@ impl<'m> Editor<'_, 'm> {
         head: Block<'m>,
     ) -> Outcome<Block<'m>> {
         let (header, latch) = (copy.block(nest.header), copy.block(nest.latch()));
-        let test = latch.terminator().ok_or("runs a loop that is being built")?;
+        let test = latch
+            .terminator()
+            .ok_or("runs a loop that is being built")?;
         (self.ir).set_metadata(test, self.ir.metadata_kind("llvm.loop"), None);
         let ended = self.new_block(nest, "run.test");
         let exits = Vec::from_iter(test.successors().filter(|&to| to != header));
@@ -182,11 +184,14 @@ impl<'m> Editor<'_, 'm> {
     ) -> Outcome {
         let (header, latch) = (copy.block(nest.header), copy.block(nest.latch()));
         let old = copy.twin(self.value(induction.value)?);
-        let old = (old.and_then(Value::as_instruction)).ok_or("replaces what is not in the loop")?;
+        let old =
+            (old.and_then(Value::as_instruction)).ok_or("replaces what is not in the loop")?;
         let step = self.ir.integer(64, induction.step.into());
         let bits = old.value().ty().integer_bits();
         if old.opcode() == Opcode::Phi && old.block() == Some(header) {
-            let end = latch.terminator().ok_or("runs a loop that is being built")?;
+            let end = latch
+                .terminator()
+                .ok_or("runs a loop that is being built")?;
             let builder = self.ir.builder_before(end);
             let next = match bits {
                 Some(bits) => {
@@ -220,7 +225,12 @@ impl<'m> Editor<'_, 'm> {
     }
 
     /// Replaces the copy's call with the instruction. `entry` is where the run starts.
-    fn root(&self, id: facts::Value, copy: &Copy<'m>, entry: &Builder<'_, 'm>) -> Outcome<Root<'m>> {
+    fn root(
+        &self,
+        id: facts::Value,
+        copy: &Copy<'m>,
+        entry: &Builder<'_, 'm>,
+    ) -> Outcome<Root<'m>> {
         let call = self.instruction(id)?;
         let twin = copy.twin(call.value()).and_then(Value::as_instruction);
         let twin = twin.filter(|twin| twin.opcode() == Opcode::Call);
@@ -252,7 +262,11 @@ impl<'m> Editor<'_, 'm> {
             let no = (self.ir).integer(8 * self.ir.store_size(ty).unwrap_or(1) as u32, 0);
             let builder = self.builder(nest, open);
             let failed = builder.load_element(no.ty(), root.failed, self.count(0));
-            builder.branch(builder.compare(Predicate::Ne, failed.value(), no), fail, next);
+            builder.branch(
+                builder.compare(Predicate::Ne, failed.value(), no),
+                fail,
+                next,
+            );
             let builder = self.builder(nest, fail);
             let call = builder.copy(root.call);
             self.ir.set_operand(call, 0, builder.float(ty, -1.0));

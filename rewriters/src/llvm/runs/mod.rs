@@ -64,7 +64,7 @@ impl<'m> Editor<'_, 'm> {
             self.reach(&rest, missed.block, &missed.values(), self.count(0));
         }
         let original = Copy::original(&nest);
-        self.mark(&nest, &original, &[REWRITTEN_HINT]);
+        self.mark_slow(&nest, &original, &[REWRITTEN_HINT]);
         self.enter(&nest, &original, rest.block, &rest.values());
         Ok(Entries {
             fast: copies,
@@ -138,7 +138,7 @@ impl<'m> Editor<'_, 'm> {
         head: &Junction<'m>,
     ) {
         let copy = self.copy(nest, "single");
-        let id = self.mark(nest, &copy, &[REWRITTEN_HINT, "unroll.disable"]);
+        let id = self.mark_slow(nest, &copy, &[REWRITTEN_HINT, "unroll.disable"]);
         let builder = self.builder(nest, missed.block);
         let (patience, least) = (missed.patience.value(), self.count(step.block));
         let is_less = builder.compare(Predicate::Ult, patience, least);
