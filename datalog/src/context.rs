@@ -94,16 +94,28 @@ impl Context {
         numbers.collect()
     }
 
+    #[inline(always)]
     pub(crate) fn evaluate(&self, expr: &Expr, variables: &[Cell]) -> Option<Cell> {
         match expr {
             Expr::Variable(variable) => Some(variables[*variable]),
             Expr::Constant(cell) => Some(*cell),
-            Expr::Builtin(operator, kind, operands) => {
-                self.apply(*operator, *kind, &self.evaluate_all(operands, variables)?)
-            }
+            _ => self.compute(expr, variables),
+        }
+    }
+
+    fn compute(&self, expr: &Expr, variables: &[Cell]) -> Option<Cell> {
+        match expr {
+            Expr::Builtin(operator, kind, operands) => match &operands[..] {
+                [left, right] => {
+                    let left = self.evaluate(left, variables)?;
+                    self.apply(*operator, *kind, &[left, self.evaluate(right, variables)?])
+                }
+                _ => self.apply(*operator, *kind, &self.evaluate_all(operands, variables)?),
+            },
             Expr::Call(functor, arguments) => {
                 self.call(*functor, &self.evaluate_all(arguments, variables)?)
             }
+            Expr::Variable(_) | Expr::Constant(_) => unreachable!("`evaluate` takes those"),
         }
     }
 

@@ -46,6 +46,33 @@ impl Table {
         self.len += 1;
     }
 
+    /// `row` must give one cell for each column.
+    #[inline(always)]
+    pub(crate) fn push_cells(&mut self, row: impl Iterator<Item = Cell>) {
+        self.cells.extend(row);
+        self.len += 1;
+    }
+
+    pub(crate) fn extend(&mut self, rows: Table) {
+        if self.is_empty() {
+            *self = rows;
+        } else {
+            self.cells.extend_from_slice(&rows.cells);
+            self.len += rows.len;
+        }
+    }
+
+    /// Keeps the memory, for rows of any arity.
+    pub(crate) fn clear(&mut self, arity: usize) {
+        self.cells.clear();
+        (self.arity, self.len) = (arity, 0);
+    }
+
+    #[inline]
+    pub(crate) fn cells(&self) -> &[Cell] {
+        &self.cells
+    }
+
     /// Adds the rows that `write` appends, end to end.
     ///
     /// # Panics

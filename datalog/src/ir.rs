@@ -1,4 +1,4 @@
-//! The rule IR that both engines and the proof builder run.
+//! The rule IR that the engines and the proof builder run.
 //!
 //! A body is a list of steps in execution order. Each reads only variables that earlier steps
 //! bound, except that a join binds those of its variables that are still free.
@@ -86,6 +86,24 @@ impl Atom {
 }
 
 impl Expr {
+    /// Visits the expression and all those inside it.
+    fn visit(&self, visit: &mut dyn FnMut(&Expr)) {
+        visit(self);
+        if let Expr::Builtin(_, _, operands) | Expr::Call(_, operands) = self {
+            operands.iter().for_each(|operand| operand.visit(visit));
+        }
+    }
+
+    /// Whether its own operation, apart from its operands, calls a functor or handles text.
+    pub fn needs_symbols(&self) -> bool {
+        matches!(
+            self,
+            Expr::Call(..)
+                | Expr::Builtin(Builtin::ToString, ..)
+                | Expr::Builtin(_, Kind::Symbol, _)
+        )
+    }
+
     pub fn visit_variables(&self, visit: &mut dyn FnMut(Variable)) {
         match self {
             Expr::Variable(variable) => visit(*variable),
@@ -116,6 +134,19 @@ impl Action {
         }
     }
 
+    /// Visits every expression and subexpression, those inside an aggregate included.
+    pub fn visit_exprs(&self, visit: &mut dyn FnMut(&Expr)) {
+        match self {
+            Action::Join(_) | Action::Absent(_) => {}
+            Action::Let(_, value) => value.visit(visit),
+            Action::Test(_, _, left, right) => [left, right].iter().for_each(|it| it.visit(visit)),
+            Action::Range(_, _, bounds) => bounds.iter().for_each(|bound| bound.visit(visit)),
+            Action::Aggregate(aggregate) => {
+                (aggregate.body.iter()).for_each(|step| step.action.visit_exprs(visit))
+            }
+        }
+    }
+
     /// Marks the variables that have a value after the step.
     pub fn bind(&self, bound: &mut [bool]) {
         match self {
@@ -139,6 +170,36 @@ pub(crate) fn live(count: usize, steps: &[Step], results: &[Term]) -> Vec<bool> 
             .visit_inputs(&mut |variable| live[variable] = true)
     });
     live
+}
+
+pub(crate) fn has_expr(steps: &[Step], is_sought: impl Fn(&Expr) -> bool) -> bool {
+    let mut is_found = false;
+    for step in steps {
+        (step.action).visit_exprs(&mut |expr| is_found |= is_sought(expr));
+    }
+    is_found
+}
+
+/// Whether the steps use `ord`, whose numbers depend on the order in which symbols were made.
+pub(crate) fn numbers_symbols(steps: &[Step]) -> bool {
+    has_expr(steps, |expr| {
+        matches!(expr, Expr::Builtin(Builtin::Ordinal, Kind::Symbol, _))
+    })
+}
+
+/// Whether the steps call a functor, or read or make the text of a symbol.
+pub(crate) fn needs_symbols(steps: &[Step]) -> bool {
+    let compares_text = |step: &Step| match &step.action {
+        Action::Test(Comparison::Equal | Comparison::NotEqual, ..) => false,
+        Action::Test(_, kind, ..) => *kind == Kind::Symbol,
+        Action::Aggregate(inner) => {
+            inner.kind == Kind::Symbol
+                || matches!(inner.aggregator, Aggregator::User(_))
+                || needs_symbols(&inner.body)
+        }
+        _ => false,
+    };
+    steps.iter().any(compares_text) || has_expr(steps, Expr::needs_symbols)
 }
 
 /// How a body reads a relation.

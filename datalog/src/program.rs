@@ -65,10 +65,15 @@ impl Program {
 
     /// For each relation, whether it is wanted or a wanted relation depends on it.
     pub fn needed_for(&self, wanted: &[usize]) -> Vec<bool> {
+        self.derived_for(wanted, &[])
+    }
+
+    /// The same, but for the `given` relations and what only they depend on.
+    pub(crate) fn derived_for(&self, wanted: &[usize], given: &[usize]) -> Vec<bool> {
         let mut needed = vec![false; self.relations.len()];
         let mut open = wanted.to_vec();
         while let Some(relation) = open.pop() {
-            if !std::mem::replace(&mut needed[relation], true) {
+            if !given.contains(&relation) && !std::mem::replace(&mut needed[relation], true) {
                 open.extend(&self.reads[relation]);
             }
         }

@@ -9,6 +9,7 @@ use petgraph::graph::{DiGraph, NodeIndex};
 /// Relations that depend on each other.
 #[derive(Debug)]
 pub(crate) struct Stratum {
+    /// In ascending order.
     pub relations: Vec<usize>,
     #[cfg(feature = "dataflow")]
     pub is_recursive: bool,
@@ -25,6 +26,11 @@ pub(crate) struct Strata {
 }
 
 impl Strata {
+    pub fn rules_in(&self, stratum: &Stratum) -> impl Iterator<Item = usize> {
+        let relations = stratum.relations.iter();
+        relations.flat_map(|&relation| self.rules_of[relation].iter().copied())
+    }
+
     pub fn new(relations: &[Relation], rules: &[Rule], faults: &mut Vec<Fault>) -> Self {
         let node = NodeIndex::new;
         let mut reads = DiGraph::new();
@@ -40,7 +46,8 @@ impl Strata {
         }
         let mut stratum_of = vec![0; relations.len()];
         let mut order = Vec::new();
-        for members in kosaraju_scc(&reads) {
+        for mut members in kosaraju_scc(&reads) {
+            members.sort_unstable();
             members
                 .iter()
                 .for_each(|member| stratum_of[member.index()] = order.len());

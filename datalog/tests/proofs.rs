@@ -1,7 +1,7 @@
 //! What `why` and `why_not` answer.
 
 use loopfacts_datalog::proof::{Binding, Failure, Pattern, Premise, Proof, Prover};
-use loopfacts_datalog::{Cell, Database, Limits, NoFunctors, Program, evaluate};
+use loopfacts_datalog::{Cell, Database, NoFunctors, Program, Settings, evaluate};
 use std::rc::Rc;
 
 const RULES: &str = "\
@@ -34,7 +34,7 @@ fn prover<'a>(program: &'a Program, rows: impl Iterator<Item = (usize, Vec<Cell>
         &mut symbols,
         Rc::new(NoFunctors),
         &all,
-        Limits::default(),
+        Settings::default(),
     )
     .unwrap();
     Prover::new(program, output, &symbols, Rc::new(NoFunctors)).unwrap()

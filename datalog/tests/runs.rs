@@ -11,7 +11,7 @@ fn run(text: &str, limits: Limits) -> Result<usize, RunError> {
         &mut program.symbols(),
         Rc::new(NoFunctors),
         &[0],
-        limits,
+        limits.into(),
     )?;
     Ok(output.table(0).len())
 }

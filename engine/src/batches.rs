@@ -4,16 +4,14 @@
 
 use crate::pipeline::Pipeline;
 use loopfacts_facts::FunctionFacts;
-use loopfacts_rules::Engine;
 use rayon::Scope;
 use std::borrow::Borrow;
 use std::collections::BTreeMap;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 
-/// A run has a fixed cost, and small tables stay in the cache. These sizes balance the two.
-const COMPILED_BATCH_FACTS: usize = 20_000;
-const DATAFLOW_BATCH_FACTS: usize = 150_000;
+/// A run has a fixed cost, and small tables stay in the cache. This size balances the two.
+const BATCH_FACTS: usize = 20_000;
 
 /// Consecutive functions, each with a label that says whose it is.
 pub struct Batch<L, F> {
@@ -63,11 +61,7 @@ impl<'a, 's, L: Send + 's, F: Borrow<FunctionFacts> + Send + 's> Batches<'a, 's,
         batch.facts += function.borrow().row_count();
         batch.labels.push(label);
         batch.functions.push(function);
-        let size = match self.pipeline.rules.engine() {
-            Engine::Compiled => COMPILED_BATCH_FACTS,
-            Engine::Dataflow => DATAFLOW_BATCH_FACTS,
-        };
-        if batch.facts >= size {
+        if batch.facts >= BATCH_FACTS {
             let next = Batch::after(batch.before + batch.functions.len());
             let (full, work) = (std::mem::replace(&mut *batch, next), self.work.clone());
             drop(batch);

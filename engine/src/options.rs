@@ -31,7 +31,7 @@ pub struct Options {
     /// The `loopfacts` executable, for a program that cannot call `serve_if_worker`.
     pub worker: Option<PathBuf>,
     #[doc(hidden)]
-    pub profile: Option<std::sync::Arc<loopfacts_datalog::compiled::Profile>>,
+    pub profile: Option<std::sync::Arc<loopfacts_datalog::Profile>>,
 }
 
 /// Reads `NAME=VALUE`.

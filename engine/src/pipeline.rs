@@ -58,8 +58,9 @@ impl Pipeline {
             Some(folder) => {
                 RuleSet::from_folder(folder).map_err(|e| Error::Rules(e.to_string()))?
             }
-            None => RuleSet::built_in().with_profile(options.profile.clone()),
+            None => RuleSet::built_in(),
         };
+        let rules = rules.with_profile(options.profile.clone());
         let wanted = indexes(&rules, &[SettingRows::NAMES, Declared::RELATIONS].concat());
         let constants = rules.analyse([], &options.settings, &wanted)?;
         let (analyses, rows) = (constants.declared(), SettingRows::read(&constants));

@@ -1,7 +1,8 @@
 //! Loads a rule set and runs it on one of the two engines.
 
-use loopfacts_datalog::compiled::Profile;
-use loopfacts_datalog::{Database, Error, Functors, Limits, Program, RunError, Source, Symbols};
+use loopfacts_datalog::{
+    Database, Error, Functors, Profile, Program, RunError, Settings, Source, Symbols,
+};
 use std::sync::Arc;
 use std::{fs, io, path::Path, rc::Rc};
 
@@ -20,8 +21,8 @@ static COMPILED: loopfacts_datalog::compiled::Compiled =
 pub enum Engine {
     /// Ascent code, generated from the built-in rules at build time.
     Compiled,
-    /// Differential dataflow, built from the rule text for each run.
-    Dataflow,
+    /// The interpreter, which runs rule text.
+    Interpreted,
 }
 
 /// Why a folder of rules cannot be used.
@@ -42,7 +43,6 @@ pub enum LoadError {
 pub struct RuleSet {
     program: Program,
     engine: Engine,
-    #[cfg_attr(not(feature = "compiled"), allow(dead_code))]
     profile: Option<Arc<Profile>>,
 }
 
@@ -57,7 +57,7 @@ impl RuleSet {
         }
     }
 
-    /// The built-in rules, on the dataflow evaluator.
+    /// The built-in rules, on the interpreter.
     #[cfg(not(feature = "compiled"))]
     pub fn built_in() -> Self {
         let loader = |name: &str| {
@@ -69,7 +69,7 @@ impl RuleSet {
         let program = Program::load(ENTRY, &loader).expect("the build checks the built-in rules");
         Self {
             program,
-            engine: Engine::Dataflow,
+            engine: Engine::Interpreted,
             profile: None,
         }
     }
@@ -93,20 +93,20 @@ impl RuleSet {
         }
         Ok(Self {
             program,
-            engine: Engine::Dataflow,
+            engine: Engine::Interpreted,
             profile: None,
         })
     }
 
-    /// The same rules on the dataflow evaluator.
-    pub fn on_dataflow(self) -> Self {
+    /// The same rules on the interpreter.
+    pub fn interpreted(self) -> Self {
         Self {
-            engine: Engine::Dataflow,
+            engine: Engine::Interpreted,
             ..self
         }
     }
 
-    /// Adds the cost of each run on the compiled engine to `profile`.
+    /// Adds the cost of each run to `profile`.
     pub fn with_profile(self, profile: Option<Arc<Profile>>) -> Self {
         Self { profile, ..self }
     }
@@ -143,7 +143,7 @@ impl RuleSet {
                 symbols,
                 functors,
                 wanted,
-                self.profile.as_ref(),
+                self.profile.as_deref(),
             );
         }
         loopfacts_datalog::evaluate(
@@ -152,7 +152,10 @@ impl RuleSet {
             symbols,
             functors,
             wanted,
-            Limits::default(),
+            Settings {
+                profile: self.profile.as_deref(),
+                ..Settings::default()
+            },
         )
     }
 }
@@ -172,7 +175,7 @@ mod tests {
             rules.engine() == Engine::Compiled,
             cfg!(feature = "compiled")
         );
-        assert_eq!(rules.on_dataflow().engine(), Engine::Dataflow);
+        assert_eq!(rules.interpreted().engine(), Engine::Interpreted);
     }
 
     #[test]

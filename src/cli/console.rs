@@ -102,7 +102,16 @@ pub(super) fn warnings(path: &Path, warnings: &[String]) {
 
 /// Counts files read and batches analysed. Call `finish_and_clear` before printing.
 pub(super) fn progress_bar() -> ProgressBar {
-    let style = ProgressStyle::with_template("{spinner} analysing {wide_bar} {percent}% {elapsed}");
+    progress("{spinner} analysing {wide_bar} {percent}% {elapsed}")
+}
+
+/// The same for work of unknown length, which a message describes.
+pub(super) fn spinner() -> ProgressBar {
+    progress("{spinner} {elapsed} {wide_msg}")
+}
+
+fn progress(template: &str) -> ProgressBar {
+    let style = ProgressStyle::with_template(template);
     let bar = ProgressBar::with_draw_target(Some(0), ProgressDrawTarget::hidden())
         .with_style(style.expect("the template is valid"))
         .with_finish(ProgressFinish::AndClear);

@@ -1,9 +1,10 @@
 //! `loopfacts datalog`
 
 use super::console::{self, Content};
-use loopfacts_datalog::{Database, DirectiveKind, Program};
+use indicatif::HumanCount;
+use loopfacts_datalog::{Database, DirectiveKind, Program, Settings};
 use loopfacts_engine::fact_files::delimited::{Layout, read_by, read_inputs, read_text};
-use loopfacts_engine::{Error, output};
+use loopfacts_engine::{Error, Limits, Options, output, query};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -22,7 +23,7 @@ pub(super) struct Arguments {
     limits: super::limits::Limiting,
 }
 
-pub(super) fn run(arguments: Arguments) -> Result<ExitCode, Error> {
+pub(super) fn run(arguments: Arguments, options: Options) -> Result<ExitCode, Error> {
     // An include may be the schema that lies beside the facts.
     let loader = |name: &str| {
         read_text(Path::new(name))
@@ -74,10 +75,24 @@ pub(super) fn run(arguments: Arguments) -> Result<ExitCode, Error> {
             &mut symbols,
         )?;
     }
-    let derived = arguments
-        .limits
-        .limits()
-        .evaluate(&program, input, &mut symbols, &wanted)?;
+    let bar = console::spinner();
+    let progress = |relation: &str, rows| {
+        if !bar.is_hidden() {
+            bar.set_message(format!("{} rows, deriving {relation}", HumanCount(rows)));
+        }
+    };
+    let settings = Settings {
+        limits: arguments.limits.or(Limits::of_machine()).of_rules(),
+        threads: match options.jobs {
+            0 => std::thread::available_parallelism().map_or(1, usize::from),
+            jobs => jobs,
+        },
+        profile: options.profile.as_deref(),
+        progress: Some(&progress),
+    };
+    let derived = query::evaluate(&program, input, &mut symbols, &wanted, settings);
+    bar.finish_and_clear();
+    let derived = derived?;
 
     for (index, layout) in outputs {
         let (relation, table) = (&program.relations()[index], derived.table(index));

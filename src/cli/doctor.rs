@@ -38,7 +38,7 @@ pub(super) fn run(options: Options) -> Result<ExitCode, Error> {
     ];
     let engine = match pipeline.rules.engine() {
         Engine::Compiled => "compiled with Ascent",
-        Engine::Dataflow => "run on differential dataflow",
+        Engine::Interpreted => "interpreted",
     };
     console::emit(None, Content::Styled, |out| {
         writeln!(

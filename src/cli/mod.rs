@@ -106,9 +106,12 @@ struct Shared {
     /// How many threads to use [default: one for each core]
     #[arg(short, long, global = true, value_name = "N")]
     jobs: Option<NonZeroU16>,
-    /// Print the time and rows of the costliest built-in rules to stderr
-    #[arg(long, global = true, conflicts_with = "rules")]
+    /// Print the time and rows of the costliest rules to stderr
+    #[arg(long, global = true)]
     profile: bool,
+    /// Print the order in which interpreted rules were joined to stderr
+    #[arg(long, global = true)]
+    explain: bool,
 }
 
 /// A report must not take the place of what it is about.
@@ -140,7 +143,8 @@ fn run() -> ExitCode {
     let matches = self::command().try_get_matches();
     let parsed = matches.and_then(|mut matches| CommandLine::from_arg_matches_mut(&mut matches));
     let CommandLine { command, shared } = parsed.unwrap_or_else(|error| error.exit());
-    let profile = shared.profile.then(std::sync::Arc::default);
+    let profile = (shared.profile || shared.explain)
+        .then(|| std::sync::Arc::new(loopfacts_datalog::Profile::new(shared.explain)));
     let mut options = Options::default();
     options.profile = profile.clone();
     options.as_is = shared.as_is;
@@ -157,7 +161,7 @@ fn run() -> ExitCode {
         Command::Query(arguments) => query::run(arguments, options),
         Command::Corpus(arguments) => corpus::run(arguments, options),
         Command::Facts(arguments) => facts::run(arguments, options),
-        Command::Datalog(arguments) => datalog::run(arguments),
+        Command::Datalog(arguments) => datalog::run(arguments, options),
         Command::Serve(arguments) => serve::run(arguments, options),
         Command::Watch(arguments) => watch::run(arguments, options),
         Command::Diff(arguments) => diff::run(arguments, options),
@@ -169,7 +173,7 @@ fn run() -> ExitCode {
     };
     if let Some(profile) = profile {
         // With stderr closed there is no one to tell.
-        profile::print(&profile).ok();
+        profile::print(&profile, shared.profile).ok();
     }
     outcome.unwrap_or_else(|error| {
         console::error(&error);

@@ -23,8 +23,6 @@ fn scop_codes(each: &Value) -> Vec<&str> {
     reasons.map(|each| each["code"].as_str().unwrap()).collect()
 }
 
-/// Only compiled rules have a profile.
-#[cfg(feature = "compiled")]
 #[test]
 fn five_times_the_size_derives_about_five_times_the_rows() {
     let folder = Folder::new();

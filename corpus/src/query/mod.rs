@@ -13,7 +13,7 @@ use loopfacts_datalog::{
     self as datalog, Cluster, Database, Division, Kind, RunError, Spread, Symbols,
 };
 use loopfacts_engine::fact_files::delimited::read_inputs;
-use loopfacts_engine::query::{Catalogue, Entry, Origin, Query, copy_rows, is_id};
+use loopfacts_engine::query::{Catalogue, Entry, Origin, Query, copy_rows, evaluate, is_id};
 use loopfacts_engine::{Error, Limits, Pipeline, Table};
 use rayon::prelude::*;
 use std::path::Path;
@@ -140,7 +140,7 @@ impl Inquiry<'_> {
             program,
             tables,
             &mut symbols,
-            self.limits.of_rules(),
+            self.pipeline.query_settings(self.limits),
             cluster,
         ))
         .map_err(Limits::advise)?;
@@ -235,8 +235,10 @@ impl Inquiry<'_> {
         let run = |&part: &&Part| {
             let mut rows = start.clone();
             self.load(view, &own, &[part], &mut rows)?;
-            let derived =
-                (self.limits).evaluate(program, rows.tables, &mut rows.symbols, wanted)?;
+            // The threads have a part each.
+            let mut settings = self.pipeline.query_settings(self.limits);
+            settings.threads = 1;
+            let derived = evaluate(program, rows.tables, &mut rows.symbols, wanted, settings)?;
             let (all, settled) = &mut *gathered.lock().unwrap();
             for &relation in wanted {
                 copy_rows(

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use loopfacts_datalog::proof::{Pattern, Premise, Proof, Prover};
-use loopfacts_datalog::{Cell, Database, Functors, Limits, Program, Symbols, evaluate};
+use loopfacts_datalog::{Cell, Database, Functors, Program, Settings, Standing, Symbols, evaluate};
 use loopfacts_datalog_agreement::{CASES, Case};
 use std::rc::Rc;
 
@@ -81,15 +81,29 @@ fn on_both_engines(
         wanted,
         None,
     );
-    let dataflow = evaluate(
+    let interpreted = evaluate(
         program,
         input.clone(),
         &mut second,
         Rc::new(Arithmetic),
         wanted,
-        Limits::default(),
+        Settings::default(),
     );
-    [(compiled.unwrap(), first), (dataflow.unwrap(), second)]
+    [(compiled.unwrap(), first), (interpreted.unwrap(), second)]
+}
+
+fn on_dataflow(program: &Program, input: &Database, wanted: &[usize]) -> Database {
+    let mut standing = Standing::new(program, wanted, Default::default()).unwrap();
+    for relation in 0..program.relations().len() {
+        let mut table = input.table(relation).clone();
+        table.sort();
+        (table.rows()).for_each(|row| standing.change(relation, row, true));
+    }
+    let mut output = Database::new(program);
+    for (relation, row, _) in standing.settle().unwrap() {
+        output.insert(relation, &row);
+    }
+    output
 }
 
 /// Checks that the proofs are finite, and that their leaves are exactly input rows.
@@ -233,20 +247,26 @@ fn random_rules_give_the_same_rows_and_proofs() {
                 );
             }
         }
-        let [compiled, dataflow] =
+        let [compiled, interpreted] =
             on_both_engines(case, &program, &input, &program.symbols(), &all);
+        let followed = on_dataflow(&program, &input, &all);
         for &relation in &all {
             let rows = printed(&program, &compiled.0, &compiled.1, relation);
             assert_eq!(
                 rows,
-                printed(&program, &dataflow.0, &dataflow.1, relation),
+                printed(&program, &interpreted.0, &interpreted.1, relation),
                 "r{relation} with seed {seed}"
+            );
+            assert_eq!(
+                rows,
+                printed(&program, &followed, &compiled.1, relation),
+                "r{relation} with seed {seed}, on differential dataflow"
             );
             was_derived[relation] |= !rows.is_empty();
         }
         assert_eq!(
             proofs(&program, &input, &compiled),
-            proofs(&program, &input, &dataflow),
+            proofs(&program, &input, &interpreted),
             "seed {seed}"
         );
     }

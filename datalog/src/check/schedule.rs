@@ -1,7 +1,8 @@
-//! Puts steps in execution order.
+//! Puts steps in an order in which they can run.
 //!
 //! Atoms keep their written order. Constraints and negations run as soon as their variables are
-//! bound. Aggregates and ranges, which cost more, run no earlier than they are written.
+//! bound. Aggregates and ranges, which cost more, run no earlier than they are written. Compiled
+//! rules keep this order; the other engines start from it.
 
 use crate::builtin::{Aggregator, Comparison};
 use crate::ir::{Action, Expr, Step, Term, Variable};

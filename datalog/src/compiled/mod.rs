@@ -7,7 +7,6 @@
 mod emit;
 mod generate;
 mod outline;
-mod profile;
 #[cfg(feature = "compiled")]
 #[doc(hidden)]
 pub mod provider;
@@ -21,7 +20,6 @@ mod split;
 mod tuple;
 
 pub use generate::generate;
-pub use profile::{Profile, RuleCost};
 #[cfg(feature = "compiled")]
 pub use runtime::Compiled;
 

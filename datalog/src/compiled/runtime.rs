@@ -4,14 +4,13 @@ pub use super::restore::Outline;
 pub use crate::builtin::{Aggregator, Builtin, Comparison, range};
 pub use crate::{DirectiveKind, Kind};
 
-use super::Profile;
 use super::provider::{Rows, Version};
 use crate::context::{Cells, Context};
 use crate::store::{Columns, Cursor, Store};
-use crate::{Cell, Database, Functors, Program, RunError, Symbols, Table};
+use crate::{Cell, Database, Functors, Profile, Program, RuleCost, RunError, Symbols, Table};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use std::{cell::RefCell, rc::Rc, sync::Arc, time::Instant};
+use std::{cell::RefCell, rc::Rc, time::Instant};
 
 /// A program's rules as machine code.
 pub struct Compiled {
@@ -47,7 +46,7 @@ impl Compiled {
         self.outline.program()
     }
 
-    /// Gives the same rows as the dataflow evaluator does for these arguments.
+    /// Gives the same rows as the interpreter does for these arguments.
     ///
     /// # Panics
     /// If this was not generated from the text of `program`.
@@ -58,7 +57,7 @@ impl Compiled {
         symbols: &mut Symbols,
         functors: Rc<dyn Functors>,
         wanted: &[usize],
-        profile: Option<&Arc<Profile>>,
+        profile: Option<&Profile>,
     ) -> Result<Database, RunError> {
         assert_eq!(
             self.outline.fingerprint, program.fingerprint,
@@ -74,7 +73,7 @@ impl Compiled {
             needed: program.needed_for(wanted),
             groups: RefCell::default(),
             rows_gathered: 0.into(),
-            profile: profile.cloned(),
+            costs: profile.map(|_| vec![RuleCost::default(); program.rules().len()].into()),
             running: RefCell::default(),
         };
         // Elsewhere a repeated row only repeats work.
@@ -92,6 +91,9 @@ impl Compiled {
             }
         }
         run.switch_to(None);
+        if let Some((profile, costs)) = profile.zip(run.costs.take()) {
+            profile.add(program, costs.into_inner());
+        }
         *symbols = run.context.symbols.take();
         let mut output = Database::new(program);
         for &relation in wanted {
@@ -121,7 +123,8 @@ pub struct Run {
     groups: RefCell<FxHashMap<(u32, Cells), Option<Cell>>>,
     /// How many rows all aggregates have read.
     rows_gathered: std::cell::Cell<u64>,
-    profile: Option<Arc<Profile>>,
+    /// By rule, if there is a profile.
+    costs: Option<RefCell<Vec<RuleCost>>>,
     running: RefCell<Option<Running>>,
 }
 
@@ -146,14 +149,14 @@ impl Run {
     /// Each round of each rule starts here, and goes on only if the run needs its relation.
     #[inline(never)]
     pub fn begin(&self, rule: usize, relation: usize) -> bool {
-        if self.profile.is_some() {
+        if self.costs.is_some() {
             self.switch_to(Some((rule, relation)));
         }
         self.needed[relation]
     }
 
     fn switch_to(&self, next: Option<(usize, usize)>) {
-        let Some(profile) = &self.profile else {
+        let Some(costs) = &self.costs else {
             return;
         };
         let next = next.map(|(rule, relation)| Running {
@@ -164,7 +167,9 @@ impl Run {
         });
         if let Some(last) = self.running.replace(next) {
             let rows = self.stores[last.relation].len() - last.rows_before;
-            profile.add(last.rule, last.since.elapsed(), rows.into());
+            let cost = &mut costs.borrow_mut()[last.rule];
+            cost.time += last.since.elapsed();
+            cost.rows += u64::from(rows);
         }
     }
 

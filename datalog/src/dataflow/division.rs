@@ -4,9 +4,9 @@
 //! relation is *piecewise* if its rows are the union of those that each piece gives alone. That holds
 //! while no rule combines rows of two units, or asks what is absent from, or counts, more than one.
 
-use crate::builtin::{Builtin, Comparison};
-use crate::ir::{Action, Atom, Expr, Step, Term};
-use crate::{Kind, Program, Rule};
+use crate::builtin::Comparison;
+use crate::ir::{Action, Atom, Expr, Step, Term, numbers_symbols};
+use crate::{Program, Rule};
 
 /// How a relation's rows lie among the pieces.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -118,24 +118,6 @@ fn of_rule(rule: &Rule, spreads: &[Spread]) -> Spread {
             Spread::Piecewise(rule.head.terms.iter().map(|t| unit.has(*t)).collect())
         }
     }
-}
-
-/// Whether the steps use `ord`. Each piece numbers its symbols in its own way.
-fn numbers_symbols(steps: &[Step]) -> bool {
-    fn within(expr: &Expr) -> bool {
-        match expr {
-            Expr::Builtin(Builtin::Ordinal, Kind::Symbol, _) => true,
-            Expr::Builtin(_, _, operands) | Expr::Call(_, operands) => operands.iter().any(within),
-            Expr::Variable(_) | Expr::Constant(_) => false,
-        }
-    }
-    steps.iter().any(|step| match &step.action {
-        Action::Let(_, value) => within(value),
-        Action::Test(_, _, left, right) => within(left) || within(right),
-        Action::Range(_, _, bounds) => bounds.iter().any(within),
-        Action::Aggregate(aggregate) => numbers_symbols(&aggregate.body),
-        Action::Join(_) | Action::Absent(_) => false,
-    })
 }
 
 /// The unit of the first row that a rule reads.

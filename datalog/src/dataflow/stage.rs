@@ -1,15 +1,12 @@
 //! The row-at-a-time work between two operators.
 
-use super::limits::{Alarm, Limits};
 use crate::context::{Cells, Context};
 use crate::ir::{Action, Term, Variable};
+use crate::limits::Alarm;
 use crate::{Cell, RunError, builtin};
 use std::cell::{self, RefCell};
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
-
-/// Strings count towards the row limit, or a few rows that double one could fill the memory.
-const BYTES_PER_ROW: u64 = 16;
 
 /// A key and a value. A relation's rows are keys with empty values.
 pub(super) type Record = (Cells, Cells);
@@ -35,16 +32,9 @@ pub(super) struct Runtime {
 struct Stopped;
 
 impl Runtime {
-    pub fn new(mut context: Context, alarm: Arc<Alarm>) -> Self {
-        let Limits { rows, memory, .. } = alarm.limits;
-        // A new string is held twice for a moment.
-        let bounds = [
-            rows.map(|rows| rows.saturating_mul(BYTES_PER_ROW)),
-            memory.map(|bytes| bytes / 2),
-        ];
-        context.most_built_bytes = bounds.into_iter().flatten().min().unwrap_or(u64::MAX);
+    pub fn new(context: Context, alarm: Arc<Alarm>) -> Self {
         Self {
-            context,
+            context: alarm.bound(context),
             alarm: alarm.into(),
             rows: 0.into(),
         }
@@ -58,14 +48,7 @@ impl Runtime {
     }
 
     fn is_within_limits(&self) -> bool {
-        let (alarm, built) = (self.alarm.borrow(), self.context.built_bytes.get());
-        let rows = self.rows.get() + built.div_ceil(BYTES_PER_ROW);
-        if let Some(limit) = alarm.limits.rows.filter(|&limit| rows > limit) {
-            alarm.raise(RunError::RowLimit(limit));
-        } else if built > self.context.most_built_bytes {
-            alarm.raise(RunError::MemoryLimit(alarm.limits.memory.unwrap_or(0)));
-        }
-        !alarm.is_raised()
+        self.alarm.borrow().admits(self.rows.get(), &self.context)
     }
 
     /// A join goes through all pairs of a key before it returns, so the way out is to unwind.

@@ -1,10 +1,10 @@
 //! A program whose results are kept up to date from changes to its input.
 
-use super::limits::{self, Alarm, Limits};
 use super::plan::Plan;
 use super::render::{Epoch, render};
 use super::stage::{Record, Runtime};
 use crate::context::{Cells, Context};
+use crate::limits::{self, Alarm, Limits};
 use crate::{Cell, NoFunctors, Program, RunError, Symbols};
 use differential_dataflow::input::InputSession;
 use rustc_hash::FxHashMap;
@@ -12,8 +12,9 @@ use std::cell::{RefCell, RefMut};
 use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
+use timely::communication::allocator::{Allocator, thread::Thread};
 use timely::dataflow::ProbeHandle;
-use timely::worker::Worker;
+use timely::{WorkerConfig, worker::Worker};
 
 /// A row that came (`true`) or went, with its relation.
 pub type RowChange = (usize, Vec<Cell>, bool);
@@ -35,17 +36,17 @@ impl Standing {
     /// Only relations marked `.input` can be changed. `limits` hold for each [`Self::settle`].
     pub fn new(program: &Program, wanted: &[usize], limits: Limits) -> Result<Self, RunError> {
         Context::link(program, &NoFunctors)?;
-        let plan = Plan::new(program, wanted, &|relation| {
-            program.relations()[relation].is_input()
-        });
+        let plan = Plan::new(program, wanted, &[]);
         let ((requests, asked), (answered, answers)) = (channel(), channel());
-        limits::spawn(move || {
+        // Once the rules are stopped, the thread frees their memory and ends by itself.
+        let started = limits::rule_thread().spawn(move || {
             let mut dataflow = Dataflow::new(&plan, limits);
             let rounds = asked.into_iter();
             for answer in rounds.map_while(|(round, alarm)| dataflow.settle(round, alarm)) {
                 answered.send(answer).ok();
             }
-        })?;
+        });
+        started.map_err(|error| RunError::NoThread(error.to_string()))?;
         Ok(Self {
             limits,
             symbols: program.symbols().into(),
@@ -94,7 +95,11 @@ impl Dataflow {
     fn new(plan: &Plan, limits: Limits) -> Self {
         let context = Context::without_functors(Symbols::default());
         let mut dataflow = Self {
-            worker: super::lone_worker(),
+            worker: Worker::new(
+                WorkerConfig::default(),
+                Allocator::Thread(Thread::default()),
+                None,
+            ),
             runtime: Rc::new(Runtime::new(context, Alarm::start(limits))),
             inputs: FxHashMap::default(),
             probe: ProbeHandle::new(),

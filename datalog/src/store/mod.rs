@@ -6,8 +6,7 @@
 mod index;
 
 use crate::{Cell, Table};
-pub(crate) use index::Columns;
-use index::Index;
+pub(crate) use index::{Columns, Index};
 use std::{cell::RefCell, ops::Range};
 
 pub(crate) struct Store(RefCell<Inner>);

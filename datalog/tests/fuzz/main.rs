@@ -6,8 +6,8 @@ mod shapes;
 mod target;
 
 use fastrand::Rng;
-use loopfacts_datalog::{Database, Limits, evaluate_on_thread};
-use std::time::Duration;
+use loopfacts_datalog::{Database, Limits, NoFunctors, evaluate};
+use std::{rc::Rc, time::Duration};
 
 const SEEDS: [&str; 5] = [
     include_str!("../../agreement/programs/aggregates.dl"),
@@ -31,7 +31,15 @@ fn exercise(text: &str) -> bool {
         };
         let all = Vec::from_iter(0..program.relations().len());
         let (input, symbols) = (Database::new(program), &mut program.symbols());
-        evaluate_on_thread(program, input, symbols, &all, limits).ok();
+        evaluate(
+            program,
+            input,
+            symbols,
+            Rc::new(NoFunctors),
+            &all,
+            limits.into(),
+        )
+        .ok();
     }
     !programs.is_empty()
 }

@@ -1,7 +1,7 @@
 //! The user's rules over the facts of any number of modules.
 //!
 //! A built-in relation is filled when a query first needs it (`tables`, `across`) and then kept.
-//! The query itself runs on the dataflow evaluator. In an id, a function's key is its position
+//! The query itself runs on the interpreter. In an id, a function's key is its position
 //! among all the functions that were loaded.
 
 mod across;
@@ -32,13 +32,13 @@ use loopfacts_names::{Sources, demangle, skip_warning};
 use rayon::prelude::*;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::{io, time::Duration};
+use std::{io, rc::Rc, time::Duration};
 
 /// When to stop rules that may never finish.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Limits {
-    /// The most rows that a query may produce, those of intermediate joins included.
+    /// The most rows that a query may derive.
     pub rows: Option<u64>,
     pub time: Option<Duration>,
     /// The most bytes by which the process may grow while a query runs.
@@ -46,24 +46,11 @@ pub struct Limits {
 }
 
 impl Limits {
+    /// Only that of the memory which the machine has free.
     #[doc(hidden)]
-    pub const ROWS: u64 = 30_000_000;
-    #[doc(hidden)]
-    pub const SECONDS: u64 = 30;
-    #[doc(hidden)]
-    pub const MEBIBYTES: u64 = 1500;
-
-    /// Runs a program that calls no functor.
-    #[doc(hidden)]
-    pub fn evaluate(
-        self,
-        program: &Program,
-        input: Database,
-        symbols: &mut Symbols,
-        wanted: &[usize],
-    ) -> Result<Database, Error> {
-        datalog::evaluate_on_thread(program, input, symbols, wanted, self.of_rules())
-            .map_err(Self::advise)
+    pub fn of_machine() -> Self {
+        let datalog::Limits { rows, time, memory } = datalog::Limits::of_machine();
+        Self { rows, time, memory }
     }
 
     #[doc(hidden)]
@@ -91,9 +78,9 @@ impl Default for Limits {
     /// 30 million rows, 30 seconds and 1,500 MiB.
     fn default() -> Self {
         Self {
-            rows: Some(Self::ROWS),
-            time: Some(Duration::from_secs(Self::SECONDS)),
-            memory: Some(Self::MEBIBYTES << 20),
+            rows: Some(30_000_000),
+            time: Some(Duration::from_secs(30)),
+            memory: Some(1500 << 20),
         }
     }
 }
@@ -182,7 +169,29 @@ impl Query {
     }
 }
 
+/// Runs a program that calls no functor.
+pub fn evaluate(
+    program: &Program,
+    input: Database,
+    symbols: &mut Symbols,
+    wanted: &[usize],
+    settings: datalog::Settings,
+) -> Result<Database, Error> {
+    let functors = Rc::new(datalog::NoFunctors);
+    datalog::evaluate(program, input, symbols, functors, wanted, settings).map_err(Limits::advise)
+}
+
 impl Pipeline {
+    /// How to run a user's rules, on all the threads.
+    pub fn query_settings(&self, limits: Limits) -> datalog::Settings<'_> {
+        datalog::Settings {
+            limits: limits.of_rules(),
+            threads: self.threads.current_num_threads(),
+            profile: self.options.profile.as_deref(),
+            progress: None,
+        }
+    }
+
     /// Reads every function of the files and folders. An input that fails is listed in
     /// [`Facts::errors`].
     pub fn load(&self, inputs: &[impl AsRef<Path>]) -> Facts<'_> {
@@ -297,9 +306,8 @@ impl<'a> Facts<'a> {
                 (input.table_mut(index), &mut symbols),
             );
         }
-        let derived = self
-            .limits
-            .evaluate(program, input, &mut symbols, outputs)?;
+        let settings = self.pipeline.query_settings(self.limits);
+        let derived = evaluate(program, input, &mut symbols, outputs, settings)?;
         let table = |&output: &usize| {
             Table::new(
                 &program.relations()[output],

@@ -175,13 +175,13 @@ fn each_reason_code_has_a_fixture() {
 #[cfg(feature = "compiled")]
 #[test]
 fn both_engines_derive_the_same_rows_and_plans() {
-    let dataflow = RuleSet::built_in().on_dataflow();
-    assert_ne!(RULES.engine(), dataflow.engine());
+    let interpreted = RuleSet::built_in().interpreted();
+    assert_ne!(RULES.engine(), interpreted.engine());
     for (settings, group) in fixtures() {
-        let (functions, program) = (batch(&group), dataflow.program());
+        let (functions, program) = (batch(&group), interpreted.program());
         let (one, other) = (
             everything(&RULES, &functions, &settings),
-            everything(&dataflow, &functions, &settings),
+            everything(&interpreted, &functions, &settings),
         );
         let naming = Naming::of(&functions);
         for (index, relation) in program.relations().iter().enumerate() {

@@ -68,22 +68,9 @@ struct Planner {
 }
 
 impl Plan {
-    pub fn new(program: &Program, wanted: &[usize], is_fed: &dyn Fn(usize) -> bool) -> Self {
-        Self::above(program, (wanted, &[]), is_fed)
-    }
-
-    /// The rules of the `given` relations do not run: all their rows are fed.
-    pub fn above(
-        program: &Program,
-        (wanted, given): (&[usize], &[usize]),
-        is_fed: &dyn Fn(usize) -> bool,
-    ) -> Self {
-        let (mut needed, mut open) = (vec![false; program.relations().len()], wanted.to_vec());
-        while let Some(relation) = open.pop() {
-            if !given.contains(&relation) && !std::mem::replace(&mut needed[relation], true) {
-                open.extend(&program.reads[relation]);
-            }
-        }
+    /// Inputs are fed. So are all rows of the `given` relations, whose rules do not run.
+    pub fn new(program: &Program, wanted: &[usize], given: &[usize]) -> Self {
+        let needed = program.derived_for(wanted, given);
         let relations = vec![Id::MAX; needed.len()];
         let mut planner = Planner {
             plan: Plan::default(),
@@ -108,7 +95,7 @@ impl Plan {
             for &relation in stratum.relations.iter().filter(|_| stratum.is_recursive) {
                 planner.relations[relation] = planner.add(Operator::Feedback(relation));
             }
-            let derive = |&relation: &usize| planner.relation(program, relation, is_fed(relation));
+            let derive = |&relation: &usize| planner.relation(program, relation);
             let results: Vec<Id> = stratum.relations.iter().map(derive).collect();
             let mut feedback = Vec::new();
             for (&relation, mut result) in stratum.relations.iter().zip(results) {
@@ -160,7 +147,8 @@ impl Planner {
         })
     }
 
-    fn relation(&mut self, program: &Program, relation: usize, is_fed: bool) -> Id {
+    fn relation(&mut self, program: &Program, relation: usize) -> Id {
+        let is_fed = program.relations()[relation].is_input();
         let mut parts = Vec::from_iter(is_fed.then(|| self.add(Operator::Input(relation))));
         let rules = &program.strata().rules_of[relation];
         if is_fed && rules.is_empty() {

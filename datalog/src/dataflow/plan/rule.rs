@@ -7,7 +7,7 @@ use super::{Fold, Id, Operator, Planner};
 use crate::builtin::Comparison;
 use crate::dataflow::stage::Stage;
 use crate::ir::{self, Action, Aggregate, Atom, Expr, Step, Term, Variable};
-use crate::{Kind, Rule};
+use crate::{Kind, Rule, order};
 use std::sync::Arc;
 
 #[derive(Clone, Copy)]
@@ -39,7 +39,8 @@ fn terms(variables: &[Variable]) -> Vec<Term> {
 impl Planner {
     pub(super) fn rule(&mut self, rule: &Rule) -> Id {
         self.variables = rule.variables.len();
-        let flow = self.body(Bindings::Unit, &rule.body, &rule.head.terms);
+        let steps = order::without_sizes(&rule.body, vec![false; self.variables]);
+        let flow = self.body(Bindings::Unit, &steps, &rule.head.terms);
         self.close(flow, rule.head.terms.clone(), Vec::new())
     }
 
@@ -221,9 +222,11 @@ impl Planner {
         let asked = self.close(asked, terms(keys), Vec::new());
         let groups = self.add(Operator::Distinct(asked));
         let start = Bindings::Flow(self.open(Origin::Collection(groups), keys.clone()));
+        let steps =
+            order::without_sizes(&aggregate.body, ir::live(self.variables, &[], &terms(keys)));
         let members = self.body(
             start,
-            &aggregate.body,
+            &steps,
             &[terms(keys), vec![aggregate.value]].concat(),
         );
         let members = self.close(members, terms(keys), vec![aggregate.value]);

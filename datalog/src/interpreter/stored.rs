@@ -1,0 +1,107 @@
+//! A relation's rows, with their indices and what the planner wants to know of them.
+
+use crate::Table;
+use crate::order::Sizes;
+use crate::store::{Columns, Index};
+use std::sync::OnceLock;
+
+/// A table this small is taken to repeat no value.
+const FEW_ROWS: usize = 4;
+
+pub(super) struct Stored {
+    pub table: Table,
+    pub indices: Vec<Index>,
+    /// The first row of the last round.
+    pub delta_start: usize,
+    /// By column, the number of its values when the table had `counted_at` rows.
+    values: OnceLock<Vec<OnceLock<f64>>>,
+    counted_at: usize,
+}
+
+impl Stored {
+    pub fn new(table: Table) -> Self {
+        Self {
+            counted_at: table.len(),
+            table,
+            indices: Vec::new(),
+            delta_start: 0,
+            values: OnceLock::new(),
+        }
+    }
+
+    pub fn take(&mut self) -> Table {
+        std::mem::replace(self, Self::new(Table::new(self.table.arity()))).table
+    }
+
+    pub fn remove_repeats(&mut self) {
+        if self.table.len() > 1 {
+            let position = self.index(Columns::MAX);
+            self.indices[position].catch_up(&self.table);
+            if self.indices[position].keys() < self.table.len() {
+                self.table.sort();
+                self.indices.clear();
+            }
+        }
+    }
+
+    /// The position of the index on `columns`. It must catch up before it is read.
+    pub fn index(&mut self, columns: Columns) -> usize {
+        let columns = columns & !Columns::MAX.unbounded_shl(self.table.arity() as u32);
+        let found = self.indices.iter().position(|it| it.columns == columns);
+        found.unwrap_or_else(|| {
+            self.indices.push(Index::new(columns, self.table.arity()));
+            self.indices.len() - 1
+        })
+    }
+
+    /// Starts a round, whose delta is `fresh`.
+    pub fn advance(&mut self, fresh: impl Iterator<Item = Table>) {
+        self.delta_start = self.table.len();
+        fresh.for_each(|rows| self.table.extend(rows));
+        if self.table.len() > 2 * self.counted_at {
+            (self.values, self.counted_at) = (OnceLock::new(), self.table.len());
+        }
+    }
+
+    /// Estimates by linear counting: from the share of a bitmap that no value hashes to.
+    fn count_values(&self, column: usize) -> f64 {
+        let bits = self.table.len().next_power_of_two().max(64);
+        let mut seen = vec![0_u64; bits / 64];
+        for row in self.table.rows() {
+            let mixed = (row[column] as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+            let mixed = (mixed ^ mixed >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+            let bit = (mixed >> (64 - bits.ilog2())) as usize;
+            seen[bit / 64] |= 1 << (bit % 64);
+        }
+        let clear: f64 = seen.iter().map(|word| f64::from(word.count_zeros())).sum();
+        (bits as f64 * (bits as f64 / clear).ln()).min(self.table.len() as f64)
+    }
+}
+
+/// The sizes at the start of a round.
+pub(super) struct Measured<'a> {
+    pub relations: &'a [Stored],
+    /// From 1. A recursion that has gone on for long will likely go on, and use an index again.
+    pub round: usize,
+}
+
+impl Sizes for Measured<'_> {
+    fn rows(&self, relation: usize) -> f64 {
+        self.relations[relation].table.len() as f64
+    }
+
+    fn values(&self, relation: usize, column: usize) -> f64 {
+        let stored = &self.relations[relation];
+        if stored.table.len() <= FEW_ROWS {
+            return stored.table.len() as f64;
+        }
+        let columns = (stored.values).get_or_init(|| vec![OnceLock::new(); stored.table.arity()]);
+        *columns[column].get_or_init(|| stored.count_values(column))
+    }
+
+    fn index_cost(&self, relation: usize, columns: Columns) -> f64 {
+        let Stored { table, indices, .. } = &self.relations[relation];
+        let index = indices.iter().find(|index| index.columns == columns);
+        (table.len() - index.map_or(0, Index::len)) as f64 / self.round as f64
+    }
+}
