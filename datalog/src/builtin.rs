@@ -33,7 +33,38 @@ pub enum Builtin {
     ToUnsigned,
     ToFloat,
     ToString,
+    /// One of [`REAL_FUNCTIONS`], by index.
+    Real(u8),
+    /// `autoinc()`.
+    Counter,
+    /// Makes a record with this constructor.
+    Pack(u32),
+    /// The field at a position, of a record with this constructor.
+    Field(u32, u32),
+    /// 1 if the first half of the operands is the same as the second, and else 0.
+    SameHalves,
 }
+
+type RealFunction = (&'static str, fn(f64) -> f64);
+
+/// For an integer, the result is rounded towards zero.
+pub(crate) const REAL_FUNCTIONS: [RealFunction; 15] = [
+    ("sin", f64::sin),
+    ("cos", f64::cos),
+    ("tan", f64::tan),
+    ("asin", f64::asin),
+    ("acos", f64::acos),
+    ("atan", f64::atan),
+    ("sinh", f64::sinh),
+    ("cosh", f64::cosh),
+    ("tanh", f64::tanh),
+    ("asinh", f64::asinh),
+    ("acosh", f64::acosh),
+    ("atanh", f64::atanh),
+    ("log", f64::ln),
+    ("exp", f64::exp),
+    ("sqrt", f64::sqrt),
+];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Comparison {
@@ -116,7 +147,7 @@ pub(crate) fn integer_cell(kind: Kind, value: i128) -> Option<Cell> {
         Kind::Number => i64::try_from(value).ok(),
         Kind::Unsigned => u64::try_from(value).ok().map(|value| value as Cell),
         Kind::Float => Some(float_cell(value as f64)),
-        Kind::Symbol => None,
+        Kind::Symbol | Kind::Record(_) => None,
     }
 }
 
@@ -163,6 +194,12 @@ pub(crate) fn convert(from: Kind, to: Kind, cell: Cell) -> Cell {
 
 /// Applies an arithmetic, bit or logical operator. A unary one ignores `right`.
 pub(crate) fn arithmetic(operator: Builtin, kind: Kind, left: Cell, right: Cell) -> Option<Cell> {
+    if let Builtin::Real(function) = operator {
+        let result =
+            REAL_FUNCTIONS[usize::from(function)].1(float(convert(kind, Kind::Float, left)));
+        let has_value = kind == Kind::Float || result.is_finite();
+        return has_value.then(|| convert(Kind::Float, kind, float_cell(result)));
+    }
     if kind == Kind::Float {
         return float_arithmetic(operator, float(left), float(right)).map(float_cell);
     }

@@ -46,6 +46,7 @@ pub struct Context {
     pub(crate) built_bytes: std::cell::Cell<u64>,
     /// A concatenation that would take `built_bytes` past this is counted, but not made.
     pub(crate) most_built_bytes: u64,
+    counter: std::cell::Cell<Cell>,
     functors: Rc<dyn Functors>,
     /// By declared functor, its number in `functors`.
     numbers: Vec<Option<usize>>,
@@ -74,6 +75,7 @@ impl Context {
             functors: Rc::new(NoFunctors),
             numbers: Vec::new(),
             built_bytes: 0.into(),
+            counter: 0.into(),
             most_built_bytes: u64::MAX,
             patterns: RefCell::default(),
         }
@@ -131,7 +133,17 @@ impl Context {
     }
 
     pub fn apply(&self, operator: Builtin, kind: Kind, operands: &[Cell]) -> Option<Cell> {
-        let first = operands[0];
+        let first = match operator {
+            Builtin::Counter => return Some(self.counter.replace(self.counter.get() + 1)),
+            Builtin::Pack(shape) => {
+                return Some(self.symbols.borrow_mut().records.pack(shape, operands));
+            }
+            Builtin::SameHalves => {
+                let (left, right) = operands.split_at(operands.len() / 2);
+                return Some((left == right).into());
+            }
+            _ => operands[0],
+        };
         let symbols = self.symbols.borrow();
         let convert = |to| match kind {
             Kind::Symbol => builtin::parse_leading_number(to, symbols.text(first)?),
@@ -141,6 +153,9 @@ impl Context {
         let text = match operator {
             Builtin::Min => return operands.iter().copied().min_by(order),
             Builtin::Max => return operands.iter().copied().max_by(order),
+            Builtin::Field(shape, position) => {
+                return symbols.records.field(first, shape, position);
+            }
             Builtin::Ordinal => return Some(first),
             Builtin::Length => return Some(symbols.text(first)?.len() as Cell),
             Builtin::ToNumber => return convert(Kind::Number),

@@ -163,6 +163,11 @@ pub enum RunError {
         name: String,
         declared: Location,
     },
+    /// Differential dataflow cannot run what is written there.
+    NotIncremental {
+        what: &'static str,
+        location: Location,
+    },
     RowLimit(u64),
     TimeLimit(Duration),
     /// In bytes.
@@ -182,6 +187,10 @@ impl fmt::Display for RunError {
                     "{declared}: the functor `{name}` is declared and used, but has no implementation"
                 )
             }
+            Self::NotIncremental { what, location } => write!(
+                f,
+                "{location}: {what} works only in a query that runs once, in one process"
+            ),
             Self::SymbolClash(text) => write!(
                 f,
                 "a cluster cannot tell {text:?} from another text with its hash; use one process"

@@ -94,14 +94,18 @@ impl Expr {
         }
     }
 
-    /// Whether its own operation, apart from its operands, calls a functor or handles text.
-    pub fn needs_symbols(&self) -> bool {
-        matches!(
-            self,
-            Expr::Call(..)
-                | Expr::Builtin(Builtin::ToString, ..)
-                | Expr::Builtin(_, Kind::Symbol, _)
-        )
+    /// Whether its own operation, apart from its operands, needs more than their cells.
+    pub fn needs_context(&self) -> bool {
+        match self {
+            Expr::Builtin(Builtin::ToString | Builtin::Counter | Builtin::Pack(_), ..) => true,
+            Expr::Builtin(Builtin::SameHalves, ..) | Expr::Variable(_) | Expr::Constant(_) => false,
+            Expr::Builtin(_, kind, _) => kind.is_interned(),
+            Expr::Call(..) => true,
+        }
+    }
+
+    pub fn is_counter(&self) -> bool {
+        matches!(self, Expr::Builtin(Builtin::Counter, ..))
     }
 
     pub fn visit_variables(&self, visit: &mut dyn FnMut(Variable)) {
@@ -180,26 +184,27 @@ pub(crate) fn has_expr(steps: &[Step], is_sought: impl Fn(&Expr) -> bool) -> boo
     is_found
 }
 
-/// Whether the steps use `ord`, whose numbers depend on the order in which symbols were made.
-pub(crate) fn numbers_symbols(steps: &[Step]) -> bool {
+/// Whether the steps use `ord` or a counter, whose numbers depend on the order in which rows are found.
+pub(crate) fn numbers_in_turn(steps: &[Step]) -> bool {
     has_expr(steps, |expr| {
-        matches!(expr, Expr::Builtin(Builtin::Ordinal, Kind::Symbol, _))
+        expr.is_counter()
+            || matches!(expr, Expr::Builtin(Builtin::Ordinal, kind, _) if kind.is_interned())
     })
 }
 
-/// Whether the steps call a functor, or read or make the text of a symbol.
-pub(crate) fn needs_symbols(steps: &[Step]) -> bool {
-    let compares_text = |step: &Step| match &step.action {
+/// Whether the steps call a functor or a counter, or look into or make a symbol or record.
+pub(crate) fn needs_context(steps: &[Step]) -> bool {
+    let compares_contents = |step: &Step| match &step.action {
         Action::Test(Comparison::Equal | Comparison::NotEqual, ..) => false,
-        Action::Test(_, kind, ..) => *kind == Kind::Symbol,
+        Action::Test(_, kind, ..) => kind.is_interned(),
         Action::Aggregate(inner) => {
-            inner.kind == Kind::Symbol
+            inner.kind.is_interned()
                 || matches!(inner.aggregator, Aggregator::User(_))
-                || needs_symbols(&inner.body)
+                || needs_context(&inner.body)
         }
         _ => false,
     };
-    steps.iter().any(compares_text) || has_expr(steps, Expr::needs_symbols)
+    steps.iter().any(compares_contents) || has_expr(steps, Expr::needs_context)
 }
 
 /// How a body reads a relation.
@@ -236,12 +241,26 @@ pub struct Rule {
     pub(crate) head: Atom,
     pub(crate) body: Vec<Step>,
     pub(crate) variables: Vec<VariableInfo>,
+    /// It is a subsumption: its head is a row to remove.
+    pub(crate) subsumes: bool,
+}
+
+/// No two rows of the relation may agree in all of these columns.
+#[derive(Debug)]
+pub(crate) struct ChoiceDomain {
+    pub relation: usize,
+    pub columns: Vec<usize>,
+    pub span: Span,
 }
 
 impl Rule {
     /// The index of the relation that the rule derives.
     pub fn relation(&self) -> usize {
         self.head.relation
+    }
+
+    pub(crate) fn has_records(&self) -> bool {
+        self.variables.iter().any(|it| it.kind.is_record())
     }
 
     /// The row that the rule states, if it has no body.

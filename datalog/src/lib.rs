@@ -24,6 +24,7 @@ mod order;
 mod profile;
 mod program;
 pub mod proof;
+mod records;
 mod source;
 mod store;
 mod strata;

@@ -4,7 +4,7 @@
 //! independent, and the values of a narrow column are among those of a wider one.
 
 use crate::Kind;
-use crate::builtin::Comparison;
+use crate::builtin::{Builtin, Comparison};
 use crate::ir::{Action, Atom, Expr, Step, Term, Variable};
 use crate::store::Columns;
 
@@ -99,7 +99,9 @@ pub(crate) fn oriented(action: &Action, bound: &[bool]) -> Option<Action> {
 
 fn is_costly(action: &Action) -> bool {
     let mut is_costly = matches!(action, Action::Range(..) | Action::Aggregate(_));
-    action.visit_exprs(&mut |expr| is_costly |= expr.needs_symbols());
+    action.visit_exprs(&mut |expr| {
+        is_costly |= expr.needs_context() && !matches!(expr, Expr::Builtin(Builtin::Field(..), ..))
+    });
     is_costly
 }
 

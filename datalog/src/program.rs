@@ -1,5 +1,7 @@
 //! A checked program: its relations, functors and rules.
 
+use crate::ir::{self, ChoiceDomain, Expr};
+use crate::source::Span;
 use crate::strata::Strata;
 use crate::{Functor, Relation, Rule, Source, Symbols};
 use rustc_hash::FxHashMap;
@@ -24,6 +26,7 @@ pub struct Program {
 #[derive(Debug)]
 pub(crate) struct Logic {
     pub rules: Vec<Rule>,
+    pub choices: Vec<ChoiceDomain>,
     pub type_names: Vec<String>,
     pub strata: Strata,
 }
@@ -56,6 +59,27 @@ impl Program {
 
     pub(crate) fn type_names(&self) -> &[String] {
         &self.logic().type_names
+    }
+
+    /// The first use, for one of the `needed` relations, of what only the interpreter can run.
+    /// Records are among that, unless the engine `has_records`.
+    pub(crate) fn first_extension(
+        &self,
+        needed: &[bool],
+        has_records: bool,
+    ) -> Option<(Span, &'static str)> {
+        let of_rule = |rule: &Rule| {
+            let what = match rule {
+                _ if rule.subsumes => "subsumption",
+                _ if ir::has_expr(&rule.body, Expr::is_counter) => "a counter",
+                _ if rule.has_records() && !has_records => "a record",
+                _ => return None,
+            };
+            Some((rule.span, what))
+        };
+        let choice = self.logic().choices.iter().find(|it| needed[it.relation]);
+        let mut rules = self.rules().iter().filter(|rule| needed[rule.relation()]);
+        (choice.map(|choice| (choice.span, "a choice domain"))).or_else(|| rules.find_map(of_rule))
     }
 
     /// A fresh symbol table that holds the program's constants. Takes constant time.

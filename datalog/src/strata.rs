@@ -23,12 +23,21 @@ pub(crate) struct Strata {
     pub stratum_of: Vec<usize>,
     /// By relation, the rules that derive it.
     pub rules_of: Vec<Vec<usize>>,
+    /// By relation, the rules that remove its rows.
+    pub subsumptions_of: Vec<Vec<usize>>,
 }
 
 impl Strata {
+    /// Subsumptions are among them.
     pub fn rules_in(&self, stratum: &Stratum) -> impl Iterator<Item = usize> {
         let relations = stratum.relations.iter();
-        relations.flat_map(|&relation| self.rules_of[relation].iter().copied())
+        relations
+            .flat_map(|&relation| {
+                self.rules_of[relation]
+                    .iter()
+                    .chain(&self.subsumptions_of[relation])
+            })
+            .copied()
     }
 
     pub fn new(relations: &[Relation], rules: &[Rule], faults: &mut Vec<Fault>) -> Self {
@@ -38,8 +47,14 @@ impl Strata {
             reads.add_node(());
         }
         let mut rules_of = vec![Vec::new(); relations.len()];
+        let mut subsumptions_of = rules_of.clone();
         for (index, rule) in rules.iter().enumerate() {
-            rules_of[rule.relation()].push(index);
+            let lists = if rule.subsumes {
+                &mut subsumptions_of
+            } else {
+                &mut rules_of
+            };
+            lists[rule.relation()].push(index);
             ir::visit_atoms(&rule.body, &mut |atom, _, _| {
                 reads.add_edge(node(rule.relation()), node(atom.relation), ());
             });
@@ -99,6 +114,7 @@ impl Strata {
             order,
             stratum_of,
             rules_of,
+            subsumptions_of,
         }
     }
 }

@@ -1,11 +1,12 @@
 //! Interned strings, and cells as text.
 
-use crate::{Cell, Kind, builtin};
+use crate::records::Records;
+use crate::{Cell, Column, Kind, Table, builtin};
 use rustc_hash::FxHashMap;
 use std::hash::{DefaultHasher, Hasher};
 use std::{cmp::Ordering, sync::Arc};
 
-/// The strings behind symbol cells. Start from [`Program::symbols`](crate::Program::symbols):
+/// The strings and records behind cells. Start from [`Program::symbols`](crate::Program::symbols):
 /// the program's constants are shared, and have the same cells in every table made from it.
 #[derive(Clone, Debug, Default)]
 pub struct Symbols {
@@ -13,6 +14,7 @@ pub struct Symbols {
     added: Strings,
     /// In place of `added`.
     by_content: Option<Box<Hashed>>,
+    pub(crate) records: Records,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -104,6 +106,7 @@ impl Symbols {
     pub fn parse(&mut self, kind: Kind, text: &str) -> Option<Cell> {
         match kind {
             Kind::Symbol => Some(self.intern(text)),
+            Kind::Record(_) => self.parse_record(kind, text),
             _ => builtin::parse_number(kind, text),
         }
     }
@@ -117,6 +120,7 @@ impl Symbols {
             Kind::Symbol => self
                 .text(cell)
                 .map_or_else(|| format!("<symbol {cell}>"), str::to_owned),
+            Kind::Record(_) => self.format_record(kind, cell),
         }
     }
 
@@ -128,7 +132,20 @@ impl Symbols {
             Kind::Unsigned => (left as u64).cmp(&(right as u64)),
             Kind::Float => builtin::float(left).total_cmp(&builtin::float(right)),
             Kind::Symbol => self.text(left).cmp(&self.text(right)),
+            Kind::Record(_) => self.compare_records(left, right),
         }
+    }
+
+    /// The rows in the order of what their cells stand for.
+    pub fn sorted<'t>(&self, columns: &[Column], table: &'t Table) -> Vec<&'t [Cell]> {
+        let mut rows: Vec<&[Cell]> = table.rows().collect();
+        rows.sort_unstable_by(|left, right| {
+            let differing = (0..columns.len()).find(|&at| left[at] != right[at]);
+            differing.map_or(Ordering::Equal, |at| {
+                self.compare(columns[at].kind, left[at], right[at])
+            })
+        });
+        rows
     }
 
     /// Makes the strings of a new table its shared constants.
@@ -136,6 +153,7 @@ impl Symbols {
         debug_assert!(self.constants.texts.is_empty());
         Self {
             constants: Arc::new(self.added),
+            records: self.records,
             ..Self::default()
         }
     }

@@ -107,15 +107,53 @@ fn each_fault_is_reported_once_at_its_place() {
             "n(x) :- x = count : n(_).",
             "2:21 `n` depends on itself through an aggregate: n -> n",
         ),
-        (".type P = [a: number]", "2:11 records are not supported"),
+        (".type P = [a: Lop]", "2:15 unknown type `Lop`"),
         (
-            ".type T = Leaf {}",
-            "2:11 algebraic data types are not supported",
+            "n([1]).",
+            "2:3 `[1]` is a record, but a number is needed here",
         ),
-        (".comp C { .decl a() }", "2:1 components are not supported"),
         (
-            "n(x) <= n(y) :- x < y.",
-            "2:6 subsumption rules are not supported",
+            ".type P = [a: number] .decl p(p: P) p([1, 2]).",
+            "2:39 `P` takes 1 argument, but is given 2",
+        ),
+        (
+            ".type P = [a: number] .decl p(p: P) p([\"a\"]).",
+            "2:40 `\"a\"` is a symbol, but a number is needed here",
+        ),
+        (
+            ".type P = [] .type T = A {} .decl p(p: P) p($A).",
+            "2:45 `$A` is a record, but one of another type is needed here",
+        ),
+        (
+            ".type T = A {} .decl t(t: T) t([]).",
+            "2:32 T is not a record type",
+        ),
+        (
+            ".type T = A {} | A {}",
+            "2:18 the branch `A` is already declared",
+        ),
+        ("n(1) :- $Leaf = _.", "2:10 unknown branch `Leaf`"),
+        (".init a = C", "2:11 unknown component `C`"),
+        (
+            ".comp C<T> {} .init a = C",
+            "2:25 `C` takes 1 argument, but is given 0",
+        ),
+        (
+            ".comp C : C {} .init a = C",
+            "2:11 this makes too many instances",
+        ),
+        (".comp C { n(1) }", "2:16 expected `:-` or `.`, found `}`"),
+        (
+            ".comp B { .decl r() } .comp C : B { .override r } .init a = C",
+            "2:47 no base component declares `r` as `overridable`",
+        ),
+        (
+            "n(x) <= loop(y) :- x < y.",
+            "2:9 a row can be subsumed only by one of the same relation",
+        ),
+        (
+            ".decl r(a: number) choice-domain b",
+            "2:34 unknown column `b`",
         ),
         (
             "#include \"gone.dl\"",

@@ -88,3 +88,13 @@ fn the_limit_on_conditions_is_for_each_rule() {
     let rules = "n(1) :- n(0), n(0).\n".repeat(1000);
     assert_eq!(run(&format!("n(0). {rules}"), Limits::default()), Ok(2));
 }
+
+#[test]
+fn a_standing_program_names_what_it_cannot_follow() {
+    let program = Program::parse("t.dl", ".decl n(x: number)\nn(x) <= n(y) :- x < y.").unwrap();
+    let refusal = Standing::new(&program, &[0], Limits::default()).err();
+    assert_eq!(
+        refusal.unwrap().to_string(),
+        "t.dl:2: subsumption works only in a query that runs once, in one process"
+    );
+}

@@ -31,7 +31,7 @@ fn table(entry: &Entry) -> Table {
             Kind::Number => Type::Number,
             Kind::Unsigned => Type::Unsigned,
             Kind::Float => Type::Float,
-            Kind::Symbol => Type::Text,
+            Kind::Symbol | Kind::Record(_) => Type::Text,
         };
         let declared = column.type_name.clone();
         Column {

@@ -1,7 +1,9 @@
 //! The relations and functors that a program declares.
 
+use super::components::{Expansion, Place};
 use super::types::{Type, Types};
 use crate::error::Fault;
+use crate::ir::ChoiceDomain;
 use crate::source::{Source, Span};
 use crate::syntax::ast::{Atom, Form, Item, Parameter};
 use crate::{Column, Directive, Functor, Kind, Relation};
@@ -9,7 +11,10 @@ use rustc_hash::FxHashMap;
 
 pub(super) struct Declarations<'a> {
     pub sources: &'a [Source],
+    /// That of the item being checked.
+    pub place: Place<'a>,
     pub types: Types,
+    pub choices: Vec<ChoiceDomain>,
     pub relations: Vec<Relation>,
     pub relation_indices: FxHashMap<String, usize>,
     /// By relation. A type is `None` where its name is at fault.
@@ -23,15 +28,13 @@ pub(super) struct Declarations<'a> {
 }
 
 impl<'a> Declarations<'a> {
-    pub fn new(
-        sources: &'a [Source],
-        items: &[Item],
-        infers: bool,
-        faults: &mut Vec<Fault>,
-    ) -> Self {
+    pub fn new(expansion: &'a Expansion, infers: bool, faults: &mut Vec<Fault>) -> Self {
+        let (place, sources) = (expansion.place(0), expansion.place(0).sources);
         let mut this = Self {
             sources,
-            types: Types::new(sources, items, faults),
+            place,
+            types: Types::new(expansion, faults),
+            choices: Vec::new(),
             relations: Vec::new(),
             relation_indices: FxHashMap::default(),
             column_types: Vec::new(),
@@ -40,14 +43,20 @@ impl<'a> Declarations<'a> {
             functor_indices: FxHashMap::default(),
             signatures: Vec::new(),
         };
-        for item in items {
+        for (place, item) in expansion.items() {
+            this.place = place;
             match item {
                 Item::Relation {
                     start,
                     name,
                     columns,
-                    ..
-                } => this.add_relation(*start, *name, columns, faults),
+                    qualifiers,
+                } => {
+                    this.add_relation(*start, *name, columns, faults);
+                    for domain in &qualifiers.choices {
+                        faults.extend(this.add_choice(*name, domain).err());
+                    }
+                }
                 Item::Functor {
                     start,
                     name,
@@ -67,8 +76,9 @@ impl<'a> Declarations<'a> {
                 _ => {}
             }
         }
-        for head in heads(items).filter(|_| infers) {
-            if !this.relation_indices.contains_key(head.name.text(sources)) {
+        for (place, head) in expansion.heads().filter(|_| infers) {
+            this.place = place;
+            if this.find_relation(head.name).is_none() {
                 let relation = this.relations.len();
                 this.add_relation(head.name, head.name, &[], faults);
                 this.relations[relation].columns = untyped_columns(sources, head);
@@ -76,7 +86,8 @@ impl<'a> Declarations<'a> {
                 this.undeclared.push((relation, head.name));
             }
         }
-        for item in items {
+        for (place, item) in expansion.items() {
+            this.place = place;
             let Item::Directive(kind, name, parameters) = item else {
                 continue;
             };
@@ -92,24 +103,21 @@ impl<'a> Declarations<'a> {
         this
     }
 
-    fn columns(
-        &self,
-        parameters: &[Parameter],
-        faults: &mut Vec<Fault>,
-    ) -> (Vec<Column>, Vec<Option<Type>>) {
-        let column = |parameter: &Parameter| {
-            let found = self.types.find(self.sources, parameter.type_name, faults);
-            let column = Column {
-                name: parameter
-                    .name
-                    .map_or("", |name| name.text(self.sources))
-                    .to_owned(),
-                type_name: parameter.type_name.text(self.sources).to_owned(),
-                kind: found.map_or(Kind::Number, |found| self.types.kind(found)),
-            };
-            (column, found)
+    fn add_choice(&mut self, name: Span, domain: &[Span]) -> Result<(), Fault> {
+        let relation = self.relation(name)?;
+        let names = || self.relations[relation].columns.iter().map(|it| &*it.name);
+        let column = |&name: &Span| {
+            let text = name.text(self.sources);
+            (names().position(|it| it == text))
+                .ok_or_else(|| Fault::unknown(name, "column", text, names()))
         };
-        parameters.iter().map(column).unzip()
+        let columns = domain.iter().map(column).collect::<Result<_, _>>()?;
+        self.choices.push(ChoiceDomain {
+            relation,
+            columns,
+            span: name,
+        });
+        Ok(())
     }
 
     fn add_relation(
@@ -119,7 +127,7 @@ impl<'a> Declarations<'a> {
         parameters: &[Parameter],
         faults: &mut Vec<Fault>,
     ) {
-        let text = name.text(self.sources);
+        let text = &self.place.qualified(name);
         if let Some(&earlier) = self.relation_indices.get(text) {
             let message = format!(
                 "`{text}` is already declared at {}",
@@ -127,7 +135,7 @@ impl<'a> Declarations<'a> {
             );
             return faults.push(Fault::new(name, message));
         }
-        let (columns, types) = self.columns(parameters, faults);
+        let (columns, types) = self.types.columns(self.place, parameters, faults);
         self.relation_indices
             .insert(text.to_owned(), self.relations.len());
         self.column_types.push(types);
@@ -155,7 +163,7 @@ impl<'a> Declarations<'a> {
             );
             return faults.push(Fault::new(name, message));
         }
-        let (mut parameters, types) = self.columns(signature, faults);
+        let (mut parameters, types) = self.types.columns(self.place, signature, faults);
         self.functor_indices.insert(text, self.functors.len());
         self.signatures.push(types);
         self.functors.push(Functor {
@@ -183,13 +191,14 @@ impl<'a> Declarations<'a> {
         changed
     }
 
+    pub fn find_relation(&self, name: Span) -> Option<usize> {
+        (self.place).find(name, |name| self.relation_indices.get(name).copied())
+    }
+
     pub fn relation(&self, name: Span) -> Result<usize, Fault> {
-        let text = name.text(self.sources);
         let known = self.relations.iter().map(|relation| relation.name.as_str());
-        self.relation_indices
-            .get(text)
-            .copied()
-            .ok_or_else(|| Fault::unknown(name, "relation", text, known))
+        self.find_relation(name)
+            .ok_or_else(|| Fault::unknown(name, "relation", name.text(self.sources), known))
     }
 
     /// Finds a functor that is called with `count` arguments, and marks it as used.
@@ -226,13 +235,6 @@ pub(super) fn check_arity(
     };
     let columns: Vec<String> = columns.iter().map(column).collect();
     Err(Fault::new(span, message).help(format!("it is declared as {name}({})", columns.join(", "))))
-}
-
-pub(super) fn heads(items: &[Item]) -> impl Iterator<Item = &Atom> {
-    items.iter().flat_map(|item| match item {
-        Item::Rule(rule) => &rule.heads[..],
-        _ => &[],
-    })
 }
 
 /// Columns named after the head's variables, with no types yet.

@@ -4,7 +4,7 @@
 //! flow from positive atoms, functor results and casts, and narrow through equalities; a literal
 //! or the result of arithmetic has none, and fits any type of its kind.
 
-use super::types::{Type, Types};
+use super::types::{Type, Types, UNTYPED_RECORD};
 use crate::Kind;
 use crate::error::Fault;
 use crate::source::{Source, Span};
@@ -13,30 +13,52 @@ pub(super) type Slot = usize;
 
 /// A set of [`Kind`]s.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Kinds(u8);
+pub(super) struct Kinds {
+    /// One for each primitive, and one for records.
+    bits: u8,
+    /// The only record kind among them, once that is known.
+    record: Option<Kind>,
+}
 
 impl Kinds {
-    pub const INTEGER: Kinds = Kinds(0b0011);
-    pub const NUMERIC: Kinds = Kinds(0b0111);
-    pub const ANY: Kinds = Kinds(0b1111);
+    pub const INTEGER: Kinds = Kinds::of(0b00011);
+    pub const NUMERIC: Kinds = Kinds::of(0b00111);
+    pub const PRIMITIVE: Kinds = Kinds::of(0b01111);
+    pub const RECORD: Kinds = Kinds::of(0b10000);
+    pub const ANY: Kinds = Kinds::of(0b11111);
 
-    pub fn only(kind: Kind) -> Self {
-        Kinds(1 << kind as u8)
+    const fn of(bits: u8) -> Self {
+        Self { bits, record: None }
     }
 
-    fn members(self) -> impl Iterator<Item = Kind> {
-        Kind::ALL
-            .into_iter()
-            .filter(move |&kind| self.0 & Kinds::only(kind).0 != 0)
+    pub fn only(kind: Kind) -> Self {
+        match kind {
+            Kind::Record(_) => Self {
+                record: Some(kind),
+                ..Self::RECORD
+            },
+            _ => Self::of(1 << kind.type_index()),
+        }
+    }
+
+    fn first(self) -> Kind {
+        let primitive = Kind::PRIMITIVE.get(self.bits.trailing_zeros() as usize);
+        (primitive.copied().or(self.record)).unwrap_or(UNTYPED_RECORD)
+    }
+
+    fn meet(self, other: Self) -> Option<Self> {
+        let (bits, record) = (self.bits & other.bits, self.record.or(other.record));
+        (bits != 0 && other.record.is_none_or(|it| Some(it) == record))
+            .then_some(Self { bits, record })
     }
 
     fn describe(self) -> &'static str {
         match self {
             Kinds::INTEGER => "an integer",
             Kinds::NUMERIC => "a number",
-            _ => {
-                ["a number", "an unsigned", "a float", "a symbol"][self.0.trailing_zeros() as usize]
-            }
+            Kinds::PRIMITIVE => "a number or symbol",
+            _ => ["a number", "an unsigned", "a float", "a symbol", "a record"]
+                [self.bits.trailing_zeros() as usize],
         }
     }
 }
@@ -104,31 +126,41 @@ impl<'a> Inference<'a> {
 
     /// Where several kinds would do, the first of them.
     pub fn kind(&self, slot: Slot) -> Kind {
-        self.slots[self.root(slot)]
-            .kinds
-            .members()
-            .next()
-            .unwrap_or(Kind::Number)
+        self.slots[self.root(slot)].kinds.first()
+    }
+
+    pub fn are_unified(&self, left: Use, right: Use) -> bool {
+        self.root(left.slot) == self.root(right.slot)
+    }
+
+    pub fn has_type(&self, value: Use) -> bool {
+        self.slots[value.slot].declared.is_some()
     }
 
     pub fn type_of(&self, slot: Slot) -> Type {
-        self.slots[slot].declared.unwrap_or(self.kind(slot) as Type)
+        self.slots[slot]
+            .declared
+            .unwrap_or(self.kind(slot).type_index())
     }
 
     pub fn restrict(&mut self, value: Use, kinds: Kinds) -> bool {
         let root = self.root(value.slot);
         let found = self.slots[root].kinds;
-        if found.0 & kinds.0 == 0 {
+        let Some(both) = found.meet(kinds) else {
             let text = value.span.text(self.sources);
             let message = format!(
                 "`{text}` is {}, but {} is needed here",
                 found.describe(),
-                kinds.describe()
+                if found.bits == kinds.bits {
+                    "one of another type"
+                } else {
+                    kinds.describe()
+                }
             );
             self.faults.push(Fault::new(value.span, message));
             return false;
-        }
-        self.slots[root].kinds = Kinds(found.0 & kinds.0);
+        };
+        self.slots[root].kinds = both;
         true
     }
 

@@ -2,17 +2,19 @@
 
 use super::inference::{Inference, Slot, Use};
 use super::schedule::{self, Pending};
+use super::types::Types;
 use crate::builtin::{self, Aggregator, Builtin, Comparison};
 use crate::error::Fault;
 use crate::ir::{self, Action, Aggregate, Atom, Expr, Step, Term, Variable, VariableInfo};
 use crate::source::{Source, Span};
-use crate::{Cell, Rule};
+use crate::{Cell, Kind, Rule};
 
 pub(super) struct Draft {
     pub head: (usize, Vec<Node>),
     pub literals: Vec<(Literal, Span)>,
     pub variables: Vec<(Option<Span>, Slot)>,
     pub span: Span,
+    pub subsumes: bool,
 }
 
 pub(super) enum Literal {
@@ -50,21 +52,28 @@ pub(super) enum Shape {
     Builtin(Builtin, Vec<Node>),
     Call(usize, Vec<Node>),
     Cast(Box<Node>),
+    /// A record, or the branch with this constructor.
+    Compound(Option<u32>, Vec<Node>),
 }
 
 struct Lowering<'a> {
     inference: &'a Inference<'a>,
+    types: &'a Types,
+    /// The steps that tie records to their fields, for the body being lowered.
+    record_steps: Vec<Pending>,
     variables: Vec<VariableInfo>,
     faults: Vec<Fault>,
 }
 
 pub(super) fn rule(
     sources: &[Source],
-    inference: &Inference,
+    (inference, types): (&Inference, &Types),
     draft: Draft,
 ) -> Result<Rule, Vec<Fault>> {
     let mut lowering = Lowering {
         inference,
+        types,
+        record_steps: Vec::new(),
         variables: Vec::with_capacity(draft.variables.len()),
         faults: Vec::new(),
     };
@@ -90,7 +99,7 @@ pub(super) fn rule(
     match schedule::body(pending, vec![false; variables.len()], &head.terms) {
         Ok(body) if faults.is_empty() => {
             let (comment, location) = (draft.span.comment_above(sources, false), draft.span.location(sources));
-            return Ok(Rule { comment, location, span: draft.span, head, body, variables });
+            return Ok(Rule { comment, location, span: draft.span, head, body, variables, subsumes: draft.subsumes });
         }
         Ok(_) => {}
         Err(unbound) => faults.extend(unbound.iter().filter_map(|&variable| variables[variable].name).map(|name| {
@@ -134,12 +143,36 @@ impl Lowering<'_> {
             }
             Shape::Builtin(operator, operands) => Expr::Builtin(
                 *operator,
-                self.inference.kind(operands[0].at.slot),
+                (operands.first()).map_or(Kind::Number, |first| self.inference.kind(first.at.slot)),
                 self.exprs(operands),
             ),
             Shape::Call(functor, arguments) => Expr::Call(*functor, self.exprs(arguments)),
             Shape::Cast(inner) => self.expr(inner),
+            Shape::Compound(branch, fields) => self.compound(node.at, *branch, fields),
         }
+    }
+
+    /// A record equals its packed fields, and each field that part of the record. Whichever side
+    /// is known first thus gives the other.
+    fn compound(&mut self, at: Use, branch: Option<u32>, fields: &[Node]) -> Expr {
+        let kind = self.inference.kind(at.slot);
+        let constructor = (branch.or_else(|| self.types.record_constructor(kind))).unwrap_or(0);
+        let (whole, fields) = (
+            Expr::Variable(self.variable(None, at.slot)),
+            self.exprs(fields),
+        );
+        let field = |at| Expr::Builtin(Builtin::Field(constructor, at), kind, vec![whole.clone()]);
+        let parts = (0..)
+            .zip(&fields)
+            .map(|(at, part)| (part.clone(), field(at)));
+        let packed = Expr::Builtin(Builtin::Pack(constructor), kind, fields.clone());
+        for (left, right) in parts.chain([(whole.clone(), packed)]) {
+            self.record_steps.push(Pending::Step(Step {
+                action: Action::Test(Comparison::Equal, kind, left, right),
+                span: at.span,
+            }));
+        }
+        whole
     }
 
     fn exprs(&mut self, nodes: &[Node]) -> Vec<Expr> {
@@ -152,7 +185,9 @@ impl Lowering<'_> {
         if matches!(node.shape, Shape::Any) {
             return Term::Any;
         }
-        match self.expr(node) {
+        let value = self.expr(node);
+        pending.append(&mut self.record_steps);
+        match value {
             Expr::Constant(cell) => Term::Constant(cell),
             Expr::Variable(variable) if self.variables[variable].name.is_some() => {
                 Term::Variable(variable)
@@ -226,8 +261,9 @@ impl Lowering<'_> {
                 action,
                 span: *span,
             }));
+            pending.append(&mut self.record_steps);
         }
-        pending
+        pending.into_iter().map(Pending::last_if_counter).collect()
     }
 
     fn aggregate(

@@ -1,10 +1,11 @@
 //! From a syntax tree to a checked [`Program`].
 //!
-//! Each rule is split into branches (`branches`), its names are resolved (`resolve`) while its
+//! Components are expanded first (`components`). Then each rule is split into branches (`branches`), its names are resolved (`resolve`) while its
 //! types are inferred (`inference`), its literals become steps (`lower`), and those are put
 //! in execution order (`schedule`).
 
 mod branches;
+mod components;
 mod declarations;
 mod inference;
 mod lower;
@@ -18,12 +19,13 @@ use crate::ir::{self, Action, Atom, Step, Term, VariableInfo};
 use crate::program::Logic;
 use crate::source::{Source, Span};
 use crate::strata::Strata;
-use crate::syntax::ast::Item;
+use crate::syntax::ast::{Item, Qualifiers};
 use crate::{Program, Rule, Symbols};
+use components::Expansion;
 use declarations::Declarations;
 
 pub(crate) fn program(sources: Vec<Source>, items: &[Item]) -> Result<Program, Error> {
-    check(sources, items, false)
+    Ok(check(sources, items, false)?.0)
 }
 
 /// Also gives the relation of the last head.
@@ -32,22 +34,28 @@ pub(crate) fn query(
     mut items: Vec<Item>,
 ) -> Result<(Program, Option<usize>), Error> {
     undeclared::shadow(&sources, &mut items);
-    let program = check(sources, &items, true)?;
-    let last = declarations::heads(&items).last();
-    let last = last.and_then(|head| program.relation(head.name.text(&program.sources)));
-    Ok((program, last))
+    check(sources, &items, true)
 }
 
-fn check(sources: Vec<Source>, items: &[Item], infers: bool) -> Result<Program, Error> {
+fn check(
+    sources: Vec<Source>,
+    items: &[Item],
+    infers: bool,
+) -> Result<(Program, Option<usize>), Error> {
     let mut faults = Vec::new();
-    let mut declarations = Declarations::new(&sources, items, infers, &mut faults);
+    let expansion = Expansion::new(&sources, items, &mut faults);
+    if !faults.is_empty() {
+        return Err(Error::new(faults, &sources));
+    }
+    let mut declarations = Declarations::new(&expansion, infers, &mut faults);
     let untyped = match infers {
-        true => undeclared::infer(&mut declarations, items),
+        true => undeclared::infer(&mut declarations, &expansion),
         false => Vec::new(),
     };
     let mut symbols = Symbols::default();
-    let mut rules = Vec::new();
-    for item in items {
+    let (mut rules, mut last_head) = (Vec::new(), None);
+    for (place, item) in expansion.items() {
+        declarations.place = place;
         if faults.len() >= MAX_FAULTS {
             faults.sort();
             faults.dedup();
@@ -59,22 +67,25 @@ fn check(sources: Vec<Source>, items: &[Item], infers: bool) -> Result<Program, 
                     faults.push(fault);
                     Vec::new()
                 });
-                for (head, branch) in rule
-                    .heads
-                    .iter()
-                    .flat_map(|head| branches.iter().map(move |branch| (head, branch)))
-                {
-                    match resolve::rule(&mut declarations, &mut symbols, head, branch, rule.span) {
-                        Ok(rule) => rules.push(rule),
-                        Err(found) => faults.extend(found),
+                for head in place.heads(item) {
+                    last_head = declarations.find_relation(head.name);
+                    for branch in &branches {
+                        match resolve::rule(&mut declarations, &mut symbols, rule, head, branch) {
+                            Ok(rule) => rules.push(rule),
+                            Err(found) => faults.extend(found),
+                        }
                     }
                 }
             }
             Item::Relation {
                 name,
-                equivalence: Some(span),
+                qualifiers:
+                    Qualifiers {
+                        equivalence: Some(span),
+                        ..
+                    },
                 ..
-            } => match equivalence_rules(&declarations, name.text(&sources), *span) {
+            } => match equivalence_rules(&declarations, &place.qualified(*name), *span) {
                 Some(closure) => rules.extend(closure),
                 None => faults.push(Fault::new(
                     *span,
@@ -89,6 +100,7 @@ fn check(sources: Vec<Source>, items: &[Item], infers: bool) -> Result<Program, 
         relation_indices,
         functors,
         types,
+        choices,
         ..
     } = declarations;
     let strata = Strata::new(&relations, &rules, &mut faults);
@@ -106,11 +118,13 @@ fn check(sources: Vec<Source>, items: &[Item], infers: bool) -> Result<Program, 
             reads.extend((!reads.contains(&atom.relation)).then_some(atom.relation))
         });
     }
-    Ok(Program {
+    symbols.records.constructors = types.constructors.as_slice().into();
+    let program = Program {
         fingerprint: fingerprint(&sources),
         symbols: symbols.into_constants(),
         logic: Logic {
             rules,
+            choices,
             type_names: types.into_names(),
             strata,
         }
@@ -120,7 +134,8 @@ fn check(sources: Vec<Source>, items: &[Item], infers: bool) -> Result<Program, 
         relation_indices,
         functors,
         reads,
-    })
+    };
+    Ok((program, last_head))
 }
 
 /// The same on the machine that builds and the one that runs, whatever their word sizes.
@@ -150,6 +165,7 @@ fn equivalence_rules(declarations: &Declarations, name: &str, span: Span) -> Opt
         comment: comment.to_owned(),
         location: span.location(declarations.sources),
         span,
+        subsumes: false,
         head: atom(head),
         body: body
             .iter()

@@ -25,6 +25,13 @@ impl Pending {
         }
     }
 
+    /// A counter gives a number for each way through the rest of the body.
+    pub fn last_if_counter(self) -> Self {
+        let mut counts = false;
+        (self.action()).visit_exprs(&mut |expr| counts |= expr.is_counter());
+        if counts { self.last() } else { self }
+    }
+
     pub fn action(&self) -> &Action {
         let (Pending::Step(step) | Pending::Last(step) | Pending::Aggregate(step, _)) = self;
         &step.action
@@ -63,6 +70,30 @@ impl Pending {
         }
     }
 
+    fn keys(&self) -> &[Variable] {
+        match self.action() {
+            Action::Aggregate(aggregate) => &aggregate.keys,
+            _ => &[],
+        }
+    }
+
+    /// One within this aggregate that has a witness, and reads nothing that is local to `outermost`.
+    fn inner_extremum(&self, outermost: &Pending, bound: &[bool]) -> Option<&Pending> {
+        let Pending::Aggregate(_, body) = self else {
+            return None;
+        };
+        let is_liftable = |inner: &&Pending| {
+            inner.is_extremum()
+                && inner.keys().iter().any(|&key| !bound[key])
+                && (inner.keys().iter()).all(|key| outermost.keys().contains(key))
+        };
+        let deeper = || {
+            body.iter()
+                .find_map(|it| it.inner_extremum(outermost, bound))
+        };
+        body.iter().find(is_liftable).or_else(deeper)
+    }
+
     fn is_extremum(&self) -> bool {
         matches!(self.action(), Action::Aggregate(aggregate) if matches!(aggregate.aggregator, Aggregator::Min | Aggregator::Max))
     }
@@ -92,7 +123,15 @@ pub(super) fn body(
             .or_else(|| first(&|next| !matches!(next, Pending::Last(_))))
             .or_else(|| pending.iter().position(Pending::is_extremum))
             .or_else(|| first(&|_| true));
-        let Some(next) = next else { break };
+        let Some(next) = next else {
+            // An extremum inside another aggregate gives its witnesses from out here too.
+            let inner = (pending.iter()).find_map(|stuck| stuck.inner_extremum(stuck, &bound));
+            match inner.cloned() {
+                Some(extremum) => pending.push(extremum),
+                None => break,
+            }
+            continue;
+        };
         let mut step = match pending.remove(next) {
             Pending::Step(step) | Pending::Last(step) => step,
             Pending::Aggregate(step, inner) => aggregate(step, inner, &bound, &mut pending)?,

@@ -1,16 +1,24 @@
 //! Declared types. A type is the set of primitives and subtypes whose values it admits.
 
-use crate::Kind;
+use super::components::{Expansion, Place};
 use crate::error::Fault;
-use crate::source::{Source, Span};
-use crate::syntax::ast::{Item, TypeDefinition};
+use crate::records::Constructor;
+use crate::source::Span;
+use crate::syntax::ast::{Item, Parameter, TypeDefinition};
+use crate::{Column, Kind};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeSet;
 
 /// Defining and comparing types takes time that grows with the square of their number.
 const MAX_TYPES: usize = 2000;
 
-/// An index into [`Types`]. A primitive's is its [`Kind`].
+/// The kind of a record that only variables hold. Its constructor is the first.
+pub(super) const UNTYPED_RECORD: Kind = Kind::Record(4);
+
+/// Columns or fields, and their types. A type is `None` where its name is at fault.
+pub(super) type Columns = (Vec<Column>, Vec<Option<Type>>);
+
+/// An index into [`Types`].
 pub(super) type Type = usize;
 
 struct Entry {
@@ -25,63 +33,134 @@ pub(super) struct Types {
     entries: Vec<Entry>,
     /// `None` for a type whose definition is at fault.
     by_name: FxHashMap<String, Option<Type>>,
+    pub constructors: Vec<Constructor>,
+    /// By constructor.
+    pub fields: Vec<Columns>,
 }
 
 impl Types {
-    pub fn new(sources: &[Source], items: &[Item], faults: &mut Vec<Fault>) -> Self {
+    pub fn new(expansion: &Expansion, faults: &mut Vec<Fault>) -> Self {
         let mut types = Self {
             entries: Vec::new(),
             by_name: FxHashMap::default(),
+            constructors: Vec::new(),
+            fields: Vec::new(),
         };
-        for kind in Kind::ALL {
-            let index = types.add(
-                kind.name().to_owned(),
-                kind,
-                Some(kind as Type),
-                [kind as Type].into(),
-            );
+        for kind in Kind::PRIMITIVE {
+            let index = types.add_widest(kind.name().to_owned(), kind);
             types.by_name.insert(kind.name().to_owned(), Some(index));
         }
-        let mut pending = Vec::new();
-        for item in items {
+        types.add_widest("record".to_owned(), UNTYPED_RECORD);
+        types.add_constructor(None, UNTYPED_RECORD, Columns::default());
+        let (mut pending, mut compounds) = (Vec::new(), Vec::new());
+        for (place, item) in expansion.items() {
             let Item::Type(name, definition) = item else {
                 continue;
             };
-            let text = name.text(sources);
-            if types.by_name.contains_key(text) {
+            let text = place.qualified(*name);
+            if types.by_name.contains_key(&text) {
                 faults.push(Fault::new(
                     *name,
                     format!("the type `{text}` is already declared"),
                 ));
-            } else if pending.len() == MAX_TYPES {
+            } else if pending.len() + compounds.len() == MAX_TYPES {
                 faults.push(Fault::new(
                     *name,
                     format!("there are more than {MAX_TYPES} types"),
                 ));
                 return types;
+            } else if let TypeDefinition::Compound(branches) = definition {
+                let kind = Kind::Record(types.entries.len() as u16);
+                let index = types.add_widest(text.clone(), kind);
+                types.by_name.insert(text, Some(index));
+                compounds.push((place, kind, branches));
             } else {
-                types.by_name.insert(text.to_owned(), None);
-                pending.push((*name, definition));
+                types.by_name.insert(text, None);
+                pending.push((place, *name, definition));
             }
         }
         // A type may be used above its declaration, so define them as their parts become known.
-        let mut waiting: FxHashSet<&str> =
-            pending.iter().map(|(name, _)| name.text(sources)).collect();
-        while let Some(next) = pending.iter().position(|(_, definition)| {
-            (parts(definition).iter()).all(|part| !waiting.contains(part.text(sources)))
+        let mut waiting: FxHashSet<String> =
+            (pending.iter().map(|it| it.0.qualified(it.1))).collect();
+        while let Some(next) = pending.iter().position(|(place, _, definition)| {
+            parts(definition).iter().all(|&part| {
+                let (place, part) = place.substitute(part);
+                let is_waiting =
+                    |name: &str| types.by_name.get(name).map(|_| waiting.contains(name));
+                place.find(part, is_waiting) != Some(true)
+            })
         }) {
-            let (name, definition) = pending.remove(next);
-            waiting.remove(name.text(sources));
-            let index = types.define(sources, name, definition, faults);
-            types.by_name.insert(name.text(sources).to_owned(), index);
+            let (place, name, definition) = pending.remove(next);
+            waiting.remove(&place.qualified(name));
+            let index = types.define(place, name, definition, faults);
+            types.by_name.insert(place.qualified(name), index);
         }
-        for (name, _) in pending {
-            faults.push(Fault::new(
-                name,
-                format!("the definition of `{}` is circular", name.text(sources)),
-            ));
+        for (place, name, _) in pending {
+            let message = format!("the definition of `{}` is circular", place.qualified(name));
+            faults.push(Fault::new(name, message));
+        }
+        let mut branch_names = FxHashSet::default();
+        for (place, kind, branches) in compounds {
+            for (name, fields) in branches {
+                if let Some(name) = name.filter(|&it| !branch_names.insert(place.qualified(it))) {
+                    let message =
+                        format!("the branch `{}` is already declared", place.qualified(name));
+                    faults.push(Fault::new(name, message));
+                }
+                let fields = types.columns(place, fields, faults);
+                types.add_constructor(name.map(|name| place.qualified(name)), kind, fields);
+            }
         }
         types
+    }
+
+    fn add_widest(&mut self, name: String, kind: Kind) -> Type {
+        self.add(
+            name,
+            kind,
+            Some(kind.type_index()),
+            [kind.type_index()].into(),
+        )
+    }
+
+    fn add_constructor(&mut self, name: Option<String>, kind: Kind, columns: Columns) {
+        let fields = columns.0.iter().map(|column| column.kind).collect();
+        self.constructors.push(Constructor { name, kind, fields });
+        self.fields.push(columns);
+    }
+
+    pub fn columns(
+        &self,
+        place: Place,
+        parameters: &[Parameter],
+        faults: &mut Vec<Fault>,
+    ) -> Columns {
+        let column = |parameter: &Parameter| {
+            let found = self.find(place, parameter.type_name, faults);
+            let written = parameter.type_name.text(place.sources);
+            let column = Column {
+                name: (parameter.name.map_or("", |name| name.text(place.sources))).to_owned(),
+                type_name: found.map_or(written, |found| self.name(found)).to_owned(),
+                kind: found.map_or(Kind::Number, |found| self.kind(found)),
+            };
+            (column, found)
+        };
+        parameters.iter().map(column).unzip()
+    }
+
+    /// The constructor of a branch.
+    pub fn branch(&self, place: Place, name: Span) -> Result<u32, Fault> {
+        let names = || self.constructors.iter().map(|it| it.name.as_deref());
+        let found = place.find(name, |name| names().position(|it| it == Some(name)));
+        let unknown =
+            || Fault::unknown(name, "branch", name.text(place.sources), names().flatten());
+        found.map(|at| at as u32).ok_or_else(unknown)
+    }
+
+    /// `None` for an algebraic data type.
+    pub fn record_constructor(&self, kind: Kind) -> Option<u32> {
+        let fits = |it: &Constructor| it.kind == kind && it.name.is_none();
+        self.constructors.iter().position(fits).map(|at| at as u32)
     }
 
     fn add(
@@ -102,17 +181,17 @@ impl Types {
 
     fn define(
         &mut self,
-        sources: &[Source],
+        place: Place,
         name: Span,
         definition: &TypeDefinition,
         faults: &mut Vec<Fault>,
     ) -> Option<Type> {
         let parts: Vec<Type> = parts(definition)
             .iter()
-            .map(|&part| self.find(sources, part, faults))
+            .map(|&part| self.find(place, part, faults))
             .collect::<Option<_>>()?;
         let (text, kind, base) = (
-            name.text(sources),
+            place.qualified(name),
             self.kind(parts[0]),
             self.entries[parts[0]].base,
         );
@@ -129,7 +208,7 @@ impl Types {
             {
                 entry.members.insert(index);
             }
-            return Some(self.add(text.to_owned(), kind, Some(index), [index].into()));
+            return Some(self.add(text, kind, Some(index), [index].into()));
         }
         if parts.iter().any(|&part| self.kind(part) != kind) {
             faults.push(Fault::new(
@@ -143,24 +222,21 @@ impl Types {
             .flat_map(|&part| &self.entries[part].members)
             .copied()
             .collect();
-        Some(self.add(
-            text.to_owned(),
-            kind,
-            base.filter(|_| parts.len() == 1),
-            members,
-        ))
+        Some(self.add(text, kind, base.filter(|_| parts.len() == 1), members))
     }
 
-    pub fn find(&self, sources: &[Source], name: Span, faults: &mut Vec<Fault>) -> Option<Type> {
-        let text = name.text(sources);
-        *self.by_name.get(text).unwrap_or_else(|| {
+    pub fn find(&self, place: Place, name: Span, faults: &mut Vec<Fault>) -> Option<Type> {
+        let (place, name) = place.substitute(name);
+        let found = place.find(name, |name| self.by_name.get(name).copied());
+        found.unwrap_or_else(|| {
+            let known = self.by_name.keys().map(String::as_str);
             faults.push(Fault::unknown(
                 name,
                 "type",
-                text,
-                self.by_name.keys().map(String::as_str),
+                name.text(place.sources),
+                known,
             ));
-            &None
+            None
         })
     }
 
@@ -217,5 +293,6 @@ fn parts(definition: &TypeDefinition) -> &[Span] {
     match definition {
         TypeDefinition::Subtype(parent) => std::slice::from_ref(parent),
         TypeDefinition::Union(members) => members,
+        TypeDefinition::Compound(_) => &[],
     }
 }

@@ -1,21 +1,23 @@
 //! What a query may leave unsaid: the declarations of the relations that it defines.
 
-use super::declarations::{Declarations, heads};
+use super::components::Expansion;
+use super::declarations::Declarations;
 use super::{branches, resolve};
 use crate::Symbols;
 use crate::error::Fault;
 use crate::source::{Source, Span};
 use crate::syntax::ast::Item;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeSet;
 
 /// Drops the relations of the first source that a later one declares or defines.
 pub(super) fn shadow(sources: &[Source], items: &mut Vec<Item>) {
-    let declared = items.iter().filter_map(|item| match item {
-        Item::Relation { name, .. } => Some(*name),
-        _ => None,
-    });
-    let own: FxHashSet<&str> = (declared.chain(heads(items).map(|head| head.name)))
+    let names = |item: &Item| match item {
+        Item::Relation { name, .. } => vec![*name],
+        Item::Rule(rule) => rule.heads.iter().map(|head| head.name).collect(),
+        _ => Vec::new(),
+    };
+    let own: FxHashSet<&str> = (items.iter().flat_map(names))
         .filter(|name| name.file > 0)
         .map(|name| name.text(sources))
         .collect();
@@ -29,30 +31,34 @@ pub(super) fn shadow(sources: &[Source], items: &mut Vec<Item>) {
 
 /// Widens each undeclared column until it admits what every rule puts there. Returns a fault for
 /// each relation that no rule gives types.
-pub(super) fn infer(declarations: &mut Declarations, items: &[Item]) -> Vec<Fault> {
+pub(super) fn infer<'a>(
+    declarations: &mut Declarations<'a>,
+    expansion: &'a Expansion,
+) -> Vec<Fault> {
     let undeclared: Vec<(usize, Span)> = declarations.undeclared.clone();
     let is_undeclared: FxHashSet<usize> =
         undeclared.iter().map(|&(relation, _)| relation).collect();
-    let rules = items.iter().filter_map(|item| match item {
-        Item::Rule(rule) => Some(rule),
+    let rules = expansion.items().filter_map(|(place, item)| match item {
+        Item::Rule(rule) => Some((place, item, rule)),
         _ => None,
     });
     let rules: Vec<_> = rules.collect();
-    let mut readers = vec![Vec::new(); declarations.relations.len()];
-    for (number, rule) in rules.iter().enumerate() {
-        // Any word of a rule may name a relation that it reads.
+    // By the last part of a relation's name. Any word of a rule may name one that it reads.
+    let mut readers: FxHashMap<&str, Vec<usize>> = FxHashMap::default();
+    for (number, (_, _, rule)) in rules.iter().enumerate() {
         let is_gap = |c: char| !c.is_ascii_alphanumeric() && c != '_' && c != '?';
         for word in rule.span.text(declarations.sources).split(is_gap) {
-            if let Some(&relation) = declarations.relation_indices.get(word) {
-                readers[relation].push(number);
-            }
+            readers.entry(word).or_default().push(number);
         }
     }
     let mut pending: BTreeSet<usize> = (0..rules.len()).collect();
-    while let Some(rule) = pending.pop_first().map(|number| rules[number]) {
+    while let Some((place, item, rule)) = pending.pop_first().map(|number| rules[number]) {
         let branches = branches::of(&rule.body, rule.span).unwrap_or_default();
-        for head in &rule.heads {
-            let relation = declarations.relation_indices[head.name.text(declarations.sources)];
+        declarations.place = place;
+        for head in place.heads(item).filter(|_| rule.dominant.is_none()) {
+            let Some(relation) = declarations.find_relation(head.name) else {
+                continue;
+            };
             for branch in branches
                 .iter()
                 .filter(|_| is_undeclared.contains(&relation))
@@ -60,7 +66,12 @@ pub(super) fn infer(declarations: &mut Declarations, items: &[Item]) -> Vec<Faul
                 let found =
                     resolve::head_types(declarations, &mut Symbols::default(), head, branch);
                 if found.is_some_and(|found| declarations.widen(relation, &found)) {
-                    pending.extend(&readers[relation]);
+                    let word = declarations.relations[relation].name.rsplit('.').next();
+                    pending.extend(
+                        word.and_then(|word| readers.get(word))
+                            .into_iter()
+                            .flatten(),
+                    );
                 }
             }
         }

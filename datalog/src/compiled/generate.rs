@@ -19,7 +19,7 @@ struct Block {
     rules: Vec<String>,
 }
 
-/// The Rust source of a program's `Compiled` form. Fails only if a relation is too wide.
+/// The Rust source of a program's `Compiled` form. Fails if a relation is too wide, or a rule needs the interpreter.
 pub fn generate(program: &Program) -> Result<String, Error> {
     let mut arities: Vec<usize> = program
         .relations
@@ -27,6 +27,10 @@ pub fn generate(program: &Program) -> Result<String, Error> {
         .map(|relation| relation.columns.len())
         .collect();
     check_arities(program, &arities)?;
+    if let Some((span, what)) = program.first_extension(&vec![true; arities.len()], false) {
+        let fault = Fault::new(span, format!("compiled rules cannot have {what}"));
+        return Err(Error::new(vec![fault], &program.sources));
+    }
     let (mut blocks, mut counter) = (Vec::<Block>::new(), 0);
     for stratum in &program.strata().order {
         let mut block = blocks

@@ -5,7 +5,7 @@
 //! while no rule combines rows of two units, or asks what is absent from, or counts, more than one.
 
 use crate::builtin::Comparison;
-use crate::ir::{Action, Atom, Expr, Step, Term, numbers_symbols};
+use crate::ir::{Action, Atom, Expr, Step, Term, numbers_in_turn};
 use crate::{Program, Rule};
 
 /// How a relation's rows lie among the pieces.
@@ -35,12 +35,27 @@ impl Division {
         let mut spreads = vec![Spread::Everywhere; relations.len()];
         for stratum in &strata.order {
             let given = |relation: usize| relations[relation].is_input().then(|| spread(relation));
+            // Each piece would choose, subsume and number its records by itself.
+            let is_indivisible = |&relation: &usize| {
+                let mut rules = strata.rules_of[relation].iter();
+                program
+                    .logic()
+                    .choices
+                    .iter()
+                    .any(|it| it.relation == relation)
+                    || !strata.subsumptions_of[relation].is_empty()
+                    || rules.any(|&rule| program.rules()[rule].has_records())
+            };
+            if stratum.relations.iter().any(is_indivisible) {
+                (stratum.relations.iter()).for_each(|&relation| spreads[relation] = Spread::Whole);
+                continue;
+            }
             let is_constant = stratum.relations.iter().all(|&relation| {
                 let mut rules = strata.rules_of[relation].iter();
                 let mut reads = program.reads[relation].iter();
                 given(relation).is_none_or(|given| given == Spread::Everywhere)
                     && reads.all(|&read| spreads[read] == Spread::Everywhere)
-                    && !rules.any(|&rule| numbers_symbols(&program.rules()[rule].body))
+                    && !rules.any(|&rule| numbers_in_turn(&program.rules()[rule].body))
             });
             if is_constant {
                 continue;
@@ -109,7 +124,7 @@ fn of_rule(rule: &Rule, spreads: &[Spread]) -> Spread {
         unit.take_in(atom);
     }
     match (
-        unit.covers(&rule.body, first) && !numbers_symbols(&rule.body),
+        unit.covers(&rule.body, first) && !numbers_in_turn(&rule.body),
         first,
     ) {
         (false, _) => Spread::Whole,

@@ -48,7 +48,7 @@ impl Division {
             return interpreter::evaluate_above(program, input, symbols, functors, goal, settings);
         };
         let (plan, alarm) = (
-            Plan::new(program, goal.0, goal.1),
+            Plan::new(program, goal.0, goal.1, false)?,
             Alarm::start(settings.limits),
         );
         let runtime = Rc::new(Runtime::new(

@@ -36,7 +36,7 @@ impl Standing {
     /// Only relations marked `.input` can be changed. `limits` hold for each [`Self::settle`].
     pub fn new(program: &Program, wanted: &[usize], limits: Limits) -> Result<Self, RunError> {
         Context::link(program, &NoFunctors)?;
-        let plan = Plan::new(program, wanted, &[]);
+        let plan = Plan::new(program, wanted, &[], true)?;
         let ((requests, asked), (answered, answers)) = (channel(), channel());
         // Once the rules are stopped, the thread frees their memory and ends by itself.
         let started = limits::rule_thread().spawn(move || {

@@ -1,5 +1,6 @@
 //! Takes one stratum through its rounds.
 
+use super::choice::Chooser;
 use super::runner::{Scratch, Shared, Task};
 use super::sink::Sink;
 use super::stored::Stored;
@@ -72,42 +73,73 @@ impl<'a> Evaluation<'a> {
     }
 
     pub fn derive(&mut self, stratum: &Stratum) -> Result<(), RunError> {
-        let program = self.program;
+        let (program, relations) = (self.program, &stratum.relations);
         let variants =
             (program.strata().rules_in(stratum)).flat_map(|it| Variant::all_of(program, it));
-        let (mut recursive, mut base): (Vec<_>, Vec<_>) =
-            variants.partition(|variant| variant.delta.is_some());
-        if recursive.is_empty() && base.is_empty() {
+        let (mut subsumptions, rules): (Vec<_>, Vec<_>) =
+            variants.partition(|variant| program.rules()[variant.rule].subsumes);
+        let (mut recursive, mut base): (Vec<_>, Vec<_>) = rules
+            .into_iter()
+            .partition(|variant| variant.delta.is_some());
+        let mut choosers = Vec::from_iter(relations.iter().map(|&it| Chooser::of(program, it)));
+        let chooses = choosers.iter().any(Option::is_some);
+        if base.len() + recursive.len() + subsumptions.len() == 0 && !chooses {
             return Ok(());
         }
-        let sink = |&relation: &usize| {
-            let input = self.relations[relation].take();
-            let sink = Sink::new(input.arity(), self.settings.threads);
-            sink.add_table(input);
-            sink
-        };
-        let mut sinks = Vec::from_iter(stratum.relations.iter().map(sink));
-        let mut variants = &mut base;
-        for round in 1.. {
-            self.run_round(variants, (stratum, &sinks), round)?;
-            let mut grown = None;
-            for (&relation, sink) in stratum.relations.iter().zip(&mut sinks) {
-                let stored = &mut self.relations[relation];
-                stored.advance(sink.take_fresh());
-                grown = grown.or((stored.delta_start < stored.table.len()).then_some(relation));
-            }
-            if let Some((progress, relation)) = self.settings.progress.zip(grown) {
-                progress(
-                    &program.relations[relation].name,
-                    self.derived.load(Relaxed),
-                );
-            }
-            if grown.is_none() || recursive.is_empty() {
-                break;
-            }
-            variants = &mut recursive;
+        let mut sinks = self.sinks(stratum);
+        for (&relation, sink) in relations.iter().zip(&sinks) {
+            sink.add_table(self.relations[relation].take());
         }
+        // Input rows and earlier rules get the first choice.
+        let together = if chooses { 1 } else { base.len().max(1) };
+        self.accept(stratum, &mut sinks, &mut choosers);
+        for variants in base.chunks_mut(together) {
+            self.run_round(variants, (stratum, &sinks), 1)?;
+            self.accept(stratum, &mut sinks, &mut choosers);
+        }
+        for round in 1.. {
+            let has_delta =
+                |&&it: &&usize| self.relations[it].delta_start < self.relations[it].table.len();
+            let Some(&grown) = relations.iter().find(has_delta) else {
+                break;
+            };
+            if let Some(progress) = self.settings.progress {
+                progress(&program.relations[grown].name, self.derived.load(Relaxed));
+            }
+            if !subsumptions.is_empty() {
+                let mut subsumed = self.sinks(stratum);
+                self.run_round(&mut subsumptions, (stratum, &subsumed), round)?;
+                for (&relation, sink) in relations.iter().zip(&mut subsumed) {
+                    let rows = sink.take_fresh().filter(|rows| !rows.is_empty());
+                    rows.for_each(|rows| self.relations[relation].remove(&rows));
+                }
+            }
+            self.run_round(&mut recursive, (stratum, &sinks), round)?;
+            for &relation in relations {
+                self.relations[relation].delta_start = self.relations[relation].table.len();
+            }
+            self.accept(stratum, &mut sinks, &mut choosers);
+        }
+        (relations.iter()).for_each(|&relation| self.relations[relation].compact());
         Ok(())
+    }
+
+    fn sinks(&self, stratum: &Stratum) -> Vec<Sink> {
+        let sink = |&it: &usize| Sink::new(self.relations[it].table.arity(), self.settings.threads);
+        stratum.relations.iter().map(sink).collect()
+    }
+
+    /// Moves the new rows from the sinks to the relations.
+    fn accept(&mut self, stratum: &Stratum, sinks: &mut [Sink], choosers: &mut [Option<Chooser>]) {
+        for ((&relation, sink), chooser) in stratum.relations.iter().zip(sinks).zip(choosers) {
+            let (stored, fresh) = (&mut self.relations[relation], sink.take_fresh());
+            match chooser {
+                Some(it) => {
+                    stored.append([it.choose(fresh, &self.context.symbols.borrow())].into_iter())
+                }
+                None => stored.append(fresh),
+            }
+        }
     }
 
     /// Plans a variant and builds its indices. False if it can derive nothing in this round.

@@ -2,8 +2,9 @@
 //!
 //! `fixpoint` takes a stratum through its rounds. In each, `variant` has the order of every join
 //! chosen and turned into `operation`s, `runner` carries those out on the `stored` rows, and a
-//! `sink` keeps the rows that are new.
+//! `sink` keeps the rows that are new, unless `choice` turns them away.
 
+mod choice;
 mod explain;
 mod fixpoint;
 mod operation;
@@ -79,9 +80,9 @@ pub(crate) fn evaluate_above(
     for &relation in wanted {
         (readers[relation], must_be_set[relation]) = (1, true);
     }
-    let mut numbers_symbols = false;
+    let mut numbers_in_turn = false;
     for rule in program.rules().iter().filter(|it| derived[it.relation()]) {
-        numbers_symbols |= ir::numbers_symbols(&rule.body);
+        numbers_in_turn |= ir::numbers_in_turn(&rule.body);
         ir::visit_atoms(&rule.body, &mut |atom, reading, _| {
             readers[atom.relation] += 1;
             must_be_set[atom.relation] |= reading == Reading::Aggregated;
@@ -95,7 +96,7 @@ pub(crate) fn evaluate_above(
         }
     }
     // Threads find rows in any order, and the numbers would show it.
-    let threads = if numbers_symbols { 1 } else { settings.threads };
+    let threads = if numbers_in_turn { 1 } else { settings.threads };
     let settings = Settings {
         threads: threads.max(1),
         ..settings

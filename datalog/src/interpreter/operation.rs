@@ -96,7 +96,7 @@ impl Compiler<'_> {
         })
     }
 
-    /// `head` is `None` in an aggregate, where every way through the body counts. `scans_lead` has
+    /// `head` is `None` if every way through the body counts, as for an aggregate or a counter. `scans_lead` has
     /// the outermost atom read every row in place of an index.
     pub fn operations(
         &mut self,

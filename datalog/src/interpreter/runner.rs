@@ -190,7 +190,7 @@ impl<'a> Runner<'a> {
             if access.leads {
                 rows = rows.start.max(self.task.lead.start)..rows.end.min(self.task.lead.end);
             }
-            rows.all(|number| visit(self, table.row(number)));
+            rows.all(|number| stored.is_removed(number) || visit(self, table.row(number)));
             return;
         };
         let registers = &self.scratch.registers;
@@ -205,7 +205,7 @@ impl<'a> Runner<'a> {
         while next > rows.start {
             let number = next - 1;
             next = index.earlier(number as u32) as usize;
-            if number < rows.end && !visit(self, table.row(number)) {
+            if number < rows.end && !stored.is_removed(number) && !visit(self, table.row(number)) {
                 return;
             }
         }

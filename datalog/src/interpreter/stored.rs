@@ -13,6 +13,8 @@ pub(super) struct Stored {
     pub indices: Vec<Index>,
     /// The first row of the last round.
     pub delta_start: usize,
+    /// By row, whether it has been subsumed. Rows past the end have not.
+    is_removed: Vec<bool>,
     /// By column, the number of its values when the table had `counted_at` rows.
     values: OnceLock<Vec<OnceLock<f64>>>,
     counted_at: usize,
@@ -25,6 +27,7 @@ impl Stored {
             table,
             indices: Vec::new(),
             delta_start: 0,
+            is_removed: Vec::new(),
             values: OnceLock::new(),
         }
     }
@@ -54,9 +57,36 @@ impl Stored {
         })
     }
 
-    /// Starts a round, whose delta is `fresh`.
-    pub fn advance(&mut self, fresh: impl Iterator<Item = Table>) {
-        self.delta_start = self.table.len();
+    #[inline(always)]
+    pub fn is_removed(&self, number: usize) -> bool {
+        self.is_removed.get(number) == Some(&true)
+    }
+
+    /// Hides rows that it has. They keep their numbers until it is [compacted](Self::compact).
+    pub fn remove(&mut self, rows: &Table) {
+        let position = self.index(Columns::MAX);
+        let index = &mut self.indices[position];
+        index.catch_up(&self.table);
+        self.is_removed.resize(self.table.len(), false);
+        for row in rows.rows() {
+            let mut next = index.latest(&self.table, &row[..row.len().min(Columns::BITS as usize)]);
+            while let Some(number) = next.checked_sub(1) {
+                self.is_removed[number as usize] |= self.table.row(number as usize) == row;
+                next = index.earlier(number);
+            }
+        }
+    }
+
+    pub fn compact(&mut self) {
+        if !self.is_removed.is_empty() {
+            let mut kept = Table::new(self.table.arity());
+            let numbers = (0..self.table.len()).filter(|&number| !self.is_removed(number));
+            numbers.for_each(|number| kept.push(self.table.row(number)));
+            *self = Self::new(kept);
+        }
+    }
+
+    pub fn append(&mut self, fresh: impl Iterator<Item = Table>) {
         fresh.for_each(|rows| self.table.extend(rows));
         if self.table.len() > 2 * self.counted_at {
             (self.values, self.counted_at) = (OnceLock::new(), self.table.len());

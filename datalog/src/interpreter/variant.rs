@@ -2,7 +2,7 @@
 
 use super::operation::{Access, Compiler, Operation, Register, Version};
 use super::stored::Stored;
-use crate::ir::{self, Action};
+use crate::ir::{self, Action, Expr};
 use crate::order::{Body, Order};
 use crate::{Cell, Program, Rule};
 
@@ -57,7 +57,7 @@ impl Plan {
 impl Variant {
     pub fn all_of(program: &Program, rule: usize) -> Vec<Self> {
         let written = &program.rules()[rule];
-        let is_pure = !ir::needs_symbols(&written.body);
+        let is_pure = !ir::needs_context(&written.body);
         let variant = |delta| Self {
             rule,
             delta,
@@ -113,9 +113,10 @@ impl Variant {
             folds: 0,
         };
         let (order, head) = (compiler.order(&body), &rule.head.terms);
+        let results = (!ir::has_expr(&rule.body, Expr::is_counter)).then_some(&head[..]);
         let is_shared = threads > 1 && self.is_pure && order.cost >= SHARED_WORK;
         self.plan = Some(Plan {
-            operations: compiler.operations((&body, &order), Some(head), &version, is_shared),
+            operations: compiler.operations((&body, &order), results, &version, is_shared),
             head: head.iter().map(|&term| compiler.register(term)).collect(),
             registers: compiler.registers,
             indices: compiler.indices,

@@ -13,7 +13,7 @@ pub(crate) enum Item {
         start: Span,
         name: Name,
         columns: Vec<Parameter>,
-        equivalence: Option<Span>,
+        qualifiers: Qualifiers,
     },
     Functor {
         start: Span,
@@ -23,12 +23,38 @@ pub(crate) enum Item {
     },
     Directive(DirectiveKind, Name, Vec<(String, String)>),
     Rule(Rule),
+    Component(Component),
+    /// An `.init`.
+    Instance(Name, ComponentUse),
+    Override(Name),
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Qualifiers {
+    pub equivalence: Option<Span>,
+    pub is_overridable: bool,
+    /// The columns of each choice domain.
+    pub choices: Vec<Vec<Name>>,
+}
+
+pub(crate) struct Component {
+    pub name: Name,
+    pub parameters: Vec<Name>,
+    pub bases: Vec<ComponentUse>,
+    pub items: Vec<Item>,
+}
+
+pub(crate) struct ComponentUse {
+    pub name: Name,
+    pub arguments: Vec<Name>,
 }
 
 pub(crate) enum TypeDefinition {
     Subtype(Name),
     /// An alias is a union of one.
     Union(Vec<Name>),
+    /// The fields of each branch. A record type has one, with no name.
+    Compound(Vec<(Option<Name>, Vec<Parameter>)>),
 }
 
 #[derive(Clone, Copy)]
@@ -39,6 +65,8 @@ pub(crate) struct Parameter {
 
 pub(crate) struct Rule {
     pub heads: Vec<Atom>,
+    /// In a subsumption, the row that makes the head's needless.
+    pub dominant: Option<Atom>,
     pub body: Formula,
     pub span: Span,
 }
@@ -73,6 +101,9 @@ pub(crate) enum Form {
     Unsigned(i128),
     Float(f64),
     Text(String),
+    Nil,
+    /// A record, or the branch with this name.
+    Compound(Option<Name>, Vec<Expr>),
     Builtin(Builtin, Vec<Expr>),
     Range(Vec<Expr>),
     Call(Name, Vec<Expr>),

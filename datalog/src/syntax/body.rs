@@ -13,7 +13,8 @@ const UNARY_PRECEDENCE: u8 = 10;
 const UNBOUNDED: usize = usize::MAX;
 
 /// Each built-in function, with the least and most arguments it takes.
-const FUNCTIONS: [(&str, Builtin, usize, usize); 10] = [
+const FUNCTIONS: [(&str, Builtin, usize, usize); 11] = [
+    ("autoinc", Builtin::Counter, 0, 0),
     ("min", Builtin::Min, 2, UNBOUNDED),
     ("max", Builtin::Max, 2, UNBOUNDED),
     ("cat", Builtin::Concatenate, 1, UNBOUNDED),
@@ -67,7 +68,7 @@ impl Cursor<'_> {
     }
 
     pub(super) fn atom(&mut self) -> Parsed<Atom> {
-        let name = self.name("a relation's name")?;
+        let name = self.qualified_name("a relation's name")?;
         let arguments = self.parenthesised(Self::expression)?;
         Ok(Atom {
             name,
@@ -97,7 +98,9 @@ impl Cursor<'_> {
             let inner = self.disjunction()?;
             self.expect(")")?;
             inner
-        } else if first.class == Class::Word && self.ahead(1).text == "(" && !self.opens_operand(1)
+        } else if first.class == Class::Word
+            && self.ahead(self.name_length()).text == "("
+            && !self.opens_operand(self.name_length())
         {
             Formula::Literal(Literal::Atom(self.atom()?))
         } else {
@@ -170,11 +173,15 @@ impl Cursor<'_> {
             (_, "count" | "sum" | "min" | "max" | "mean") if self.starts_aggregate() => {
                 self.aggregate()
             }
-            (_, "[" | "nil") => Err(self.unsupported("records")),
-            (_, "$") if self.ahead(1).class == Class::Word => {
-                Err(self.unsupported("algebraic data types"))
+            (_, "[") => Ok(Form::Compound(
+                None,
+                self.enclosed(["[", "]"], Self::expression)?,
+            )),
+            (_, "nil") => {
+                self.advance();
+                Ok(Form::Nil)
             }
-            (_, "$" | "autoinc") => Err(self.unsupported("counters")),
+            (_, "$") => self.branch(),
             (Class::Word, _) if self.ahead(1).text == "(" => self.function(),
             (Class::Word, name) => {
                 self.advance();
@@ -186,6 +193,20 @@ impl Cursor<'_> {
             }
             _ => Err(self.expected("a value")),
         }
+    }
+
+    /// `$Name(...)`, or a lone `$`, which is the older spelling of `autoinc()`.
+    fn branch(&mut self) -> Parsed<Form> {
+        let dollar = self.advance();
+        if self.peek().class != Class::Word || self.peek().span.start != dollar.span.end {
+            return Ok(Form::Builtin(Builtin::Counter, Vec::new()));
+        }
+        let name = self.qualified_name("a branch's name")?;
+        let has_fields = self.peek().text == "(";
+        let fields = has_fields
+            .then(|| self.parenthesised(Self::expression))
+            .transpose()?;
+        Ok(Form::Compound(Some(name), fields.unwrap_or_default()))
     }
 
     fn number(&mut self) -> Parsed<Form> {
@@ -219,28 +240,30 @@ impl Cursor<'_> {
             self.expect("(")?;
             let value = self.expression()?;
             self.expect(",")?;
-            let type_name = self.name("a type")?;
+            let type_name = self.qualified_name("a type")?;
             self.expect(")")?;
             return Ok(Form::Cast(Box::new(value), type_name));
         }
-        let (operator, least, most) =
-            match FUNCTIONS.iter().find(|function| function.0 == name.text) {
-                Some(&(_, operator, least, most)) => (Some(operator), least, most),
-                None if name.text == "range" => {
-                    self.count_step()?;
-                    (None, 2, 3)
-                }
-                None => {
-                    let fault = Fault::new(
-                        name.span,
-                        format!("`{}` is not a built-in function", name.text),
-                    );
-                    return Err(fault.help(format!(
-                        "a declared functor is called as `@{}(...)`",
-                        name.text
-                    )));
-                }
-            };
+        let real = (0..).zip(builtin::REAL_FUNCTIONS);
+        let mut functions = (FUNCTIONS.into_iter())
+            .chain(real.map(|(at, (name, _))| (name, Builtin::Real(at), 1, 1)));
+        let (operator, least, most) = match functions.find(|function| function.0 == name.text) {
+            Some((_, operator, least, most)) => (Some(operator), least, most),
+            None if name.text == "range" => {
+                self.count_step()?;
+                (None, 2, 3)
+            }
+            None => {
+                let fault = Fault::new(
+                    name.span,
+                    format!("`{}` is not a built-in function", name.text),
+                );
+                return Err(fault.help(format!(
+                    "a declared functor is called as `@{}(...)`",
+                    name.text
+                )));
+            }
+        };
         let arguments = self.parenthesised(Self::expression)?;
         if !(least..=most).contains(&arguments.len()) {
             let wanted = match most {

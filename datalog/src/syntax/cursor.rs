@@ -18,6 +18,8 @@ pub(super) struct Cursor<'a> {
     pub depth: usize,
     /// The conditions, ranges and aggregates of this item so far.
     pub steps: usize,
+    /// Those of the items that were skipped.
+    pub faults: Vec<Fault>,
 }
 
 impl<'a> Cursor<'a> {
@@ -64,16 +66,31 @@ impl<'a> Cursor<'a> {
         Fault::new(token.span, format!("expected {what}, found {found}"))
     }
 
-    pub fn unsupported(&self, what: &str) -> Fault {
-        Fault::new(self.peek().span, format!("{what} are not supported"))
-    }
-
     pub fn name(&mut self, what: &str) -> Parsed<Span> {
         if self.peek().class == Class::Word {
             Ok(self.advance().span)
         } else {
             Err(self.expected(what))
         }
+    }
+
+    /// Whether the token at this distance is the dot in a name such as `graph.edge`.
+    fn is_qualifying(&self, distance: usize) -> bool {
+        let [before, dot, after] = [distance - 1, distance, distance + 1].map(|at| self.ahead(at));
+        (before.class, dot.text, after.class) == (Class::Word, ".", Class::Word)
+            && before.span.end + 1 == after.span.start
+    }
+
+    /// How many tokens the name here has.
+    pub fn name_length(&self) -> usize {
+        let dots = (1..).step_by(2).take_while(|&at| self.is_qualifying(at));
+        1 + 2 * dots.count()
+    }
+
+    pub fn qualified_name(&mut self, what: &str) -> Parsed<Span> {
+        let (length, first) = (self.name_length(), self.name(what)?);
+        self.at += length - 1;
+        Ok(self.since(first))
     }
 
     pub fn string(&mut self) -> Parsed<String> {
@@ -99,16 +116,24 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn parenthesised<T>(&mut self, item: impl FnMut(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
-        self.expect("(")?;
-        let items = if self.peek().text == ")" {
+        self.enclosed(["(", ")"], item)
+    }
+
+    pub fn enclosed<T>(
+        &mut self,
+        [open, close]: [&str; 2],
+        item: impl FnMut(&mut Self) -> Parsed<T>,
+    ) -> Parsed<Vec<T>> {
+        self.expect(open)?;
+        let items = if self.peek().text == close {
             Vec::new()
         } else {
             self.separated(",", item)?
         };
-        if self.eat(")") {
+        if self.eat(close) {
             Ok(items)
         } else {
-            Err(self.expected("`,` or `)`"))
+            Err(self.expected(&format!("`,` or `{close}`")))
         }
     }
 
@@ -137,9 +162,10 @@ impl<'a> Cursor<'a> {
         let mut depth = 0;
         for distance in from.. {
             match self.ahead(distance).text {
+                "." if self.is_qualifying(distance) => {}
                 "" | "." => return distance,
-                "(" => depth += 1,
-                ")" if depth > 0 => depth -= 1,
+                "(" | "[" => depth += 1,
+                ")" | "]" if depth > 0 => depth -= 1,
                 text if depth == 0 && (text == ")" || stop(text)) => return distance,
                 _ => {}
             }

@@ -1,23 +1,10 @@
-//! The grammar of declarations, directives and rules.
+//! The grammar of directives and rules.
 
-use super::ast::{Formula, Item, Parameter, Rule, TypeDefinition};
+use super::ast::{Formula, Item, Rule};
 use super::cursor::{Cursor, Parsed};
 use super::lexer::{self, Class, DIRECTIVES};
 use crate::DirectiveKind;
 use crate::error::Fault;
-use crate::source::Span;
-
-/// Qualifiers that steer Soufflé's code generator and leave the rows alone.
-const HINTS: [&str; 8] = [
-    "inline",
-    "no_inline",
-    "magic",
-    "no_magic",
-    "brie",
-    "btree",
-    "btree_delete",
-    "overridable",
-];
 
 pub(super) fn parse(file: u32, text: &str, faults: &mut Vec<Fault>) -> Vec<Item> {
     let earlier = faults.len();
@@ -26,30 +13,37 @@ pub(super) fn parse(file: u32, text: &str, faults: &mut Vec<Fault>) -> Vec<Item>
         at: 0,
         depth: 0,
         steps: 0,
+        faults: Vec::new(),
     };
-    let mut items = Vec::new();
     if faults.len() > earlier {
-        return items;
+        return Vec::new();
     }
-    while cursor.peek().class != Class::End {
-        let start = cursor.at;
-        cursor.steps = 0;
-        if let Err(fault) = cursor.item(&mut items) {
-            faults.push(fault);
-            cursor.recover(start);
-        }
-    }
+    let items = cursor.items_until("");
+    faults.append(&mut cursor.faults);
     items
 }
 
 impl Cursor<'_> {
+    pub(super) fn items_until(&mut self, end: &str) -> Vec<Item> {
+        let (mut items, depth) = (Vec::new(), self.depth);
+        while self.peek().class != Class::End && self.peek().text != end {
+            let start = self.at;
+            self.steps = 0;
+            if let Err(fault) = self.item(&mut items) {
+                self.faults.push(fault);
+                self.depth = depth;
+                self.recover(start);
+            }
+        }
+        items
+    }
+
     /// Skips to where the next item probably starts.
     fn recover(&mut self, start: usize) {
-        self.depth = 0;
         self.at = self.at.max(start + 1);
-        while !matches!(self.peek().class, Class::Directive | Class::End)
-            && self.advance().text != "."
-        {}
+        while !matches!(self.peek().class, Class::Directive | Class::End) && !self.eat(".") {
+            self.at += self.name_length();
+        }
     }
 
     fn item(&mut self, items: &mut Vec<Item>) -> Parsed<()> {
@@ -75,11 +69,13 @@ impl Cursor<'_> {
                 self.at += usize::from(self.peek().class == Class::Text);
             }
             ".plan" => drop(self.separated(",", Self::plan)?),
-            ".comp" | ".init" | ".override" => {
-                // A component's body would only give more errors.
-                self.at = self.tokens.len() - 1;
-                return Err(Fault::new(directive.span, "components are not supported"));
+            ".comp" => items.push(self.component()?),
+            ".init" => {
+                let name = self.name("an instance's name")?;
+                self.expect("=")?;
+                items.push(Item::Instance(name, self.component_use()?));
             }
+            ".override" => items.push(Item::Override(self.name("a relation's name")?)),
             ".limitsize" => {
                 return Err(Fault::new(directive.span, "`.limitsize` is not supported"));
             }
@@ -87,7 +83,8 @@ impl Cursor<'_> {
                 return Err(Fault::new(
                     directive.span,
                     format!("the preprocessor directive `{text}` is not supported"),
-                ));
+                )
+                .help("pass the program through `cpp -P` first"));
             }
             text => {
                 return Err(Fault::unknown(
@@ -111,85 +108,8 @@ impl Cursor<'_> {
         self.parenthesised(number).map(drop)
     }
 
-    fn relations(&mut self, start: Span, items: &mut Vec<Item>) -> Parsed<()> {
-        let names = self.separated(",", |cursor| cursor.name("a relation's name"))?;
-        let columns = self.parenthesised(|cursor| {
-            let name = Some(cursor.name("a column's name")?);
-            cursor.expect(":")?;
-            Ok(Parameter {
-                name,
-                type_name: cursor.name("a type")?,
-            })
-        })?;
-        let mut equivalence = None;
-        while self.peek().class == Class::Word && self.ahead(1).text != "(" {
-            match self.peek().text {
-                "eqrel" => equivalence = Some(self.peek().span),
-                "choice" => return Err(self.unsupported("choice domains")),
-                hint if HINTS.contains(&hint) => {}
-                _ => break,
-            }
-            self.advance();
-        }
-        items.extend(names.into_iter().map(|name| Item::Relation {
-            start,
-            name,
-            columns: columns.clone(),
-            equivalence,
-        }));
-        Ok(())
-    }
-
-    fn type_declaration(&mut self) -> Parsed<Item> {
-        let name = self.name("a type's name")?;
-        if self.eat("<:") {
-            return Ok(Item::Type(
-                name,
-                TypeDefinition::Subtype(self.name("a type")?),
-            ));
-        }
-        if !self.eat("=") {
-            return Err(self.expected("`<:` or `=`"));
-        }
-        let members = self.separated("|", |cursor| {
-            match (cursor.peek().text, cursor.ahead(1).text) {
-                ("[", _) => Err(cursor.unsupported("records")),
-                (_, "{") => Err(cursor.unsupported("algebraic data types")),
-                _ => cursor.name("a type"),
-            }
-        })?;
-        Ok(Item::Type(name, TypeDefinition::Union(members)))
-    }
-
-    fn functor(&mut self, start: Span) -> Parsed<Item> {
-        let name = self.name("a functor's name")?;
-        let parameters = self.parenthesised(|cursor| {
-            let first = cursor.name("a parameter")?;
-            Ok(if cursor.eat(":") {
-                Parameter {
-                    name: Some(first),
-                    type_name: cursor.name("a type")?,
-                }
-            } else {
-                Parameter {
-                    name: None,
-                    type_name: first,
-                }
-            })
-        })?;
-        self.expect(":")?;
-        let result = self.name("a type")?;
-        self.eat("stateful");
-        Ok(Item::Functor {
-            start,
-            name,
-            parameters,
-            result,
-        })
-    }
-
     fn directive(&mut self, kind: DirectiveKind, items: &mut Vec<Item>) -> Parsed<()> {
-        let names = self.separated(",", |cursor| cursor.name("a relation's name"))?;
+        let names = self.separated(",", |cursor| cursor.qualified_name("a relation's name"))?;
         let parameters = if self.peek().text == "(" {
             self.parenthesised(Self::parameter)?
         } else {
@@ -216,9 +136,9 @@ impl Cursor<'_> {
     fn rule(&mut self) -> Parsed<Rule> {
         let start = self.peek().span;
         let heads = self.separated(",", Self::atom)?;
-        if self.peek().text == "<=" {
-            return Err(self.unsupported("subsumption rules"));
-        }
+        let dominant = (heads.len() == 1 && self.eat("<="))
+            .then(|| self.atom())
+            .transpose()?;
         let has_body = self.eat(":-");
         let body = if has_body {
             self.disjunction()?
@@ -234,6 +154,7 @@ impl Cursor<'_> {
         }
         Ok(Rule {
             heads,
+            dominant,
             body,
             span: self.since(start),
         })

@@ -126,6 +126,10 @@ fn is_directive(text: &str, at: usize) -> bool {
         .chars()
         .next_back()
         .is_none_or(char::is_whitespace);
+    // As in `.output graph.input`.
+    if text[..at].bytes().next_back().is_some_and(is_word) && text[at..].starts_with('.') {
+        return false;
+    }
     text[at..].starts_with('#')
         || (!text[end..].starts_with('(') && (starts_word || DIRECTIVES.contains(&&text[at..end])))
 }

@@ -3,6 +3,7 @@
 pub(crate) mod ast;
 mod body;
 mod cursor;
+mod declaration;
 mod item;
 mod lexer;
 
@@ -17,7 +18,6 @@ const MAX_INCLUDE_DEPTH: usize = 64;
 struct Loading<'a> {
     loader: &'a dyn Fn(&str) -> io::Result<String>,
     sources: Vec<Source>,
-    items: Vec<Item>,
     faults: Vec<Fault>,
 }
 
@@ -31,38 +31,49 @@ pub(crate) fn load(
     let mut loading = Loading {
         loader,
         sources: Vec::new(),
-        items: Vec::new(),
         faults: Vec::new(),
     };
-    if let Some((name, text)) = prelude {
-        loading.add(name, text.to_owned(), 0);
-    }
-    loading.add(entry, text, 0);
+    let mut items = prelude.map_or_else(Vec::new, |(name, text)| {
+        loading.add(name, text.to_owned(), 0)
+    });
+    items.extend(loading.add(entry, text, 0));
     if loading.faults.is_empty() {
-        Ok((loading.sources, loading.items))
+        Ok((loading.sources, items))
     } else {
         Err(Error::new(loading.faults, &loading.sources))
     }
 }
 
 impl Loading<'_> {
-    fn add(&mut self, name: &str, text: String, depth: usize) {
+    fn add(&mut self, name: &str, text: String, depth: usize) -> Vec<Item> {
         let source = Source::new(name, text);
         let items = item::parse(self.sources.len() as u32, &source.text, &mut self.faults);
         self.sources.push(source);
-        for item in items {
+        self.with_includes(name, items, depth)
+    }
+
+    fn with_includes(&mut self, name: &str, written: Vec<Item>, depth: usize) -> Vec<Item> {
+        let mut items = Vec::with_capacity(written.len());
+        for item in written {
             match item {
-                Item::Include(_, span) if depth == MAX_INCLUDE_DEPTH => {
+                Item::Include(_, span) if depth >= MAX_INCLUDE_DEPTH => {
                     self.faults
                         .push(Fault::new(span, "includes are nested too deeply"));
                 }
-                Item::Include(path, span) => self.include(name, &path, span, depth + 1),
-                item => self.items.push(item),
+                Item::Include(path, span) => {
+                    items.extend(self.include(name, &path, span, depth + 1))
+                }
+                Item::Component(mut component) => {
+                    component.items = self.with_includes(name, component.items, depth + 1);
+                    items.push(Item::Component(component));
+                }
+                item => items.push(item),
             }
         }
+        items
     }
 
-    fn include(&mut self, from: &str, path: &str, span: Span, depth: usize) {
+    fn include(&mut self, from: &str, path: &str, span: Span, depth: usize) -> Vec<Item> {
         let folder = from
             .rfind('/')
             .filter(|_| !path.starts_with('/'))
@@ -74,7 +85,7 @@ impl Loading<'_> {
                 .iter()
                 .any(|source| normalise(&source.name) == name)
             {
-                return;
+                return Vec::new();
             }
             match (self.loader)(&name) {
                 Ok(text) => return self.add(&name, text, depth),
@@ -86,6 +97,7 @@ impl Loading<'_> {
         }
         self.faults
             .push(Fault::new(span, format!("cannot read {path}: {cause}")));
+        Vec::new()
     }
 }
 

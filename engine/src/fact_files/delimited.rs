@@ -180,7 +180,7 @@ impl Layout {
         };
         let mut records = header
             .into_iter()
-            .chain(sorted(columns, table, symbols).into_iter().map(fields));
+            .chain(symbols.sorted(columns, table).into_iter().map(fields));
         if !self.is_quoted {
             return records.try_for_each(|record| writeln!(out, "{}", self.plain_line(&record)?));
         }
@@ -255,29 +255,18 @@ pub fn read_inputs(
 }
 
 pub(super) fn parse(symbols: &mut Symbols, column: &Column, field: &str) -> Result<Cell, String> {
-    let Column { name, kind, .. } = column;
-    (symbols.parse(*kind, field)).ok_or_else(|| {
-        format!(
+    let Column {
+        name,
+        kind,
+        type_name,
+    } = column;
+    (symbols.parse(*kind, field)).ok_or_else(|| match kind {
+        Kind::Record(_) => format!("`{name}` must be a value of {type_name}, and {field:?} is not"),
+        _ => format!(
             "`{name}` must be a 64-bit {}, and {field:?} is not",
             kind.name()
-        )
+        ),
     })
-}
-
-/// The rows in the order of what their cells stand for.
-pub(crate) fn sorted<'t>(
-    columns: &[Column],
-    table: &'t Table,
-    symbols: &Symbols,
-) -> Vec<&'t [Cell]> {
-    let mut rows: Vec<&[Cell]> = table.rows().collect();
-    rows.sort_unstable_by(|left, right| {
-        let differing = (0..columns.len()).find(|&at| left[at] != right[at]);
-        differing.map_or(std::cmp::Ordering::Equal, |at| {
-            symbols.compare(columns[at].kind, left[at], right[at])
-        })
-    });
-    rows
 }
 
 /// A UTF-8 file, without its byte-order mark. A file with no line feed may end its lines with CR.

@@ -2,7 +2,6 @@
 
 use super::Facts;
 use super::catalogue::is_id;
-use crate::fact_files::delimited::sorted;
 use loopfacts_datalog::{self as datalog, Cell, Kind, Symbols};
 use loopfacts_facts::{Relation, Thing};
 use loopfacts_names::{Namer, demangle, local};
@@ -37,7 +36,7 @@ pub(super) fn value(column: &datalog::Column, cell: Cell, symbols: &Symbols) -> 
         Kind::Number => Value::Number(cell),
         Kind::Unsigned => Value::Unsigned(cell as u64),
         Kind::Float => Value::Float(f64::from_bits(cell as u64)),
-        Kind::Symbol => Value::Symbol(symbols.format(Kind::Symbol, cell)),
+        Kind::Symbol | Kind::Record(_) => Value::Symbol(symbols.format(column.kind, cell)),
     }
 }
 
@@ -69,7 +68,7 @@ impl Table {
     pub fn new(relation: &datalog::Relation, rows: &datalog::Table, symbols: &Symbols) -> Self {
         let columns = &relation.columns;
         let value = |(&cell, column)| value(column, cell, symbols);
-        let rows = sorted(columns, rows, symbols).into_iter();
+        let rows = symbols.sorted(columns, rows).into_iter();
         Self {
             relation: relation.name.clone(),
             columns: columns.iter().map(|column| column.name.clone()).collect(),

@@ -32,6 +32,8 @@ impl Resolver<'_, '_> {
                 Shape::Constant(self.symbols.intern(text)),
                 Kinds::only(Kind::Symbol),
             ),
+            Form::Nil => (Shape::Constant(crate::records::NIL), Kinds::RECORD),
+            Form::Compound(name, parts) => return self.compound(*name, parts, span),
             Form::Builtin(operator, operands) => return self.builtin(*operator, operands, span),
             Form::Call(name, arguments) => return self.call(*name, arguments, span),
             Form::Aggregate(aggregate) => return self.aggregate(aggregate, None, span),
@@ -39,7 +41,7 @@ impl Resolver<'_, '_> {
                 let inner = self.node(inner);
                 let cast = self.leaf(Shape::Cast(Box::new(inner)), Kinds::ANY, span);
                 let declared = self.declarations.types.find(
-                    self.declarations.sources,
+                    self.declarations.place,
                     *name,
                     &mut self.inference.faults,
                 );
@@ -62,7 +64,7 @@ impl Resolver<'_, '_> {
         self.leaf(shape, kinds, span)
     }
 
-    fn nodes(&mut self, exprs: &[ast::Expr]) -> Vec<Node> {
+    pub(super) fn nodes(&mut self, exprs: &[ast::Expr]) -> Vec<Node> {
         exprs.iter().map(|expr| self.node(expr)).collect()
     }
 
@@ -80,8 +82,9 @@ impl Resolver<'_, '_> {
         let operands = self.nodes(operands);
         let only = Kinds::only;
         let slot = match operator {
-            Add | Min | Max => self.shared_slot(&operands, Kinds::ANY),
-            Subtract | Multiply | Divide | Power | Negate => {
+            Add => self.shared_slot(&operands, Kinds::PRIMITIVE),
+            Min | Max => self.shared_slot(&operands, Kinds::ANY),
+            Subtract | Multiply | Divide | Power | Negate | Real(_) => {
                 self.shared_slot(&operands, Kinds::NUMERIC)
             }
             Remainder | BitAnd | BitOr | BitXor | BitNot | ShiftLeft | ShiftRight
@@ -97,9 +100,16 @@ impl Resolver<'_, '_> {
                 self.shared_slot(&operands[1..], only(Kind::Number));
                 self.shared_slot(&operands[..1], only(Kind::Symbol))
             }
-            Ordinal | ToNumber => self.inference.slot(only(Kind::Number)),
-            ToUnsigned => self.inference.slot(only(Kind::Unsigned)),
-            ToFloat => self.inference.slot(only(Kind::Float)),
+            Ordinal | Counter => self.inference.slot(only(Kind::Number)),
+            ToNumber | ToUnsigned | ToFloat => {
+                self.shared_slot(&operands, Kinds::PRIMITIVE);
+                self.inference.slot(only(match operator {
+                    ToNumber => Kind::Number,
+                    ToUnsigned => Kind::Unsigned,
+                    _ => Kind::Float,
+                }))
+            }
+            Pack(_) | Field(..) | SameHalves => unreachable!("they have no name to be called by"),
             ToString => self.inference.slot(only(Kind::Symbol)),
         };
         Node {

@@ -1,13 +1,14 @@
 //! Resolves the names in one branch of a rule.
 
 mod expression;
+mod records;
 
 use super::branches::Signed;
 use super::declarations::{Declarations, check_arity};
 use super::inference::{Inference, Kinds, Role, Slot, Use};
 use super::lower::{self, Draft, Literal, Node, Shape};
-use super::types::Type;
-use crate::builtin::Comparison;
+use super::types::{Type, UNTYPED_RECORD};
+use crate::builtin::{Builtin, Comparison};
 use crate::error::Fault;
 use crate::ir::Variable;
 use crate::source::Span;
@@ -24,17 +25,23 @@ struct Resolver<'a, 's> {
     /// The literals of the body or aggregate being resolved.
     literals: Vec<(Literal, Span)>,
     reads_untyped: bool,
+    unchecked: Vec<records::Unchecked>,
 }
 
 pub(super) fn rule(
     declarations: &mut Declarations,
     symbols: &mut Symbols,
+    rule: &ast::Rule,
     head: &ast::Atom,
     body: &[Signed],
-    span: Span,
 ) -> Result<Rule, Vec<Fault>> {
-    let mut resolver = Resolver::of_body(declarations, symbols, head, body);
-    let head = resolver.atom(head, Role::Sink);
+    let mut resolver = Resolver::new(declarations, symbols);
+    let atoms = [head].into_iter().chain(&rule.dominant);
+    (atoms.flat_map(|atom| &atom.arguments)).for_each(|argument| resolver.declare(argument));
+    let subsumed = (rule.dominant.as_ref()).map(|dominant| resolver.subsumption(head, dominant));
+    resolver.body(body);
+    let head = subsumed.unwrap_or_else(|| resolver.atom(head, Role::Sink));
+    resolver.check_fields();
     let Resolver {
         declarations,
         mut inference,
@@ -46,12 +53,13 @@ pub(super) fn rule(
     match head {
         Some(head) if inference.faults.is_empty() => lower::rule(
             declarations.sources,
-            &inference,
+            (&inference, &declarations.types),
             Draft {
                 head,
                 literals,
                 variables,
-                span,
+                span: rule.span,
+                subsumes: rule.dominant.is_some(),
             },
         ),
         _ => Err(inference.faults),
@@ -65,24 +73,25 @@ pub(super) fn head_types(
     head: &ast::Atom,
     body: &[Signed],
 ) -> Option<Vec<Type>> {
-    let mut resolver = Resolver::of_body(declarations, symbols, head, body);
+    let mut resolver = Resolver::new(declarations, symbols);
+    (head.arguments.iter()).for_each(|argument| resolver.declare(argument));
+    resolver.body(body);
     let slots: Vec<Slot> = (head.arguments.iter())
         .map(|argument| resolver.node(argument).at.slot)
         .collect();
+    resolver.check_fields();
     let inference = &mut resolver.inference;
     inference.finish(&mut resolver.declarations.types);
-    (inference.faults.is_empty() && !resolver.reads_untyped)
+    let is_untyped = slots
+        .iter()
+        .any(|&slot| inference.kind(slot) == UNTYPED_RECORD);
+    (inference.faults.is_empty() && !resolver.reads_untyped && !is_untyped)
         .then(|| slots.iter().map(|&slot| inference.type_of(slot)).collect())
 }
 
 impl<'a, 's> Resolver<'a, 's> {
-    fn of_body(
-        declarations: &'a mut Declarations<'s>,
-        symbols: &'a mut Symbols,
-        head: &ast::Atom,
-        body: &[Signed],
-    ) -> Self {
-        let mut resolver = Self {
+    fn new(declarations: &'a mut Declarations<'s>, symbols: &'a mut Symbols) -> Self {
+        Self {
             inference: Inference::new(declarations.sources),
             declarations,
             symbols,
@@ -90,12 +99,66 @@ impl<'a, 's> Resolver<'a, 's> {
             scope: Vec::new(),
             literals: Vec::new(),
             reads_untyped: false,
-        };
-        head.arguments
+            unchecked: Vec::new(),
+        }
+    }
+
+    /// Adds both atoms to the body, and the test that they are two rows. Gives the first.
+    fn subsumption(
+        &mut self,
+        subsumed: &ast::Atom,
+        dominant: &ast::Atom,
+    ) -> Option<(usize, Vec<Node>)> {
+        let [first, second] = [subsumed, dominant].map(|atom| self.whole_row(atom));
+        let ((relation, first), (other, second)) = first.zip(second)?;
+        if relation != other {
+            let message = "a row can be subsumed only by one of the same relation";
+            self.inference
+                .faults
+                .push(Fault::new(dominant.name, message));
+        }
+        let span = subsumed.span.to(dominant.span);
+        let cells = first
             .iter()
-            .for_each(|argument| resolver.declare(argument));
-        resolver.body(body);
-        resolver
+            .chain(&second)
+            .map(|&it| self.reference(it, span));
+        let [same, no] = [
+            Shape::Builtin(Builtin::SameHalves, cells.collect()),
+            Shape::Integer(0),
+        ]
+        .map(|shape| self.leaf(shape, Kinds::only(Kind::Number), span));
+        (self.literals).push((Literal::Comparison(Comparison::Equal, same, no), span));
+        Some((
+            relation,
+            first.iter().map(|&it| self.reference(it, span)).collect(),
+        ))
+    }
+
+    /// Adds an atom to the body, and gives a variable for each of its columns.
+    fn whole_row(&mut self, atom: &ast::Atom) -> Option<(usize, Vec<Variable>)> {
+        let (relation, arguments) = self.atom(atom, Role::Source)?;
+        let variable = |argument: Node| match argument.shape {
+            Shape::Variable(variable) => variable,
+            _ => {
+                let Use { slot, span } = argument.at;
+                self.variables.push((Some(span), slot));
+                let variable = self.variables.len() - 1;
+                if !matches!(argument.shape, Shape::Any) {
+                    let own = self.reference(variable, span);
+                    (self.literals)
+                        .push((Literal::Comparison(Comparison::Equal, own, argument), span));
+                }
+                variable
+            }
+        };
+        let variables = Vec::from_iter(arguments.into_iter().map(variable));
+        let literal = Literal::Atom {
+            relation,
+            arguments: (variables.iter().map(|&it| self.reference(it, atom.span))).collect(),
+            is_negated: false,
+        };
+        self.literals.push((literal, atom.span));
+        Some((relation, variables))
     }
 
     fn text(&self, span: Span) -> &'s str {
@@ -135,9 +198,10 @@ impl<'a, 's> Resolver<'a, 's> {
     fn declare(&mut self, expr: &ast::Expr) {
         match &expr.form {
             Form::Variable => drop(self.name(expr.span)),
-            Form::Builtin(_, parts) | Form::Range(parts) | Form::Call(_, parts) => {
-                parts.iter().for_each(|part| self.declare(part))
-            }
+            Form::Builtin(_, parts)
+            | Form::Range(parts)
+            | Form::Call(_, parts)
+            | Form::Compound(_, parts) => parts.iter().for_each(|part| self.declare(part)),
             Form::Cast(inner, _) => self.declare(inner),
             Form::Aggregate(aggregate) => aggregate
                 .initial
@@ -150,9 +214,10 @@ impl<'a, 's> Resolver<'a, 's> {
     fn mentions(&self, expr: &ast::Expr, name: Span) -> bool {
         match &expr.form {
             Form::Variable => self.text(expr.span) == self.text(name),
-            Form::Builtin(_, parts) | Form::Range(parts) | Form::Call(_, parts) => {
-                parts.iter().any(|part| self.mentions(part, name))
-            }
+            Form::Builtin(_, parts)
+            | Form::Range(parts)
+            | Form::Call(_, parts)
+            | Form::Compound(_, parts) => parts.iter().any(|part| self.mentions(part, name)),
             Form::Cast(inner, _) => self.mentions(inner, name),
             _ => false,
         }
@@ -186,7 +251,7 @@ impl<'a, 's> Resolver<'a, 's> {
             }
             ast::Literal::Atom(atom) => match (self.text(atom.name), &atom.arguments[..]) {
                 (name @ ("match" | "contains"), [left, right])
-                    if !self.declarations.relation_indices.contains_key(name) =>
+                    if self.declarations.find_relation(atom.name).is_none() =>
                 {
                     (
                         if name == "match" {

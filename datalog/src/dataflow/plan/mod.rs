@@ -6,7 +6,7 @@ mod rule;
 use super::stage::Stage;
 use crate::builtin::Aggregator;
 use crate::ir::Term;
-use crate::{Cell, Kind, Program};
+use crate::{Cell, Kind, Program, RunError};
 use rustc_hash::FxHashMap;
 use std::{ops::Range, sync::Arc};
 
@@ -69,8 +69,18 @@ struct Planner {
 
 impl Plan {
     /// Inputs are fed. So are all rows of the `given` relations, whose rules do not run.
-    pub fn new(program: &Program, wanted: &[usize], given: &[usize]) -> Self {
+    /// Only a lone worker `has_records`, since their cells cannot travel.
+    pub fn new(
+        program: &Program,
+        wanted: &[usize],
+        given: &[usize],
+        has_records: bool,
+    ) -> Result<Self, RunError> {
         let needed = program.derived_for(wanted, given);
+        if let Some((span, what)) = program.first_extension(&needed, has_records) {
+            let location = span.location(&program.sources);
+            return Err(RunError::NotIncremental { what, location });
+        }
         let relations = vec![Id::MAX; needed.len()];
         let mut planner = Planner {
             plan: Plan::default(),
@@ -116,10 +126,10 @@ impl Plan {
             .collect();
         outputs.sort_unstable();
         outputs.dedup();
-        Plan {
+        Ok(Plan {
             outputs,
             ..planner.plan
-        }
+        })
     }
 }
 
