@@ -46,6 +46,7 @@ pub struct Context {
     pub(crate) built_bytes: std::cell::Cell<u64>,
     /// A concatenation that would take `built_bytes` past this is counted, but not made.
     pub(crate) most_built_bytes: u64,
+    counter: std::cell::Cell<Cell>,
     functors: Rc<dyn Functors>,
     /// By declared functor, its number in `functors`.
     numbers: Vec<Option<usize>>,
@@ -74,6 +75,7 @@ impl Context {
             functors: Rc::new(NoFunctors),
             numbers: Vec::new(),
             built_bytes: 0.into(),
+            counter: 0.into(),
             most_built_bytes: u64::MAX,
             patterns: RefCell::default(),
         }
@@ -94,16 +96,28 @@ impl Context {
         numbers.collect()
     }
 
+    #[inline(always)]
     pub(crate) fn evaluate(&self, expr: &Expr, variables: &[Cell]) -> Option<Cell> {
         match expr {
             Expr::Variable(variable) => Some(variables[*variable]),
             Expr::Constant(cell) => Some(*cell),
-            Expr::Builtin(operator, kind, operands) => {
-                self.apply(*operator, *kind, &self.evaluate_all(operands, variables)?)
-            }
+            _ => self.compute(expr, variables),
+        }
+    }
+
+    fn compute(&self, expr: &Expr, variables: &[Cell]) -> Option<Cell> {
+        match expr {
+            Expr::Builtin(operator, kind, operands) => match &operands[..] {
+                [left, right] => {
+                    let left = self.evaluate(left, variables)?;
+                    self.apply(*operator, *kind, &[left, self.evaluate(right, variables)?])
+                }
+                _ => self.apply(*operator, *kind, &self.evaluate_all(operands, variables)?),
+            },
             Expr::Call(functor, arguments) => {
                 self.call(*functor, &self.evaluate_all(arguments, variables)?)
             }
+            Expr::Variable(_) | Expr::Constant(_) => unreachable!("`evaluate` takes those"),
         }
     }
 
@@ -119,7 +133,17 @@ impl Context {
     }
 
     pub fn apply(&self, operator: Builtin, kind: Kind, operands: &[Cell]) -> Option<Cell> {
-        let first = operands[0];
+        let first = match operator {
+            Builtin::Counter => return Some(self.counter.replace(self.counter.get() + 1)),
+            Builtin::Pack(shape) => {
+                return Some(self.symbols.borrow_mut().records.pack(shape, operands));
+            }
+            Builtin::SameHalves => {
+                let (left, right) = operands.split_at(operands.len() / 2);
+                return Some((left == right).into());
+            }
+            _ => operands[0],
+        };
         let symbols = self.symbols.borrow();
         let convert = |to| match kind {
             Kind::Symbol => builtin::parse_leading_number(to, symbols.text(first)?),
@@ -129,6 +153,9 @@ impl Context {
         let text = match operator {
             Builtin::Min => return operands.iter().copied().min_by(order),
             Builtin::Max => return operands.iter().copied().max_by(order),
+            Builtin::Field(shape, position) => {
+                return symbols.records.field(first, shape, position);
+            }
             Builtin::Ordinal => return Some(first),
             Builtin::Length => return Some(symbols.text(first)?.len() as Cell),
             Builtin::ToNumber => return convert(Kind::Number),

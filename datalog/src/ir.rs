@@ -1,4 +1,4 @@
-//! The rule IR that both engines and the proof builder run.
+//! The rule IR that the engines and the proof builder run.
 //!
 //! A body is a list of steps in execution order. Each reads only variables that earlier steps
 //! bound, except that a join binds those of its variables that are still free.
@@ -86,6 +86,28 @@ impl Atom {
 }
 
 impl Expr {
+    /// Visits the expression and all those inside it.
+    fn visit(&self, visit: &mut dyn FnMut(&Expr)) {
+        visit(self);
+        if let Expr::Builtin(_, _, operands) | Expr::Call(_, operands) = self {
+            operands.iter().for_each(|operand| operand.visit(visit));
+        }
+    }
+
+    /// Whether its own operation, apart from its operands, needs more than their cells.
+    pub fn needs_context(&self) -> bool {
+        match self {
+            Expr::Builtin(Builtin::ToString | Builtin::Counter | Builtin::Pack(_), ..) => true,
+            Expr::Builtin(Builtin::SameHalves, ..) | Expr::Variable(_) | Expr::Constant(_) => false,
+            Expr::Builtin(_, kind, _) => kind.is_interned(),
+            Expr::Call(..) => true,
+        }
+    }
+
+    pub fn is_counter(&self) -> bool {
+        matches!(self, Expr::Builtin(Builtin::Counter, ..))
+    }
+
     pub fn visit_variables(&self, visit: &mut dyn FnMut(Variable)) {
         match self {
             Expr::Variable(variable) => visit(*variable),
@@ -116,6 +138,19 @@ impl Action {
         }
     }
 
+    /// Visits every expression and subexpression, those inside an aggregate included.
+    pub fn visit_exprs(&self, visit: &mut dyn FnMut(&Expr)) {
+        match self {
+            Action::Join(_) | Action::Absent(_) => {}
+            Action::Let(_, value) => value.visit(visit),
+            Action::Test(_, _, left, right) => [left, right].iter().for_each(|it| it.visit(visit)),
+            Action::Range(_, _, bounds) => bounds.iter().for_each(|bound| bound.visit(visit)),
+            Action::Aggregate(aggregate) => {
+                (aggregate.body.iter()).for_each(|step| step.action.visit_exprs(visit))
+            }
+        }
+    }
+
     /// Marks the variables that have a value after the step.
     pub fn bind(&self, bound: &mut [bool]) {
         match self {
@@ -139,6 +174,37 @@ pub(crate) fn live(count: usize, steps: &[Step], results: &[Term]) -> Vec<bool> 
             .visit_inputs(&mut |variable| live[variable] = true)
     });
     live
+}
+
+pub(crate) fn has_expr(steps: &[Step], is_sought: impl Fn(&Expr) -> bool) -> bool {
+    let mut is_found = false;
+    for step in steps {
+        (step.action).visit_exprs(&mut |expr| is_found |= is_sought(expr));
+    }
+    is_found
+}
+
+/// Whether the steps use `ord` or a counter, whose numbers depend on the order in which rows are found.
+pub(crate) fn numbers_in_turn(steps: &[Step]) -> bool {
+    has_expr(steps, |expr| {
+        expr.is_counter()
+            || matches!(expr, Expr::Builtin(Builtin::Ordinal, kind, _) if kind.is_interned())
+    })
+}
+
+/// Whether the steps call a functor or a counter, or look into or make a symbol or record.
+pub(crate) fn needs_context(steps: &[Step]) -> bool {
+    let compares_contents = |step: &Step| match &step.action {
+        Action::Test(Comparison::Equal | Comparison::NotEqual, ..) => false,
+        Action::Test(_, kind, ..) => kind.is_interned(),
+        Action::Aggregate(inner) => {
+            inner.kind.is_interned()
+                || matches!(inner.aggregator, Aggregator::User(_))
+                || needs_context(&inner.body)
+        }
+        _ => false,
+    };
+    steps.iter().any(compares_contents) || has_expr(steps, Expr::needs_context)
 }
 
 /// How a body reads a relation.
@@ -175,12 +241,26 @@ pub struct Rule {
     pub(crate) head: Atom,
     pub(crate) body: Vec<Step>,
     pub(crate) variables: Vec<VariableInfo>,
+    /// It is a subsumption: its head is a row to remove.
+    pub(crate) subsumes: bool,
+}
+
+/// No two rows of the relation may agree in all of these columns.
+#[derive(Debug)]
+pub(crate) struct ChoiceDomain {
+    pub relation: usize,
+    pub columns: Vec<usize>,
+    pub span: Span,
 }
 
 impl Rule {
     /// The index of the relation that the rule derives.
     pub fn relation(&self) -> usize {
         self.head.relation
+    }
+
+    pub(crate) fn has_records(&self) -> bool {
+        self.variables.iter().any(|it| it.kind.is_record())
     }
 
     /// The row that the rule states, if it has no body.

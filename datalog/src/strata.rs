@@ -9,6 +9,7 @@ use petgraph::graph::{DiGraph, NodeIndex};
 /// Relations that depend on each other.
 #[derive(Debug)]
 pub(crate) struct Stratum {
+    /// In ascending order.
     pub relations: Vec<usize>,
     #[cfg(feature = "dataflow")]
     pub is_recursive: bool,
@@ -22,9 +23,23 @@ pub(crate) struct Strata {
     pub stratum_of: Vec<usize>,
     /// By relation, the rules that derive it.
     pub rules_of: Vec<Vec<usize>>,
+    /// By relation, the rules that remove its rows.
+    pub subsumptions_of: Vec<Vec<usize>>,
 }
 
 impl Strata {
+    /// Subsumptions are among them.
+    pub fn rules_in(&self, stratum: &Stratum) -> impl Iterator<Item = usize> {
+        let relations = stratum.relations.iter();
+        relations
+            .flat_map(|&relation| {
+                self.rules_of[relation]
+                    .iter()
+                    .chain(&self.subsumptions_of[relation])
+            })
+            .copied()
+    }
+
     pub fn new(relations: &[Relation], rules: &[Rule], faults: &mut Vec<Fault>) -> Self {
         let node = NodeIndex::new;
         let mut reads = DiGraph::new();
@@ -32,15 +47,22 @@ impl Strata {
             reads.add_node(());
         }
         let mut rules_of = vec![Vec::new(); relations.len()];
+        let mut subsumptions_of = rules_of.clone();
         for (index, rule) in rules.iter().enumerate() {
-            rules_of[rule.relation()].push(index);
+            let lists = if rule.subsumes {
+                &mut subsumptions_of
+            } else {
+                &mut rules_of
+            };
+            lists[rule.relation()].push(index);
             ir::visit_atoms(&rule.body, &mut |atom, _, _| {
                 reads.add_edge(node(rule.relation()), node(atom.relation), ());
             });
         }
         let mut stratum_of = vec![0; relations.len()];
         let mut order = Vec::new();
-        for members in kosaraju_scc(&reads) {
+        for mut members in kosaraju_scc(&reads) {
+            members.sort_unstable();
             members
                 .iter()
                 .for_each(|member| stratum_of[member.index()] = order.len());
@@ -92,6 +114,7 @@ impl Strata {
             order,
             stratum_of,
             rules_of,
+            subsumptions_of,
         }
     }
 }

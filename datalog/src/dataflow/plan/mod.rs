@@ -6,7 +6,7 @@ mod rule;
 use super::stage::Stage;
 use crate::builtin::Aggregator;
 use crate::ir::Term;
-use crate::{Cell, Kind, Program};
+use crate::{Cell, Kind, Program, RunError};
 use rustc_hash::FxHashMap;
 use std::{ops::Range, sync::Arc};
 
@@ -68,21 +68,18 @@ struct Planner {
 }
 
 impl Plan {
-    pub fn new(program: &Program, wanted: &[usize], is_fed: &dyn Fn(usize) -> bool) -> Self {
-        Self::above(program, (wanted, &[]), is_fed)
-    }
-
-    /// The rules of the `given` relations do not run: all their rows are fed.
-    pub fn above(
+    /// Inputs are fed. So are all rows of the `given` relations, whose rules do not run.
+    /// Only a lone worker `has_records`, since their cells cannot travel.
+    pub fn new(
         program: &Program,
-        (wanted, given): (&[usize], &[usize]),
-        is_fed: &dyn Fn(usize) -> bool,
-    ) -> Self {
-        let (mut needed, mut open) = (vec![false; program.relations().len()], wanted.to_vec());
-        while let Some(relation) = open.pop() {
-            if !given.contains(&relation) && !std::mem::replace(&mut needed[relation], true) {
-                open.extend(&program.reads[relation]);
-            }
+        wanted: &[usize],
+        given: &[usize],
+        has_records: bool,
+    ) -> Result<Self, RunError> {
+        let needed = program.derived_for(wanted, given);
+        if let Some((span, what)) = program.first_extension(&needed, has_records) {
+            let location = span.location(&program.sources);
+            return Err(RunError::NotIncremental { what, location });
         }
         let relations = vec![Id::MAX; needed.len()];
         let mut planner = Planner {
@@ -108,7 +105,7 @@ impl Plan {
             for &relation in stratum.relations.iter().filter(|_| stratum.is_recursive) {
                 planner.relations[relation] = planner.add(Operator::Feedback(relation));
             }
-            let derive = |&relation: &usize| planner.relation(program, relation, is_fed(relation));
+            let derive = |&relation: &usize| planner.relation(program, relation);
             let results: Vec<Id> = stratum.relations.iter().map(derive).collect();
             let mut feedback = Vec::new();
             for (&relation, mut result) in stratum.relations.iter().zip(results) {
@@ -129,10 +126,10 @@ impl Plan {
             .collect();
         outputs.sort_unstable();
         outputs.dedup();
-        Plan {
+        Ok(Plan {
             outputs,
             ..planner.plan
-        }
+        })
     }
 }
 
@@ -160,7 +157,8 @@ impl Planner {
         })
     }
 
-    fn relation(&mut self, program: &Program, relation: usize, is_fed: bool) -> Id {
+    fn relation(&mut self, program: &Program, relation: usize) -> Id {
+        let is_fed = program.relations()[relation].is_input();
         let mut parts = Vec::from_iter(is_fed.then(|| self.add(Operator::Input(relation))));
         let rules = &program.strata().rules_of[relation];
         if is_fed && rules.is_empty() {
