@@ -44,6 +44,7 @@ class Library:
     features: list[str] = field(default_factory=list)
     sources: list[str] = field(default_factory=list)
     skip: list[str] = field(default_factory=list)
+    includes: list[str] = field(default_factory=list)
     flags: list[str] = field(default_factory=list)
     empty_headers: list[str] = field(default_factory=list)
 
@@ -76,6 +77,13 @@ class Library:
             for path in sorted(root.glob(pattern))
             if not any(fnmatch.fnmatch(path.name, skip) for skip in self.skip)
         ]
+
+    def c_flags(self, root: Path, work: Path) -> list[str]:
+        """For a compiler that runs in `root`. Writes the empty headers to `work`."""
+        for header in self.empty_headers:
+            (work / header).touch()
+        folders = [path for pattern in self.includes for path in sorted(root.glob(pattern))]
+        return [*self.flags, *(f"-I{folder.relative_to(root)}" for folder in folders), f"-I{work}"]
 
 
 def manifest(path: Path = ROOT / "corpus.toml") -> dict[str, Library]:
@@ -110,15 +118,13 @@ def build_rust(library: Library, work: Path, out: Path) -> None:
 
 def build_c(library: Library, work: Path, out: Path) -> None:
     root = library.fetch()
-    for header in library.empty_headers:
-        (work / header).touch()
+    flags = library.c_flags(root, work)
 
     def compile_one(source: Path) -> None:
         name = flat_name(source, ".bc")
         run(
             *CLANG,
-            *library.flags,
-            f"-I{work}",
+            *flags,
             "-emit-llvm",
             "-c",
             source,
