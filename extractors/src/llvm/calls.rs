@@ -75,6 +75,9 @@ impl<'m> Walk<'_, '_, 'm> {
                 .is_assembly_with_side_effects()
                 .then_some("side-effect"),
             (callee.is_square_root && call.argument_count() == 1).then_some("square-root"),
+            (target.as_function().and_then(|it| it.blocks().next()))
+                .is_some_and(|entry| Some(&entry) == self.shape.blocks.first())
+                .then_some("recursive"),
             (!bundles.is_empty()).then_some("bundles"),
         ];
         for property in attributes

@@ -22,7 +22,8 @@ impl Counters {
         let counts = ir.add_counters("loopfacts.counts", 2);
         let passed = entries.fast.into_iter().map(|block| (0, block));
         for (offset, block) in passed.chain([(8, entries.slow)]) {
-            let builder = ir.builder_at_start(block);
+            let first = block.instructions().nth(block.phis().count());
+            let builder = ir.builder_before(first.expect("a block has a terminator"));
             builder.atomic_add(
                 builder.offset(counts, ir.integer(64, offset)),
                 ir.integer(64, 1),

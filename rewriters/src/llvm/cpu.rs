@@ -50,7 +50,7 @@ fn chosen<'m>(ir: &Ir<'m>, wanted: &[bool]) -> Vec<Function<'m>> {
     Vec::from_iter(functions.filter_map(|(function, &is_wanted)| is_wanted.then_some(function)))
 }
 
-/// LLVM does not inline a function that calls itself.
+/// Where LLVM has declined to inline, the two would call each other for ever.
 fn calls<'m>(caller: Function<'m>, callee: Function<'m>) -> bool {
     let mut instructions = caller.blocks().flat_map(|block| block.instructions());
     instructions.any(|each| each.called_function() == Some(callee))
