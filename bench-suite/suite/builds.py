@@ -25,6 +25,8 @@ class Options:
     level: str | None = None
     """The level of x86-64 that the compiler may assume."""
     line_tables: bool = False
+    one_unit: bool = False
+    """Each crate is one codegen unit, as the wrapper makes those that it rewrites."""
 
 
 @dataclass
@@ -64,6 +66,8 @@ def build_rust(library: Library, driver: Path, program: Path, options: Options, 
         env = {**env, "RUSTFLAGS": f"-Ctarget-cpu={options.level}"}
     if options.line_tables:
         env = {**env, "CARGO_PROFILE_RELEASE_DEBUG": "line-tables-only"}
+    if options.one_unit:
+        env = {**env, "CARGO_PROFILE_RELEASE_CODEGEN_UNITS": "1"}
     cargo, target = (["cargo"], "target") if options.wrapper is None else ([LOOPFACTS, "cargo"], "target/loopfacts")
     run(*cargo, "build", "--release", "--target-dir=target", cwd=folder, env=env)
     shutil.copy(folder / target / "release/host", program)

@@ -3,6 +3,8 @@
 check  Every legal rewrite is forced and instrumented. Fails unless the output is byte-identical,
        no module fell back to its original code, and fast copies ran.
 time   The default settings: run time, code size and build time. Fails unless the output is byte-identical.
+       The wrapper compiles a crate that it rewrites as one codegen unit, which can gain by itself, so
+       Rust is also compared with a plain build of that kind.
        --full adds a wrapped build with copies for x86-64-v3, a plain build for that level, and a
        wrapped build that has samples of the workload.
 """
@@ -12,17 +14,25 @@ import re
 import tempfile
 from pathlib import Path
 
-from .builds import Options, build
+from .builds import Options, build, catalogue
 from .inputs import arguments_of
 from .tools import add_rounds, least_seconds, machine_code, print_header, print_row, run
 
-TIMED = ["zlib", "opus", "rnnoise", "aubio", "nlopt", "jpeg-decoder", "image", "resize", "codec2", "smartcore"]
+TIMED = ["zlib", "opus", "rnnoise", "aubio", "nlopt"]
+TIMED += ["jpeg-decoder", "image", "resize", "codec2", "smartcore", "quadprog", "rmpfit"]
 CHECKED = [*TIMED, "lua", "sqlite", "miniz_oxide"]
 FORCED = {"LOOPFACTS_FORCE": "1", "LOOPFACTS_INSTRUMENT": "1"}
 LEVEL = "x86-64-v3"
 
 CHECK_TITLES = ["Modules left out", "Fast copies that ran", "Checks passed", "Checks failed", "Output"]
-TIME_TITLES = ["Run (s), plain / wrapped", "Speed-up", "Code (KiB)", "Build (s)", "Build ratio"]
+TIME_TITLES = [
+    "Run (s), plain / wrapped",
+    "Speed-up",
+    "Over one codegen unit",
+    "Code (KiB)",
+    "Build (s)",
+    "Build ratio",
+]
 FULL_TITLES = [f"Speed-up, `--cpu {LEVEL}`", f"Speed-up, plain {LEVEL}", "Speed-up, samples", "Build ratio, samples"]
 
 
@@ -44,7 +54,7 @@ def check(name: str, work: Path) -> bool:
 def time(name: str, work: Path, rounds: int, is_full: bool) -> bool:
     folder, arguments = work / name, arguments_of(name, work)
     plain, wrapped = build(name, folder / "plain", Options()), build(name, folder / "wrapped", Options({}))
-    builds, last_cells = [plain, wrapped], []
+    builds, last_cells, is_rust = [plain, wrapped], [], catalogue()[name].rust
     if is_full:
         # Samples find their loops by line, so both sides of this ratio have line tables.
         profiled, samples = build(name, folder / "profiled", Options(line_tables=True)), folder / "perf.data"
@@ -55,18 +65,22 @@ def time(name: str, work: Path, rounds: int, is_full: bool) -> bool:
             build(name, folder / "sampled", Options({"LOOPFACTS_SAMPLES": str(samples)}, line_tables=True)),
         ]
         last_cells = [f"{builds[-1].seconds / profiled.seconds:.2f}"]
+    if is_rust:
+        builds.append(build(name, folder / "one-unit", Options(one_unit=True)))
     expected = run(plain.program, *arguments)
     different = [each.program.parent.name for each in builds[1:] if run(each.program, *arguments) != expected]
     if different or not expected:
         print_row([name, f"OUTPUTS DIFFER: {', '.join(different)}" if different else "NO OUTPUT"])
         return False
     before, after, *others = least_seconds([[each.program, *arguments] for each in builds], rounds)
+    over_one_unit = f"{others.pop() / after:.2f}" if is_rust else ""
     print_row(
         [
             name,
             wrapped.loops(),
             f"{before:.3f} / {after:.3f}",
             f"{before / after:.2f}",
+            over_one_unit,
             " / ".join(f"{len(machine_code(each.program)) / 1024:.0f}" for each in (plain, wrapped)),
             f"{plain.seconds:.1f} / {wrapped.seconds:.1f}",
             f"{wrapped.seconds / plain.seconds:.2f}",
@@ -93,7 +107,9 @@ def main(arguments: argparse.Namespace) -> bool:
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("mode", choices=["check", "time"])
     parser.add_argument("--only", nargs="+", choices=CHECKED, metavar="LIBRARY", help=", ".join(CHECKED))
-    parser.add_argument("--full", action="store_true", help=f"also time builds for {LEVEL} and with samples; needs perf")
+    parser.add_argument(
+        "--full", action="store_true", help=f"also time builds for {LEVEL} and with samples; needs perf"
+    )
     parser.add_argument("--keep", type=Path, metavar="DIR", help="keep the builds, logs and counters here")
     add_rounds(parser)
     parser.set_defaults(run=main)
