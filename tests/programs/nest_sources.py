@@ -23,6 +23,10 @@ class Language(ABC):
     def loop(self, counter: str, start: str, end: str, body: str) -> str: ...
 
     @abstractmethod
+    def named(self, value: str, body: str) -> str:
+        """The body, in which `end` has that value."""
+
+    @abstractmethod
     def wrap(self, name: str, body: str) -> str: ...
 
     @abstractmethod
@@ -30,6 +34,14 @@ class Language(ABC):
 
     @abstractmethod
     def weighted(self, terms: list[str]) -> str: ...
+
+    @abstractmethod
+    def loaded(self, array: str, index: int) -> str:
+        """A number below 8 that is read from an element of the array."""
+
+    def any_loaded(self) -> str:
+        """A bound or an offset in memory, which the nest's stores may or may not reach."""
+        return self.loaded(self.random.choice("abbbbc"), self.random.choice([0, 1, 3, 8]))
 
     def chance(self, share: float) -> bool:
         return self.random.random() < share
@@ -39,7 +51,7 @@ class Language(ABC):
         inner = counters[-1] if counters[-1] != "i" else self.random.choice(["0", "i", "1"])
         parts = [part.replace("I", "i").replace("J", inner).replace("K", self.random.choice(counters)) for part in pattern]
         parts = [f"({part} + {self.random.choice([1, 1, 2])})" if self.chance(0.1) else part for part in parts]
-        return " * w + ".join(parts)
+        return " * w + ".join(parts) + (f" + {self.any_loaded()}" if self.chance(0.02) else "")
 
     def any_pattern(self) -> str:
         return self.random.choice(["I", "I", "J", "IJ", "IJ", "JI", "JI", "KI", "KK", "K"])
@@ -73,7 +85,12 @@ class Language(ABC):
         body = self.statements(counters + counter, 1, 2)
         if counter == "j" and self.chance(0.15):
             body += self.inner(counters + counter) + self.statements(counters + counter, 0, 1)
-        text = self.loop(counter, start, end, body)
+        if self.chance(0.2):
+            # A bound that is read in every iteration of the loop, or once before it.
+            start, end = "0", f"{self.any_loaded()} + 1"
+            text = self.loop(counter, start, end, body) if self.chance(0.2) else self.named(end, self.loop(counter, start, "end", body))
+        else:
+            text = self.loop(counter, start, end, body)
         return f"if ({self.random.choice(['w > 9', 'i > 2', 'i != 4', 's > u'])}) {{ {text} }}" if self.chance(0.06) else text
 
     def nest(self, name: str) -> str:
@@ -106,6 +123,21 @@ class C(Language):
         step = 2 if self.chance(0.07) else 1
         return f"for ({self.index} {counter} = {start}; {counter} < {end}; {counter} += {step}) {{ {body} }} "
 
+    def named(self, value: str, body: str) -> str:
+        return f"{{ {self.index} end = {value}; {body} }} "
+
+    def loaded(self, array: str, index: int) -> str:
+        return f"(*(unsigned char *)&{array}[{index}] & 7)"
+
+    def carving(self) -> str:
+        """Makes the three arrays parts of one workspace. They often lie close, since the sums differ little."""
+        terms = ["n0 * n0", "m0 * n0", "m0 * m0", "n0 * w0", "n0", "m0", "1"]
+
+        def offset() -> str:
+            return " + ".join(f"{self.random.choice([0, 1, 1, 1, 2])}u * {term}" for term in terms)
+
+        return " ".join(f"{array} = a + (int)({offset()});" for array in "bca")
+
     def weighted(self, terms: list[str]) -> str:
         weights = ["0.55f", "0.3f", "0.13f"] if self.is_float else ["3u", "5u", "7u"]
         return " + ".join(f"{term} * {weight}" for term, weight in zip(terms, weights, strict=False))
@@ -115,6 +147,7 @@ class C(Language):
         # Rows may run backwards, if the index has a sign.
         sizes = f"{self.index} n = n0, m = m0, w = {'w0 < 0 ? -w0 : w0' if self.index.startswith('u') else 'w0'};"
         sizes += "w = 16;" * self.chance(0.2)
+        sizes += self.carving() if self.chance(0.15) else ""
         parameters = f"{real} *a, {real} *b, {real} *c, {real} **r, int n0, int m0, int w0"
         return f"{real} {name}({parameters}) {{ {sizes} {real} s = 1, u = 2, total = 3; {body} return {result}; }}"
 
@@ -163,6 +196,12 @@ class Rust(Language):
     def loop(self, counter: str, start: str, end: str, body: str) -> str:
         counted = f"({start}..{end}).rev()" if self.chance(0.1) else f"{start}..{end}"
         return f"for {counter} in {counted} {{ {body} }} "
+
+    def named(self, value: str, body: str) -> str:
+        return f"{{ let end = {value}; {body} }} "
+
+    def loaded(self, array: str, index: int) -> str:
+        return f"({array}[{index}]{'.to_bits()' * self.is_float} as usize & 7)"
 
     def weighted(self, terms: list[str]) -> str:
         weights = ["0.55", "0.3", "0.13"] if self.is_float else ["3", "5", "7"]
