@@ -249,6 +249,8 @@ pub struct Reorder {
     pub passes: Vec<Vec<Value>>,
     /// Edges that the precondition rules out. Their blocks have one other successor.
     pub dead_edges: Vec<(Block, Block)>,
+    /// Loads that give all lanes one value, through a pointer from outside the nest. They are done ahead of the strips.
+    pub hoisted: Vec<Value>,
     /// Within sunk loops, no lane touches what another writes.
     pub independent: bool,
     /// As in [`Version`].

@@ -17,7 +17,7 @@ tables! {
         plan_split, plan_split_end, plan_split_fix,
         plan_widen, plan_widen_in, plan_widen_keep, plan_widen_fix,
         plan_reorder, plan_reorder_if, plan_reorder_require, plan_reorder_rows, plan_reorder_load,
-        plan_reorder_apart, plan_reorder_group, plan_sink, plan_pass, plan_dead_edge, plan_wide_copy,
+        plan_reorder_apart, plan_reorder_group, plan_sink, plan_pass, plan_dead_edge, plan_hoist, plan_wide_copy,
         plan_runs, plan_runs_remaining, plan_runs_load, plan_runs_probe, plan_runs_root,
         plan_run, plan_run_limit, plan_run_fix, plan_run_induction, plan_run_apart, plan_run_group,
     }

@@ -72,6 +72,9 @@ impl Plans<'_> {
             dead_edges: Vec::from_iter(
                 edges.map(|each| (Block(index(each.from)), Block(index(each.to)))),
             ),
+            hoisted: Vec::from_iter(
+                (self.plan_hoist.of([root]).iter()).map(|each| Value(index(each.load))),
+            ),
             independent: row.independent != 0,
             groups,
             disjoint,

@@ -23,9 +23,9 @@ pub(super) struct Strip<'e, 'a, 'm> {
     pub width: Value<'m>,
     /// Each header phi of the nest, with its value in the first lane and its next value.
     carried: Vec<(Value<'m>, Value<'m>, Value<'m>)>,
-    /// The phi that stands for a header phi of a sunk loop on which all lanes agree.
+    /// What stands for a hoisted load, or for a header phi of a sunk loop on which all lanes agree.
     pub shared: Values<'m>,
-    /// For any other, the array of the values that it takes next.
+    /// For any other such phi, the array of the values that it takes next.
     pub inputs: Values<'m>,
     /// The array that holds a value for later segments.
     pub arrays: Values<'m>,

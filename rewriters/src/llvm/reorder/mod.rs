@@ -165,6 +165,15 @@ impl<'m> Editor<'_, 'm> {
             ),
         };
         let mut strip = Strip::new(self, step, nest, shape, head, width, &starts);
+        for &load in &shape.hoisted {
+            let copy = entering.copy(load);
+            // A scope that the nest declares has not begun here.
+            for kind in ["alias.scope", "noalias", "llvm.access.group"] {
+                self.ir
+                    .set_metadata(copy, self.ir.metadata_kind(kind), None);
+            }
+            strip.shared.insert(load.value(), copy.value());
+        }
         strip.run_body()?;
         let ends = strip.ends()?;
         let exit = exit_of(nest)?;

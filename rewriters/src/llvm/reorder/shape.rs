@@ -14,6 +14,8 @@ pub(super) struct Shape<'m> {
     pub sunk: Vec<Nest<'m>>,
     /// The header phis of the nest that step by values from outside it.
     pub inductions: FxHashSet<Value<'m>>,
+    /// Loads that are done once, ahead of the strips.
+    pub hoisted: Vec<Instruction<'m>>,
     /// What may differ between two lanes.
     varying: FxHashSet<Value<'m>>,
     /// What does not follow from the counters alone.
@@ -74,6 +76,8 @@ impl<'m> Shape<'m> {
             dead_edges: step.dead_edges.iter().map(edge).collect::<Outcome<_>>()?,
             sunk: (step.sunk.iter().map(|&id| editor.nest(id))).collect::<Outcome<_>>()?,
             inductions: FxHashSet::default(),
+            hoisted: (step.hoisted.iter().map(|&id| editor.instruction(id)))
+                .collect::<Outcome<_>>()?,
             varying: FxHashSet::default(),
             stored: FxHashSet::default(),
         };
@@ -96,7 +100,10 @@ impl<'m> Shape<'m> {
         shape.inductions = phis.filter(steps).map(|(phi, _)| phi.value()).collect();
 
         let counters = FxHashSet::from_iter(shape.sunk.iter().flat_map(|each| each.header.phis()));
-        let is_plain = |each: &Instruction<'m>| is_recomputable(*each) || counters.contains(each);
+        let hoisted = shape.hoisted.clone();
+        let is_plain = |each: &Instruction<'m>| {
+            is_recomputable(*each) || counters.contains(each) || hoisted.contains(each)
+        };
         shape.varying = shape.spread(nest.instructions().filter(|each| !is_plain(each)), is_plain);
         let is_opaque = |each: &Instruction<'m>| {
             !is_recomputable(*each)
