@@ -97,11 +97,24 @@ pub struct Version {
     pub precondition: Recipe,
     /// Conditions with a known outcome in the fast copy.
     pub fixed: Vec<FixedCondition>,
+    /// Indexes that do not wrap around in the fast copy.
+    pub unwrapped: Vec<Unwrapped>,
     /// Sets of loads and stores, none in two sets.
     pub groups: Vec<Vec<Value>>,
     /// Pairs of indexes into `groups` that touch no common byte during one run of the fast copy.
     /// The marks must not outlive that run, whatever is later inlined or unrolled.
     pub disjoint: Vec<(usize, usize)>,
+}
+
+/// An extension of a narrow counter, which itself grows by `step` in each iteration of a loop.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Unwrapped {
+    /// A `zext` or `sext` to 64 bits.
+    pub index: Value,
+    /// The loop that it lies directly in.
+    pub within: Loop,
+    /// A constant.
+    pub step: i64,
 }
 
 /// Shares a loop's iterations, counted from 0, among up to three consecutive copies.

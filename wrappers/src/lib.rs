@@ -1,7 +1,7 @@
 //! Drop-ins for the C compiler and for cargo that rewrite loops on the way.
 //!
 //! Both stop the real compiler at its ThinLTO pre-link stage, rewrite that bitcode and finish it.
-//! A module with no plan, or whose rewrite fails, is compiled by the command as it was given.
+//! A module with no plan, or whose rewrite fails, comes out as from the command as it was given.
 
 pub mod cargo;
 pub mod cc;

@@ -29,11 +29,16 @@ impl<'m> Editor<'_, 'm> {
                     (recipes, step.rows.as_ref().map(|rows| rows.of))
                 }
             };
-            for operation in recipes.iter().flat_map(|recipe| &recipe.operations) {
-                if let &Operation::Iteration(id) = operation
-                    && Some(id) != row
-                    && !self.iterations.contains_key(&id)
-                {
+            let operations = recipes.iter().flat_map(|recipe| &recipe.operations);
+            let mut counted = Vec::from_iter(operations.filter_map(|operation| match *operation {
+                Operation::Iteration(id) if Some(id) != row => Some(id),
+                _ => None,
+            }));
+            if let Step::Version(step) = step {
+                counted.extend(step.unwrapped.iter().map(|each| each.within));
+            }
+            for id in counted {
+                if !self.iterations.contains_key(&id) {
                     self.iterations.insert(id, self.counter(&self.nest(id)?)?);
                 }
             }

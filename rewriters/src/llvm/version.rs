@@ -5,8 +5,8 @@
 //!                     +-> slow -> its copy ---+
 //! ```
 
-use loopfacts_facts::plan::{REWRITTEN_HINT, Role, Version};
-use loopfacts_llvm_api::Block;
+use loopfacts_facts::plan::{REWRITTEN_HINT, Role, Unwrapped, Version};
+use loopfacts_llvm_api::{Block, Opcode};
 
 use super::editor::Editor;
 use super::nest::{Copy, Outcome, inputs_from};
@@ -34,6 +34,9 @@ impl<'m> Editor<'_, 'm> {
         drop(evaluation);
 
         self.fix(&nest, &original, &step.fixed)?;
+        for unwrapped in &step.unwrapped {
+            self.unwrap(unwrapped)?;
+        }
         self.separate(
             &step.groups,
             &step.disjoint,
@@ -57,5 +60,24 @@ impl<'m> Editor<'_, 'm> {
             fast: vec![fast],
             slow,
         })
+    }
+
+    /// Extends the counter's first value, which the optimiser finds to be invariant, and adds the rest.
+    fn unwrap(&self, unwrapped: &Unwrapped) -> Outcome {
+        let old = self.instruction(unwrapped.index)?;
+        let is_signed = old.opcode() == Opcode::SExt;
+        let narrow = (old.operand(0)).filter(|_| is_signed || old.opcode() == Opcode::ZExt);
+        let (narrow, bits) = (narrow.and_then(|each| Some((each, each.ty().integer_bits()?))))
+            .filter(|_| old.value().ty().integer_bits() == Some(64))
+            .ok_or("unwraps what is not an extension to 64 bits")?;
+        let (builder, step) = (
+            self.ir.builder_before(old),
+            self.ir.integer(64, unwrapped.step.into()),
+        );
+        let moved = builder.binary(Opcode::Mul, self.iteration(unwrapped.within)?, step);
+        let first = builder.binary(Opcode::Sub, narrow, builder.resize(moved, bits, false));
+        let new = builder.binary(Opcode::Add, builder.resize(first, 64, is_signed), moved);
+        self.ir.replace_uses(old, new);
+        Ok(())
     }
 }

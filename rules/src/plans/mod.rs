@@ -7,13 +7,15 @@ use crate::rows::{PlanSplit, PlanWidenIn};
 use crate::{Analysis, tables};
 use loopfacts_datalog::Cell;
 use loopfacts_facts::expr::{Expr, Expressions, RecipeBuilder};
-use loopfacts_facts::plan::{FixedCondition, Recipe, Split, Step, Target, Version, WidenGuard};
-use loopfacts_facts::{Block, Thing, Value};
+use loopfacts_facts::plan::{
+    FixedCondition, Recipe, Split, Step, Target, Unwrapped, Version, WidenGuard,
+};
+use loopfacts_facts::{Block, Loop, Thing, Value};
 use std::collections::BTreeMap;
 
 tables! {
     Plans {
-        plan_load, plan_require_before, plan_require, plan_apart, plan_group, plan_fix,
+        plan_load, plan_require_before, plan_require, plan_apart, plan_group, plan_fix, plan_unwrap,
         plan_split, plan_split_end, plan_split_fix,
         plan_widen, plan_widen_in, plan_widen_keep, plan_widen_fix,
         plan_reorder, plan_reorder_if, plan_reorder_require, plan_reorder_rows, plan_reorder_load,
@@ -120,7 +122,13 @@ impl Plans<'_> {
             pairs.map(|row| (row.first, row.second)),
         )?;
         let fixes = self.plan_fix.of([root]).iter();
+        let indexes = self.plan_unwrap.of([root]).iter().map(|row| Unwrapped {
+            index: Value(index(row.index)),
+            within: Loop(index(row.r#loop)),
+            step: row.step,
+        });
         Some(Step::Version(Version {
+            unwrapped: indexes.collect(),
             target,
             precondition: self.precondition(table, root)?,
             fixed: fixes.map(|row| fixed(row.condition, row.outcome)).collect(),

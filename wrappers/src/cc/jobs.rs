@@ -43,6 +43,16 @@ const LANGUAGES: &[&str] = &["c", "c++", "cpp-output", "c++-cpp-output"];
 #[derive(Debug, PartialEq)]
 pub struct Job(Vec<OsString>);
 
+/// How far a job is taken.
+#[derive(Clone, Copy)]
+pub enum Stage<'a> {
+    /// Through the front end alone.
+    Parsed,
+    PreLink,
+    /// The same from what the front end has made.
+    PreLinkOf(&'a Path),
+}
+
 #[derive(Debug, Default)]
 pub struct Listing {
     pub jobs: Vec<Job>,
@@ -133,30 +143,34 @@ impl Job {
         self.0[1..].split_at(self.0.len() - 4)
     }
 
-    /// The first half: it reports on the source and writes the dependency file.
-    pub fn to_bitcode(&self, bitcode: &Path, needs_lines: bool) -> Command {
+    /// Parsing C++ takes longer than starting clang again, and parsing C does not.
+    pub fn has_slow_front_end(&self) -> bool {
+        self.flags_and_input().1[1].as_bytes().starts_with(b"c++")
+    }
+
+    /// The first half, or a part of it. What reads the source reports on it and writes the dependency file.
+    pub fn to_bitcode(&self, stage: Stage, bitcode: &Path, needs_lines: bool) -> Command {
         let (flags, input) = self.flags_and_input();
         let mut command = Command::new(&self.0[0]);
         // Asking for remarks, even none, makes clang track lines without adding debug information.
         command
             .arg(&flags[0])
             .args(needs_lines.then_some("-Rpass-analysis=^$"));
-        command.args(READABLE_LOOPS);
-        command.args(
-            flags[1..]
-                .iter()
-                .filter(|flag| !is_among(flag, CODE_ACTIONS)),
-        );
-        if !flags
+        let own = flags[1..]
             .iter()
-            .any(|flag| flag.as_bytes().starts_with(b"-flto="))
-        {
-            command.arg("-flto=thin");
-        }
-        command
-            .args(["-emit-llvm-bc", "-o"])
-            .arg(bitcode)
-            .args(input);
+            .filter(|flag| !is_among(flag, CODE_ACTIONS));
+        let has_lto = flags.iter().any(|it| it.as_bytes().starts_with(b"-flto="));
+        match stage {
+            Stage::Parsed => command
+                .args(own)
+                .args(["-disable-llvm-passes", "-emit-llvm-uselists"]),
+            _ => (command.args(READABLE_LOOPS).args(own)).args((!has_lto).then_some("-flto=thin")),
+        };
+        command.args(["-emit-llvm-bc", "-o"]).arg(bitcode);
+        match stage {
+            Stage::PreLinkOf(parsed) => command.args(["-x", "ir"]).arg(parsed),
+            _ => command.args(input),
+        };
         command
     }
 

@@ -13,7 +13,7 @@ use super::coverage::{COLD, Outcome};
 use super::options;
 use super::process::{self, Error, Quoting};
 use super::rewriter::Rewriter;
-use jobs::{Job, Listing};
+use jobs::{Job, Listing, Stage};
 use loopfacts_engine::{Options, input};
 
 #[derive(Clone, Copy)]
@@ -29,9 +29,10 @@ enum Attempt {
     /// It made no bitcode. If it compiles unchanged the user must hear of that; otherwise the
     /// source is at fault, and the compiler will say so.
     NoBitcode(Error),
-    Rewritten {
+    /// It goes on from bitcode, which may or may not be rewritten.
+    Halfway {
         bitcode: PathBuf,
-        front_end: Output,
+        messages: Vec<Output>,
         outcome: Outcome,
     },
 }
@@ -66,7 +67,7 @@ pub fn run(language: Language, given: Options, arguments: &[OsString]) -> Result
     }
     let status = if attempts
         .iter()
-        .any(|each| matches!(each, Attempt::Rewritten { .. }))
+        .any(|each| matches!(each, Attempt::Halfway { .. }))
     {
         stderr().write_all(&listing.warnings).ok();
         run_jobs(&listing.jobs, &attempts, scratch.path())?
@@ -143,33 +144,46 @@ fn attempt_all<'r>(
             report(job, &Outcome::Skipped(reason));
             return Ok(Attempt::Plain);
         }
-        let rewriter = rewriter()?;
-        let bitcode = scratch.join(format!("{index}.bc"));
-        let front_end = process::fitted(
-            job.to_bitcode(&bitcode, options.instrument || options.samples.is_some()),
-            Quoting::Gnu,
-            scratch,
-        )?;
-        Ok(attempt(job, front_end, rewriter, bitcode))
+        let needs_lines = options.instrument || options.samples.is_some();
+        let compile = |stage: Stage, name: &str| {
+            let bitcode = scratch.join(format!("{index}.{name}.bc"));
+            let command = job.to_bitcode(stage, &bitcode, needs_lines);
+            let output = process::checked(&mut process::fitted(command, Quoting::Gnu, scratch)?)?;
+            Ok((bitcode, output))
+        };
+        Ok(attempt(job, compile, rewriter()?).unwrap_or_else(Attempt::NoBitcode))
     });
     attempts.collect()
 }
 
-fn attempt(job: &Job, mut front_end: Command, rewriter: &Rewriter, bitcode: PathBuf) -> Attempt {
-    let front_end = match process::checked(&mut front_end) {
-        Ok(front_end) => front_end,
-        Err(error) => return Attempt::NoBitcode(error),
-    };
+fn attempt(
+    job: &Job,
+    compile: impl Fn(Stage, &str) -> Result<(PathBuf, Output), Error>,
+    rewriter: &Rewriter,
+) -> Result<Attempt, Error> {
+    let parsed = job
+        .has_slow_front_end()
+        .then(|| compile(Stage::Parsed, "parsed"));
+    let parsed = parsed.transpose()?;
+    let stage = (parsed.as_ref()).map_or(Stage::PreLink, |(path, _)| Stage::PreLinkOf(path));
+    let (bitcode, output) = compile(stage, "pre-link")?;
     let outcome = Outcome::from(rewriter.rewrite(&bitcode));
-    if outcome.is_rewritten() {
-        return Attempt::Rewritten {
+    let (bitcode, messages) = match (outcome.is_rewritten(), parsed) {
+        (true, parsed) => (
             bitcode,
-            front_end,
-            outcome,
-        };
-    }
-    report(job, &outcome);
-    Attempt::Plain
+            Vec::from_iter(parsed.map(|it| it.1).into_iter().chain([output])),
+        ),
+        (false, Some((bitcode, output))) => (bitcode, vec![output]),
+        (false, None) => {
+            report(job, &outcome);
+            return Ok(Attempt::Plain);
+        }
+    };
+    Ok(Attempt::Halfway {
+        bitcode,
+        messages,
+        outcome,
+    })
 }
 
 /// As the driver does, compiles every source even after one has failed, but links only if none has.
@@ -177,16 +191,15 @@ fn run_jobs(jobs: &[Job], attempts: &[Attempt], scratch: &Path) -> Result<ExitSt
     let fitted = |command| process::fitted(command, Quoting::Gnu, scratch);
     let mut first_failure = None;
     for (job, attempt) in jobs.iter().zip(attempts) {
-        if let Attempt::Rewritten {
+        if let Attempt::Halfway {
             bitcode,
-            front_end,
+            messages,
             outcome,
         } = attempt
         {
             match process::checked(&mut fitted(job.finish(bitcode))?) {
                 Ok(back_end) => {
-                    process::replay(front_end);
-                    process::replay(&back_end);
+                    messages.iter().chain([&back_end]).for_each(process::replay);
                     report(job, outcome);
                     continue;
                 }
