@@ -155,8 +155,8 @@ pub struct Runs {
     pub block: u32,
     /// The loop over a block is unrolled.
     pub unrolled: bool,
-    /// Where no run starts, some iterations are done singly and another is tried.
-    pub resumes: bool,
+    /// Where no run starts, up to that many iterations are done singly before another is tried.
+    pub patience: u32,
     /// The latch is a two-way branch, which can leave only in the last iteration of a run.
     pub ends_at_latch: bool,
     /// What each block is tested for.

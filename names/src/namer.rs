@@ -126,8 +126,12 @@ impl<'a> Namer<'a> {
             (None, "", None) => String::new(),
             (None, name, _) => format!(" %{name}"),
         };
-        if let Some(callee) = self.callee(id) {
-            return format!("the call to `{callee}`");
+        match self.callee(id).as_deref() {
+            // The compiler makes these of a comparison and a choice.
+            Some("smin" | "umin") => return format!("the minimum{}", place()),
+            Some("smax" | "umax") => return format!("the maximum{}", place()),
+            Some(callee) => return format!("the call to `{callee}`"),
+            None => {}
         }
         let noun = self.noun(id);
         // A phi that debug information leaves out holds the variable that its inputs do.

@@ -5,6 +5,7 @@ mod advice;
 mod analyze;
 mod bad_input;
 mod ending;
+mod examples;
 mod fact_files;
 mod formats;
 mod growth;

@@ -16,25 +16,6 @@ fn folder() -> Folder {
 
 /// In a `console` block, a command follows `$ ` and goes on while a quote is open.
 #[test]
-fn the_worked_queries_print_what_the_docs_show() {
-    let (folder, mut commands) = (folder(), 0);
-    let page = std::fs::read_to_string(format!("{ROOT}/docs/queries.md")).unwrap();
-    for block in page.split("```console").skip(1) {
-        for example in block.split("```").next().unwrap().split("\n$ ").skip(1) {
-            let example = format!("{}\n", example.trim_end());
-            let mut ends = example.match_indices('\n').map(|(at, _)| at + 1);
-            let (command, shown) = example.split_at(
-                ends.find(|&end| shlex::split(&example[..end]).is_some())
-                    .unwrap(),
-            );
-            assert_eq!(folder.ok(command), shown, "{command}");
-            commands += 1;
-        }
-    }
-    assert!(commands >= 8);
-}
-
-#[test]
 fn ids_are_unique_across_modules_and_calls_prefer_their_own() {
     let folder = Folder::new();
     let define = |name, body| format!("define void @{name}() {{\n{body}\nret void\n}}\n");

@@ -85,6 +85,43 @@ fn strips_that_overlook_dependences_in_a_sunk_loop_are_caught() {
     );
 }
 
+#[test]
+fn loops_in_runs_do_what_they_did() {
+    for [bits, count, seed] in [["64", "250", "0"], ["32", "50", "6"]] {
+        let arguments = ["--programs", count, "--bits", bits, "--seed", seed];
+        let (passed, output) = script("runs.py", &arguments);
+        assert!(
+            passed && output.ends_with(" 0 behave differently\n"),
+            "{output}"
+        );
+    }
+}
+
+#[test]
+fn a_probe_that_crosses_a_page_and_a_run_with_unguarded_state_are_caught() {
+    for (file, sound, broken, seed) in [
+        ("split/probes.dl", "page_bits(12).", "page_bits(20).", "0"),
+        (
+            "plans/runs.dl",
+            "run_overlap_check(loop, kind, first, second),",
+            "run_overlap_check(loop, kind, first, second), kind < 0,",
+            "0",
+        ),
+    ] {
+        let copy = edited_rules(file, sound, broken);
+        let rules = copy.path().to_str().unwrap();
+        let (passed, output) = script(
+            "runs.py",
+            &["--programs", "50", "--seed", seed, "--rules", rules],
+        );
+        assert!(output.ends_with(" behave differently\n"), "{output}");
+        assert!(
+            !passed && !output.ends_with(" 0 behave differently\n"),
+            "{file}: {output}"
+        );
+    }
+}
+
 /// A copy of the rules, with that edit to one file.
 fn edited_rules(file: &str, old: &str, new: &str) -> tempfile::TempDir {
     let (rules, copy) = (Path::new(ROOT).join("rules"), tempfile::tempdir().unwrap());

@@ -83,11 +83,12 @@ fn facts(worker: &mut Worker, path: &Path) -> Result<Vec<FunctionFacts>, loopfac
 
 fn plan(facts: &FunctionFacts) -> Plan {
     let target = Loop(facts.rows(Relation::NaturalLoop).next().unwrap()[0] as u32);
-    let (precondition, fixed, groups, disjoint) = Default::default();
+    let (precondition, fixed, unwrapped, groups, disjoint) = Default::default();
     let steps = vec![Step::Version(Version {
         target: target.into(),
         precondition,
         fixed,
+        unwrapped,
         groups,
         disjoint,
     })];

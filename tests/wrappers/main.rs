@@ -2,5 +2,6 @@
 
 mod cargo;
 mod cc;
+mod evidence;
 mod inputs;
 mod project;

@@ -1,12 +1,13 @@
 //! Carries out the plans of a module.
 
 use loopfacts_extractors::llvm::{Extractor, normalise};
-use loopfacts_facts::plan::{Plan, Step};
+use loopfacts_facts::plan::{Plan, Role, Step};
 use loopfacts_llvm_api::{self as llvm, Module};
 use rustc_hash::FxHashMap;
 
 use super::counters::{Counters, label};
 use super::editor::Editor;
+use super::version::Entries;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Options {
@@ -71,6 +72,7 @@ pub(super) fn carry_out(
             editor
                 .confine_scopes(&plan.steps)
                 .map_err(|problem| misfit(plan, problem))?;
+            let mut counted = Vec::<(&Step, Entries)>::new();
             for step in &plan.steps {
                 (editor.aim_at(step.target())).map_err(|problem| misfit(plan, problem))?;
                 let done = match step {
@@ -83,11 +85,20 @@ pub(super) fn carry_out(
                 };
                 let entries = done.map_err(|problem| misfit(plan, problem))?;
                 if let Some(entries) = entries.filter(|_| options.instrument) {
-                    counters.add(ir, label(&facts, step.target().original), entries);
+                    match counted.iter_mut().find(|each| falls_back_to(each.0, step)) {
+                        Some((_, first)) => {
+                            first.fast.extend(entries.fast);
+                            first.slow = entries.slow;
+                        }
+                        None => counted.push((step, entries)),
+                    }
                 }
                 lost_variables |= !matches!(step, Step::WidenGuard(_))
                     && function.definition().is_some()
                     && !ir.reads_debug_records();
+            }
+            for (step, entries) in counted {
+                counters.add(ir, label(&facts, step.target().original), entries);
             }
             editor.finish();
         }
@@ -100,6 +111,14 @@ pub(super) fn carry_out(
         .then(|| warning.to_owned())
         .into_iter()
         .collect())
+}
+
+/// Whether `second` is a further precondition for the loop that `first` has failed on. They are counted as one.
+fn falls_back_to(first: &Step, second: &Step) -> bool {
+    let (one, other) = (first.target(), second.target());
+    matches!(second, Step::Version(_))
+        && one.original == other.original
+        && other.copies.split_last() == Some((&(one.original, Role::Fallback), &one.copies[..]))
 }
 
 /// The plan of each defined function, in the module's order.

@@ -63,6 +63,7 @@ fn probe_in(
         target: names.loop_at("loop").into(),
         precondition: Recipe { operations: all },
         fixed: names.fixed("never", true),
+        unwrapped: Vec::new(),
         groups: Vec::new(),
         disjoint: Vec::new(),
     };

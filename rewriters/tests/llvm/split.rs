@@ -122,6 +122,7 @@ fn version(target: impl Into<Target>, precondition: Recipe, fixed: Vec<FixedCond
         target: target.into(),
         precondition,
         fixed,
+        unwrapped: vec![],
         groups: vec![],
         disjoint: vec![],
     })

@@ -51,11 +51,12 @@ const ADD_CALLS: &str = r#"
     }"#;
 
 fn plain(target: Loop) -> Version {
-    let (precondition, fixed, groups, disjoint) = Default::default();
+    let (precondition, fixed, unwrapped, groups, disjoint) = Default::default();
     Version {
         target: target.into(),
         precondition,
         fixed,
+        unwrapped,
         groups,
         disjoint,
     }

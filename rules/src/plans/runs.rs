@@ -33,7 +33,7 @@ impl Plans<'_> {
             lead: row.lead.try_into().ok()?,
             block: row.block.try_into().ok().filter(|&block| block > 0)?,
             unrolled: row.unrolled != 0,
-            resumes: row.resumes != 0,
+            patience: row.patience.try_into().ok()?,
             ends_at_latch: row.ends_at_latch != 0,
             probe: tests.first().map(|first| Probe {
                 tests: Vec::from_iter(tests.iter().map(|each| fixed(each.test, each.outcome))),

@@ -2,8 +2,8 @@
 //!
 //! `;+ @f relation(a, _)` wants such a row for `@f`, and `;- ...` wants none. `@*` is each function
 //! that has a cycle. Modules are analysed as they are, unless a line says `;normalise`; a line
-//! `;set NAME VALUE` changes a setting, and `;observed @f WIDTH` stands in for the optimiser. In GLSL
-//! these lines start with `//`.
+//! `;set NAME VALUE` changes a setting, and `;observed @f WIDTH [SIZE]`, `;rewritten @f WIDTH SIZE`
+//! and `;sampled @f PERMILLE` stand in for the optimiser and the profiler. In GLSL these lines start with `//`.
 
 use crate::harness::{Naming, RULES, analyse, facts, shader_facts};
 use loopfacts_facts::{FunctionFacts, Loop, Relation};
@@ -49,18 +49,8 @@ fn fixtures() -> BTreeMap<Settings, Vec<Fixture>> {
                 _ => shader_facts(&["spirv-as", "--target-env", "vulkan1.1"], &path, as_is),
             },
         );
-        for line in text
-            .lines()
-            .filter_map(|line| line.strip_prefix(";observed @"))
-        {
-            let (function, width) = line.split_once(' ').unwrap();
-            let facts = functions
-                .iter_mut()
-                .find(|each| each.name() == function)
-                .unwrap();
-            let id = Loop(facts.rows(Relation::NaturalLoop).next().unwrap()[0] as u32);
-            facts.add(|rows| rows.observed_loop(id, width.parse().unwrap(), 1));
-        }
+        text.lines()
+            .for_each(|line| _ = observe(line, &mut functions));
         groups.entry(settings).or_default().push(Fixture {
             name,
             text,
@@ -68,6 +58,30 @@ fn fixtures() -> BTreeMap<Settings, Vec<Fixture>> {
         });
     }
     groups
+}
+
+/// Adds the facts about a function's first loop that the line gives, if it gives any.
+fn observe(line: &str, functions: &mut [FunctionFacts]) -> Option<()> {
+    let (kind, rest) = line.split_once(" @")?;
+    let rewritten = [";observed", ";rewritten", ";sampled"]
+        .iter()
+        .position(|&it| it == kind)?;
+    let (function, numbers) = rest.split_once(' ').unwrap();
+    let numbers = Vec::from_iter(numbers.split(' ').map(|each| each.parse::<i64>().unwrap()));
+    let facts = functions
+        .iter_mut()
+        .find(|it| it.name() == function)
+        .unwrap();
+    let id = Loop(facts.rows(Relation::NaturalLoop).next().unwrap()[0] as u32);
+    facts.add(|rows| {
+        match kind {
+            ";observed" => rows.observed_loop(id, numbers[0], 1),
+            ";rewritten" => rows.observed_rewrite(id, numbers[0], 1),
+            _ => rows.loop_samples(id, numbers[0], 1000),
+        }
+        (numbers.get(1)).inspect(|&&size| rows.observed_size(id, rewritten as i64, size));
+    });
+    Some(())
 }
 
 fn everything<'a>(

@@ -57,11 +57,11 @@ impl<'m> Editor<'_, 'm> {
         }
         self.builder(&nest, open).jump(missed.block);
         self.reach(&missed, open, &head.values(), head.patience.value());
-        if step.resumes {
-            self.single_iterations(step, &nest, &missed, &head);
+        self.reach(&rest, missed.block, &missed.values(), self.count(0));
+        if step.patience > 0 {
+            self.single_iterations(step, &nest, &missed, [&head, &rest]);
         } else {
             self.builder(&nest, missed.block).jump(rest.block);
-            self.reach(&rest, missed.block, &missed.values(), self.count(0));
         }
         let original = Copy::original(&nest);
         self.mark_slow(&nest, &original, &[REWRITTEN_HINT]);
@@ -135,7 +135,7 @@ impl<'m> Editor<'_, 'm> {
         step: &Runs,
         nest: &Nest<'m>,
         missed: &Junction<'m>,
-        head: &Junction<'m>,
+        [head, rest]: [&Junction<'m>; 2],
     ) {
         let copy = self.copy(nest, "single");
         let id = self.mark_slow(nest, &copy, &[REWRITTEN_HINT, "unroll.disable"]);
@@ -144,9 +144,11 @@ impl<'m> Editor<'_, 'm> {
         let is_less = builder.compare(Predicate::Ult, patience, least);
         let share = builder.select(is_less, least, patience);
         let entry = Handover {
-            block: missed.block,
+            block: self.new_block(nest, "to.single"),
             values: missed.values(),
         };
+        let gives_up = builder.compare(Predicate::Ugt, share, self.count(step.patience));
+        builder.branch(gives_up, rest.block, entry.block);
         let after = self.run_share(nest, &copy, id, &entry, self.count(0), share);
         let builder = self.builder(nest, after.block);
         let doubled = builder.binary(Opcode::Add, share, share);
