@@ -75,7 +75,6 @@ impl<'m> Builder<'_, 'm> {
                 (Select, _, [test, yes, no]) => {
                     (api.LLVMBuildSelect)(at, test.raw, yes.raw, no.raw, UNNAMED)
                 }
-                (Freeze, _, &[source]) => self.freeze(source).raw,
                 (Call, Some(name @ ("smin" | "smax" | "umin" | "umax")), [_, _])
                 | (Call, Some(name @ "fabs"), [_]) => call(name, operands),
                 (Call, Some("abs"), &[source, _]) => call("abs", &[source, self.ir.integer(1, 0)]),

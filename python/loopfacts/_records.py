@@ -80,6 +80,7 @@ class Loop:
     version: Verdict = field(repr=False)
     predicate: Verdict = field(repr=False)
     peel: Verdict = field(repr=False)
+    split: Verdict = field(repr=False)
     reorder: Verdict = field(repr=False)
     report: Json = field(repr=False, compare=False)
     """Everything that `analyze --format json` says of the loop."""
@@ -120,7 +121,7 @@ def _verdict(data: Json) -> Verdict:
 def read_loop(data: Json) -> Loop:
     report = data["report"]
     plain = {name: report[name] for name in ("header", "depth", "trip_count", "perfect")}
-    analyses = ("vectorise", "parallel", "scop", "version", "predicate", "peel", "reorder")
+    analyses = ("vectorise", "parallel", "scop", "version", "predicate", "peel", "split", "reorder")
     verdicts: Json = {name: _verdict(report[name]) for name in analyses}
     return Loop(**data, **plain, **verdicts, location=_location(report), time_share=report.get("time_share"))
 

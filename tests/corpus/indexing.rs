@@ -50,6 +50,7 @@ fn loops_and_reasons_are_those_that_analyze_reports() {
                 "nest",
                 "vectorise",
                 "parallel",
+                "split",
                 "reorder",
                 "scop",
                 "version",

@@ -7,9 +7,6 @@ pub const QUERIES: &[&str] = &[
     "r(l, n) :- trip_count(l, n), !in_scop(l, _).",
     "r(name, n) :- function_name(f, name), n = count : natural_loop(_, f).",
     "r(opcode) :- instruction(_, _, opcode).",
-    // Derived from the stored base facts.
-    "r(l, a, b, kind, direction) :- dependence(l, a, b, kind, direction).",
-    "r(l, n) :- natural_loop(l, _), n = count : may_conflict(l, _, _), n > 0.",
     // Recursion and negation across modules.
     r#"r(f) :- function_name(f, "step1"). r(g) :- r(f), calls(f, g)."#,
     "r(m, name) :- function_name(f, name), function_module(f, m), !calls(_, f).",
@@ -49,7 +46,13 @@ fn a_store_gives_the_answers_that_its_inputs_do() {
         );
         stored
     };
-    for query in QUERIES {
+    // These are derived from the stored base facts.
+    let pairwise = [
+        "r(l, a, b, kind, direction) :- dependence(l, a, b, kind, direction).",
+        "r(l, n) :- natural_loop(l, _), n = count : may_conflict(l, _, _), n > 0.",
+    ];
+    assert!(!folder.path("s/relations/dependence").exists());
+    for query in QUERIES.iter().chain(&pairwise) {
         assert!(
             both(&format!("--format csv -e '{query}'")).lines().count() > 1,
             "{query}"

@@ -21,7 +21,7 @@ fn shell(line: &str) -> String {
 fn the_scopes_of_one_run_of_a_fast_copy_do_not_reach_the_next() {
     let printed = shell(
         r#"clang-22 -m32 -O3 "$CASES/outer_scopes.c" -o plain && ./plain
-        "$LOOPFACTS" rewrite "$CASES/outer_scopes.c" -o out.ll -- -m32
+        "$LOOPFACTS" rewrite --no-observe "$CASES/outer_scopes.c" -o out.ll -- -m32
         grep -q loopfacts.rewritten out.ll
         clang-22 -m32 -O3 out.ll -o rewritten && ./rewritten"#,
     );

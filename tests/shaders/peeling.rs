@@ -12,8 +12,8 @@ const BOTH_ENDS: &str = "for (int i = 0; i < pushed.n; i++) {
 fn the_traps_compute_what_they_did() {
     let table =
         Folder::new().run(r#"python3 -B "$SUITE/bench.py" shaders "$SUITE"/shaders/*.comp"#);
-    assert_has(&table, "| shaders | 9 |");
-    assert_has(&table, "| run before and after | 9 |");
+    assert_has(&table, "| shaders | 10 |");
+    assert_has(&table, "| run before and after | 10 |");
 }
 
 #[test]
