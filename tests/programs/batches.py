@@ -13,8 +13,8 @@ from typing import NamedTuple
 
 class Outcome(NamedTuple):
     rewritten: int
-    # Of those, how many are known to have passed a precondition.
-    ran: int
+    # Of those, how many have passed a precondition, if that was counted.
+    ran: int | None
     different: list[str]
 
 
@@ -50,7 +50,7 @@ def behaviour(module: Path, flags: list[str], level: str) -> list[str]:
 
 def main(about: str | None, compare: Callable[[int, int, list[str]], Outcome], batch: int, least_share: float) -> None:
     parser = argparse.ArgumentParser(description=about)
-    parser.add_argument("--programs", type=int, default=20 * batch, help=f"rounded up to a multiple of {batch}")
+    parser.add_argument("--programs", type=int, default=50 * batch, help=f"rounded up to a multiple of {batch}")
     parser.add_argument("--seed", type=int, default=0, help="of the first batch")
     parser.add_argument("--bits", type=int, choices=[32, 64], default=64, help="of a pointer; at 32, all is C")
     parser.add_argument("--rules", help="a folder of edited rules")
@@ -59,7 +59,8 @@ def main(about: str | None, compare: Callable[[int, int, list[str]], Outcome], b
     seeds = range(arguments.seed, arguments.seed + -(-arguments.programs // batch))
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         outcomes = list(pool.map(lambda seed: compare(seed, arguments.bits, options), seeds))
-    rewritten, ran = sum(each.rewritten for each in outcomes), sum(each.ran for each in outcomes)
+    rewritten, counts = sum(each.rewritten for each in outcomes), [each.ran for each in outcomes if each.ran is not None]
     different, total = [text for each in outcomes for text in each.different], batch * len(seeds)
-    print(*different[:5], f"{total} programs, {rewritten} rewritten, {ran} passed a precondition, {len(different)} behave differently", sep="\n")
-    sys.exit(bool(different) or ran < least_share * total)
+    ran = f"{sum(counts)} passed a precondition, " * bool(counts)
+    print(*different[:5], f"{total} programs, {rewritten} rewritten, {ran}{len(different)} behave differently", sep="\n")
+    sys.exit(bool(different) or (sum(counts) if counts else rewritten) < least_share * total)

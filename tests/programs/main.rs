@@ -60,7 +60,7 @@ fn reordered_nests_do_what_they_did() {
     for [bits, count, seed] in [["64", "200", "3"], ["32", "50", "8"]] {
         let (passed, output) = script(
             "nests.py",
-            &["--nests", count, "--bits", bits, "--seed", seed],
+            &["--programs", count, "--bits", bits, "--seed", seed],
         );
         assert!(
             passed && output.ends_with(" 0 behave differently\n"),
@@ -76,7 +76,7 @@ fn strips_that_overlook_dependences_in_a_sunk_loop_are_caught() {
     let rules = copy.path().to_str().unwrap();
     let (passed, output) = script(
         "nests.py",
-        &["--nests", "50", "--seed", "3", "--rules", rules],
+        &["--programs", "50", "--seed", "3", "--rules", rules],
     );
     assert!(output.ends_with(" behave differently\n"), "{output}");
     assert!(

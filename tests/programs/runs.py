@@ -19,7 +19,7 @@ BATCH = 50
 
 def compare(seed: int, bits: int, options: list[str]) -> Outcome:
     random = Random(seed)
-    kinds = [run_sources.C, run_sources.Rust, run_sources.C, run_sources.Cpp]
+    kinds: list[type[run_sources.Language]] = [run_sources.C, run_sources.Rust, run_sources.C, run_sources.Cpp]
     language = kinds[seed % 4 if bits == 64 else 0](random)
     loops = [language.loop(f"k{index}") for index in range(BATCH)]
     options = [*options, f"--set=split-min-run={random.choice([1, 2, 8])}", *random.choice([[], ["--only=split"]])]

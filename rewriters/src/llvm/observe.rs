@@ -7,7 +7,7 @@ use loopfacts_extractors::graph::{DominatorTree, LoopForest};
 use loopfacts_extractors::llvm::{Extractor, Layout, normalise};
 use loopfacts_facts::plan::Plan;
 use loopfacts_facts::{Loop, Relation};
-use loopfacts_llvm_api::{Ir, Metadata, Module, Node, Opcode, TypeKind};
+use loopfacts_llvm_api::{Ir, Metadata, Module, Node};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
@@ -133,37 +133,31 @@ fn is_vectorise_hint(property: &Metadata) -> bool {
     name.is_some_and(|name| name.starts_with("llvm.loop.vectorize."))
 }
 
-/// The size of what is left of each mark's loop: its widest vector loop, or else its least scalar one.
+/// How many instructions the least copy of each mark's loop has. Beside a vector loop, that is its scalar rest.
 fn surviving_loops(ir: &Ir) -> FxHashMap<usize, u32> {
-    let (kind, mut best) = (ir.metadata_kind("llvm.loop"), FxHashMap::default());
+    let (kind, mut least) = (ir.metadata_kind("llvm.loop"), FxHashMap::default());
     for function in ir.defined_functions() {
         let Layout { blocks, cfg, .. } = Layout::of(function);
         let forest = LoopForest::new(&cfg, &DominatorTree::dominators(&cfg));
-        let mut loops = FxHashMap::<u32, (Vec<usize>, bool, i64)>::default();
+        let mut loops = FxHashMap::<u32, (Vec<usize>, u32)>::default();
         for (node, block) in (0..).zip(blocks) {
             let Some(header) = forest.innermost(node) else {
                 continue;
             };
-            let (marks, has_vectors, size) = loops.entry(header).or_default();
+            let (marks, size) = loops.entry(header).or_default();
             let id = block.terminator().and_then(|each| each.metadata(kind));
             let places = id.into_iter().flat_map(|id| nodes(id.operands()));
             marks.extend(places.filter_map(|each| Some(each.as_location()?.line() as usize)));
-            for instruction in block.instructions().filter(|it| it.opcode() != Opcode::Phi) {
-                *has_vectors |= instruction.value().ty().kind() == TypeKind::Vector;
-                *size += 1;
-            }
+            *size += (block.instructions().count() - block.phis().count()) as u32;
         }
-        for (marks, has_vectors, size) in loops.into_values() {
-            let rank = (has_vectors, if has_vectors { size } else { -size });
+        for (marks, size) in loops.into_values() {
             for mark in marks {
-                let known = best.entry(mark).or_insert(rank);
-                *known = rank.max(*known);
+                let known = least.entry(mark).or_insert(size);
+                *known = size.min(*known);
             }
         }
     }
-    FxHashMap::from_iter(
-        (best.into_iter()).map(|(mark, (_, size))| (mark, size.unsigned_abs() as u32)),
-    )
+    least
 }
 
 /// Takes in a remark such as `FILE:3:0: vectorized loop (vectorization width: 4, interleaved count: 2)`.
