@@ -149,13 +149,15 @@ pub struct Runs {
     pub remaining: Option<Recipe>,
     /// The fewest iterations in a run: at least `block`.
     pub least: u32,
-    /// That many iterations come before the first run. If there are any, it is `block`.
-    pub lead: u32,
+    /// No run is tried in a loop that starts with fewer iterations.
+    pub worthwhile: u32,
+    /// A block of single iterations comes first, whatever the count. `patience` is not 0.
+    pub starts_singly: bool,
     /// A run is whole blocks of that many iterations.
     pub block: u32,
     /// The loop over a block is unrolled.
     pub unrolled: bool,
-    /// Where no run starts, up to that many iterations are done singly before another is tried.
+    /// Where no run starts, up to that many blocks of iterations are done singly before another is tried.
     pub patience: u32,
     /// The latch is a two-way branch, which can leave only in the last iteration of a run.
     pub ends_at_latch: bool,

@@ -95,6 +95,15 @@ impl<'m> Editor<'_, 'm> {
         Metadata::Node(self.ir.node(&[Metadata::Text(format!("llvm.loop.{name}"))]))
     }
 
+    /// A property of a loop that is a name and a number.
+    pub fn counted_hint(&self, name: &str, number: i128) -> Metadata<'m> {
+        let name = Metadata::Text(format!("llvm.loop.{name}"));
+        Metadata::Node(
+            self.ir
+                .node(&[name, Metadata::Constant(self.ir.integer(32, number))]),
+        )
+    }
+
     /// Gives the new loop that ends in `latch` an id, which keeps a second run away from it.
     pub fn name_loop(
         &self,
@@ -115,19 +124,24 @@ impl<'m> Editor<'_, 'm> {
     /// Gives each loop of `copy` an id of its own, with its old properties and `hints`. Returns the
     /// outermost loop's.
     pub fn mark(&self, nest: &Nest<'m>, copy: &Copy<'m>, hints: &[&str]) -> Node<'m> {
-        self.mark_with(nest, copy, hints, true)
+        self.mark_with(nest, copy, &self.hints(hints), true)
     }
 
     /// The same for a copy that is no better than the original.
     pub fn mark_slow(&self, nest: &Nest<'m>, copy: &Copy<'m>, hints: &[&str]) -> Node<'m> {
-        self.mark_with(nest, copy, hints, !self.is_trial)
+        self.mark_with(nest, copy, &self.hints(hints), !self.is_trial)
     }
 
-    fn mark_with(
+    fn hints(&self, names: &[&str]) -> Vec<Metadata<'m>> {
+        names.iter().map(|name| self.hint(name)).collect()
+    }
+
+    /// The same with any properties. Unless `placed`, the loops lose their positions.
+    pub fn mark_with(
         &self,
         nest: &Nest<'m>,
         copy: &Copy<'m>,
-        hints: &[&str],
+        hints: &[Metadata<'m>],
         placed: bool,
     ) -> Node<'m> {
         let kind = self.ir.metadata_kind("llvm.loop");
@@ -145,9 +159,8 @@ impl<'m> Editor<'_, 'm> {
                 }
             }
             for hint in hints {
-                let hint = self.hint(hint);
-                if !properties.contains(&hint) {
-                    properties.push(hint);
+                if !properties.contains(hint) {
+                    properties.push(hint.clone());
                 }
             }
             let id = self.ir.self_referring_node(&properties);

@@ -105,10 +105,7 @@ fn mark(
             properties.push(editor.hint("unroll.runtime.disable"));
             // `-fno-vectorize` leaves only the loops that a pragma asks for.
             if !optimiser.vectorises && !properties.iter().any(is_vectorise_hint) {
-                properties.push(Metadata::Node(ir.node(&[
-                    Metadata::Text("llvm.loop.vectorize.width".into()),
-                    Metadata::Constant(ir.integer(32, 1)),
-                ])));
+                properties.push(editor.counted_hint("vectorize.width", 1));
             }
             let id = ir.self_referring_node(&properties);
             for terminator in own.latches.iter().filter_map(|latch| latch.terminator()) {

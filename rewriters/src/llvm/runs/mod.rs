@@ -13,7 +13,7 @@
 mod fast;
 mod probe;
 
-use loopfacts_facts::plan::{REWRITTEN_HINT, Recipe, Runs};
+use loopfacts_facts::plan::{REWRITTEN_HINT, Runs};
 use loopfacts_llvm_api::{Block, Instruction, Opcode, Predicate, Value};
 
 use super::editor::Editor;
@@ -22,7 +22,7 @@ use super::split::Handover;
 use super::version::Entries;
 
 /// A block that several ways lead to, with a phi for each of the header's and one for how many
-/// single iterations come next.
+/// blocks of single iterations come next. That is 0 when the loop starts.
 struct Junction<'m> {
     block: Block<'m>,
     phis: Vec<Instruction<'m>>,
@@ -42,12 +42,12 @@ impl<'m> Editor<'_, 'm> {
         let [head, missed] = ["run", "no.run"].map(|role| self.junction(&nest, role));
         let rest = self.junction(&nest, "rest");
         let initial = inputs_from(nest.header, nest.preheader);
-        let edges = self.redirect(nest.preheader, nest.header, head.block);
-        for _ in 0..edges {
-            self.reach(&head, nest.preheader, &initial, self.count(0));
+        let first = if step.starts_singly { &missed } else { &head };
+        for _ in 0..self.redirect(nest.preheader, nest.header, first.block) {
+            self.reach(first, nest.preheader, &initial, self.count(0));
         }
 
-        let mut open = self.leave_early(step, &nest, &head, [&rest, &missed])?;
+        let mut open = self.leave_early(step, &nest, &head, &rest)?;
         let mut copies = Vec::new();
         for run in &step.runs {
             let next = self.new_block(&nest, "other.run");
@@ -94,40 +94,32 @@ impl<'m> Editor<'_, 'm> {
         self.ir.add_incoming(to.patience, patience, from);
     }
 
-    /// Leaves `head` for `rest` if few iterations are left, and for `missed` before the lead-in.
-    /// Gives the open block that the others go on in.
+    /// Leaves `head` for `rest` if few iterations are left. Gives the open block that the others go on in.
     fn leave_early(
         &self,
         step: &Runs,
         nest: &Nest<'m>,
         head: &Junction<'m>,
-        [rest, missed]: [&Junction<'m>; 2],
+        rest: &Junction<'m>,
     ) -> Outcome<Block<'m>> {
-        let (values, patience) = (head.values(), head.patience.value());
-        let [enough, ready] = ["enough", "ready"].map(|role| self.new_block(nest, role));
-        let builder = self.builder(nest, head.block);
-        let is_new = builder.compare(Predicate::Eq, patience, self.count(0));
-        let lead = builder.select(is_new, self.count(step.lead), self.count(0));
-        let none = Recipe::default();
-        let remaining = step.remaining.as_ref().unwrap_or(&none);
-        let count = self.evaluate_at(remaining, nest, [head.block, enough], &values)?;
-        let few = match step.remaining {
-            Some(_) => {
-                let least = (count.builder).binary(Opcode::Add, lead, self.count(step.least));
-                let few = (count.builder).compare(Predicate::Slt, count.last_number()?, least);
-                count.builder.binary(Opcode::And, few, count.passed())
-            }
-            None => self.ir.integer(1, 0),
+        let Some(remaining) = &step.remaining else {
+            return Ok(head.block);
         };
-        count.builder.branch(few, rest.block, enough);
+        let (values, patience) = (head.values(), head.patience.value());
+        let enough = self.new_block(nest, "enough");
+        let count = self.evaluate_at(remaining, nest, [head.block, enough], &values)?;
+        let builder = &count.builder;
+        let is_new = builder.compare(Predicate::Eq, patience, self.count(0));
+        let least = builder.select(is_new, self.count(step.worthwhile), self.count(step.least));
+        let few = builder.compare(Predicate::Slt, count.last_number()?, least);
+        builder.branch(
+            builder.binary(Opcode::And, few, count.passed()),
+            rest.block,
+            enough,
+        );
         let from = count.blocks().last().copied().unwrap_or(head.block);
         self.reach(rest, from, &values, patience);
-
-        let builder = self.builder(nest, enough);
-        let must_lead = builder.compare(Predicate::Ne, lead, self.count(0));
-        builder.branch(must_lead, missed.block, ready);
-        self.reach(missed, enough, &values, patience);
-        Ok(ready)
+        Ok(enough)
     }
 
     fn single_iterations(
@@ -138,20 +130,30 @@ impl<'m> Editor<'_, 'm> {
         [head, rest]: [&Junction<'m>; 2],
     ) {
         let copy = self.copy(nest, "single");
-        let id = self.mark_slow(nest, &copy, &[REWRITTEN_HINT, "unroll.disable"]);
-        let builder = self.builder(nest, missed.block);
-        let (patience, least) = (missed.patience.value(), self.count(step.block));
-        let is_less = builder.compare(Predicate::Ult, patience, least);
-        let share = builder.select(is_less, least, patience);
+        // Unrolled, a search does not feel the count of its iterations.
+        let unroll = match step.starts_singly {
+            true => self.counted_hint("unroll.count", 4),
+            false => self.hint("unroll.disable"),
+        };
+        let id = self.mark_with(
+            nest,
+            &copy,
+            &[self.hint(REWRITTEN_HINT), unroll],
+            !self.is_trial,
+        );
+        let (builder, patience) = (self.builder(nest, missed.block), missed.patience.value());
+        let is_new = builder.compare(Predicate::Eq, patience, self.count(0));
+        let blocks = builder.select(is_new, self.count(1), patience);
+        let share = builder.binary(Opcode::Mul, blocks, self.count(step.block));
         let entry = Handover {
             block: self.new_block(nest, "to.single"),
             values: missed.values(),
         };
-        let gives_up = builder.compare(Predicate::Ugt, share, self.count(step.patience));
+        let gives_up = builder.compare(Predicate::Ugt, blocks, self.count(step.patience));
         builder.branch(gives_up, rest.block, entry.block);
         let after = self.run_share(nest, &copy, id, &entry, self.count(0), share);
         let builder = self.builder(nest, after.block);
-        let doubled = builder.binary(Opcode::Add, share, share);
+        let doubled = builder.binary(Opcode::Add, blocks, blocks);
         builder.jump(head.block);
         self.reach(head, after.block, &after.values, doubled);
     }
