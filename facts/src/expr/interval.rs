@@ -66,6 +66,19 @@ impl Interval {
         }
     }
 
+    pub(super) fn times(self, factor: i128) -> Interval {
+        // Most numbers are small, and a product of two that fit 64 bits needs no check.
+        let product = |end: i128| match (i64::try_from(end), i64::try_from(factor)) {
+            (Ok(end), Ok(factor)) => i128::from(end) * i128::from(factor),
+            _ => end.saturating_mul(factor).max(-INFINITY),
+        };
+        let [a, b] = [self.low, self.high].map(product);
+        Interval {
+            low: a.min(b),
+            high: a.max(b),
+        }
+    }
+
     /// Rounds down, over the positive part of `divisor`.
     pub(super) fn divide(self, divisor: Interval) -> Interval {
         let (least, most) = (divisor.low.max(1), divisor.high.max(1));

@@ -63,9 +63,15 @@ impl Expressions {
         if self.range(condition).low >= 0 {
             return Some(true);
         }
-        let facts = self.relevant(condition, known)?;
-        let simple = self.simplify_with(condition, &facts)?;
-        Some(self.proves(&self.sum(simple), &facts))
+        if let Some(&found) = self.held.get(&(condition, known)) {
+            return found;
+        }
+        let found = self.relevant(condition, known).and_then(|facts| {
+            let simple = self.simplify_with(condition, &facts)?;
+            Some(self.proves(&self.sum(simple), &facts))
+        });
+        self.held.insert((condition, known), found);
+        found
     }
 
     /// An expression that equals `expr` wherever `known` holds.
@@ -73,8 +79,12 @@ impl Expressions {
         if self.summary(expr).polynomial {
             return Some(expr);
         }
-        let facts = self.relevant(expr, known)?;
-        self.simplify_with(expr, &facts)
+        if let Some(&found) = self.simplified.get(&(expr, known)) {
+            return found;
+        }
+        let found = (self.relevant(expr, known)).and_then(|it| self.simplify_with(expr, &it));
+        self.simplified.insert((expr, known), found);
+        found
     }
 
     /// A condition that agrees with `condition` wherever `known` holds: 0 if it follows.
@@ -243,15 +253,16 @@ impl Search<'_> {
         times: i128,
         depth: u32,
     ) -> bool {
-        let mut with = |scale: i128, bound: Option<Sum>| {
+        let mut with = |scale: i128, bound: Option<&Sum>| {
             let opened =
-                bound.and_then(|bound| goal.without(atom).scaled(scale)?.plus(&bound, times));
+                bound.and_then(|bound| goal.without(atom).scaled(scale)?.plus(bound, times));
             opened.is_some_and(|opened| self.proves(table, &opened, depth))
         };
-        let sum = |expr: Expr| Sum::clone(&table.sum(expr));
         match table.atom(atom) {
             extreme @ (Atom::Min(operands) | Atom::Max(operands)) => {
-                let mut cases = operands.iter().map(|&operand| with(1, Some(sum(operand))));
+                let mut cases = operands
+                    .iter()
+                    .map(|&operand| with(1, Some(&table.sum(operand))));
                 let one_suffices = matches!(extreme, Atom::Max(_)) == (times > 0);
                 if one_suffices {
                     cases.any(|held| held)
@@ -261,10 +272,11 @@ impl Search<'_> {
             }
             &Atom::Quotient(dividend, divisor) => table.as_constant(divisor).is_some_and(|by| {
                 let lost = if times > 0 { by - 1 } else { 0 };
-                with(by, sum(dividend).plus(&Sum::constant(lost), -1))
+                let least = Sum::clone(&table.sum(dividend)).plus(&Sum::constant(lost), -1);
+                with(by, least.as_ref())
             }),
             &Atom::Wrap { of, .. } => {
-                times < 0 && table.range(of).low >= 0 && with(1, Some(sum(of)))
+                times < 0 && table.range(of).low >= 0 && with(1, Some(&table.sum(of)))
             }
             _ => false,
         }

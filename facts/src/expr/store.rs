@@ -158,6 +158,9 @@ pub struct Expressions {
     sets: Vec<Arc<[Expr]>>,
     set_ids: FxHashMap<Arc<[Expr]>, Set>,
     pub(super) rewritten: FxHashMap<(Set, AtomId), Option<Expr>>,
+    /// What has been found to follow from known conditions, and how they simplify expressions.
+    pub(super) held: FxHashMap<(Expr, Set), Option<bool>>,
+    pub(super) simplified: FxHashMap<(Expr, Set), Option<Expr>>,
     pub(super) bindings: FxHashMap<Set, Arc<Bound>>,
 }
 
@@ -253,7 +256,7 @@ impl Expressions {
             Interval::point(sum.constant),
             |range, &(atom, coefficient)| match (self.atom_summary(atom).range, coefficient) {
                 (values, 1) => range.add(values),
-                (values, _) => range.add(values.multiply(Interval::point(coefficient))),
+                (values, _) => range.add(values.times(coefficient)),
             },
         )
     }

@@ -99,7 +99,17 @@ impl Sum {
     }
 
     pub fn scaled(&self, factor: i128) -> Option<Sum> {
-        Sum::default().plus(self, factor)
+        if factor == 0 {
+            return Some(Sum::default());
+        }
+        let mut scaled = self.clone();
+        if factor != 1 {
+            scaled.constant = self.constant.checked_mul(factor)?;
+            for term in &mut scaled.terms {
+                term.1 = term.1.checked_mul(factor)?;
+            }
+        }
+        Some(scaled)
     }
 
     /// The greatest common divisor of the coefficients; 0 for a constant.
