@@ -6,7 +6,9 @@
 use crate::Kind;
 use crate::builtin::{Builtin, Comparison};
 use crate::ir::{Action, Atom, Expr, Step, Term, Variable};
-use crate::store::Columns;
+
+/// A set of columns, one bit each.
+pub(crate) type Columns = u64;
 
 /// Estimates are rough, so the written order stays unless another is this many times cheaper.
 const MARGIN: f64 = 1.5;
@@ -234,6 +236,10 @@ impl Search<'_> {
             columns |= Columns::unbounded_shl(1, column as u32);
             keys *= held;
             present = present.min(held / asked);
+        }
+        // More keys could be asked for than there are rows, though columns are seldom so independent.
+        if keys > all {
+            present *= FILTER_SHARE;
         }
         let rows = (order.rows * present * read / keys.min(all).max(1.0)).min(f64::MAX);
         let finding = match columns {

@@ -1,10 +1,11 @@
 //! Takes one stratum through its rounds.
 
 use super::choice::Chooser;
+use super::index::Index;
 use super::runner::{Scratch, Shared, Task};
 use super::sink::Sink;
 use super::stored::Stored;
-use super::variant::{SHARED_WORK, Variant};
+use super::variant::{Plan, SHARED_WORK, Variant};
 use super::{Settings, explain};
 use crate::context::Context;
 use crate::limits::{self, Alarm};
@@ -16,6 +17,8 @@ use std::time::Instant;
 
 /// So that threads finish together, however uneven the rows are.
 const TASKS_PER_THREAD: usize = 16;
+/// An index that lacks fewer rows is not worth a thread.
+const SHARED_INDEXING: usize = 5000;
 
 pub(super) struct Evaluation<'a> {
     pub relations: Vec<Stored>,
@@ -31,7 +34,23 @@ pub(super) struct Evaluation<'a> {
 /// By rule, if there is a profile.
 struct Costs(Option<Mutex<Vec<RuleCost>>>);
 
+/// Runs `own`, and meanwhile `help` on so many other threads.
+fn with_helpers(helpers: usize, help: &(dyn Fn() + Sync), own: impl FnOnce()) {
+    std::thread::scope(|scope| {
+        // If one cannot start, the others do its share.
+        (0..helpers).for_each(|_| drop(limits::rule_thread().spawn_scoped(scope, help)));
+        own();
+    });
+}
+
 impl Costs {
+    fn time(&self, rule: usize, work: impl FnOnce()) {
+        self.charge(rule, || {
+            work();
+            0
+        });
+    }
+
     /// `work` gives the number of rows that it derived.
     fn charge(&self, rule: usize, work: impl FnOnce() -> u64) {
         let Some(costs) = &self.0 else {
@@ -87,14 +106,14 @@ impl<'a> Evaluation<'a> {
             return Ok(());
         }
         let mut sinks = self.sinks(stratum);
-        for (&relation, sink) in relations.iter().zip(&sinks) {
+        for (&relation, sink) in relations.iter().zip(&mut sinks) {
             sink.add_table(self.relations[relation].take());
         }
         // Input rows and earlier rules get the first choice.
         let together = if chooses { 1 } else { base.len().max(1) };
         self.accept(stratum, &mut sinks, &mut choosers);
         for variants in base.chunks_mut(together) {
-            self.run_round(variants, (stratum, &sinks), 1)?;
+            self.run_round(variants, (stratum, &mut sinks), 1)?;
             self.accept(stratum, &mut sinks, &mut choosers);
         }
         for round in 1.. {
@@ -108,13 +127,13 @@ impl<'a> Evaluation<'a> {
             }
             if !subsumptions.is_empty() {
                 let mut subsumed = self.sinks(stratum);
-                self.run_round(&mut subsumptions, (stratum, &subsumed), round)?;
+                self.run_round(&mut subsumptions, (stratum, &mut subsumed), round)?;
                 for (&relation, sink) in relations.iter().zip(&mut subsumed) {
                     let rows = sink.take_fresh().filter(|rows| !rows.is_empty());
                     rows.for_each(|rows| self.relations[relation].remove(&rows));
                 }
             }
-            self.run_round(&mut recursive, (stratum, &sinks), round)?;
+            self.run_round(&mut recursive, (stratum, &mut sinks), round)?;
             for &relation in relations {
                 self.relations[relation].delta_start = self.relations[relation].table.len();
             }
@@ -125,7 +144,7 @@ impl<'a> Evaluation<'a> {
     }
 
     fn sinks(&self, stratum: &Stratum) -> Vec<Sink> {
-        let sink = |&it: &usize| Sink::new(self.relations[it].table.arity(), self.settings.threads);
+        let sink = |&it: &usize| Sink::new(self.relations[it].table.arity());
         stratum.relations.iter().map(sink).collect()
     }
 
@@ -142,17 +161,11 @@ impl<'a> Evaluation<'a> {
         }
     }
 
-    /// Plans a variant and builds its indices. False if it can derive nothing in this round.
+    /// Plans a variant. False if it can derive nothing in this round.
     fn prepare(&mut self, variant: &mut Variant, round: usize) -> bool {
         let (program, relations, mut is_new) = (self.program, &mut self.relations, None);
-        self.costs.charge(variant.rule, || {
+        self.costs.time(variant.rule, || {
             is_new = variant.prepare(program, relations, (round, self.settings.threads));
-            let plan = variant.plan.iter().filter(|_| is_new.is_some());
-            for &(relation, position) in plan.flat_map(|plan| &plan.indices) {
-                let Stored { table, indices, .. } = &mut relations[relation];
-                indices[position].catch_up(table);
-            }
-            0
         });
         if let (Some(true), Some(costs), Some(plan)) = (is_new, &self.costs.0, &variant.plan)
             && self.settings.profile.is_some_and(|it| it.explains())
@@ -163,23 +176,69 @@ impl<'a> Evaluation<'a> {
         is_new.is_some()
     }
 
+    /// Brings the indices that the plans read up to date, each on one thread.
+    fn extend_indices(&mut self, plans: &[(&Variant, &Plan, usize)]) {
+        let mut large = Vec::new();
+        for (variant, plan, _) in plans {
+            for &(relation, position) in &plan.indices {
+                let Stored { table, indices, .. } = &mut self.relations[relation];
+                let index = &mut indices[position];
+                if large
+                    .iter()
+                    .any(|&(_, place, _)| place == (relation, position))
+                {
+                    continue;
+                } else if self.settings.threads == 1
+                    || table.len() - index.covered < SHARED_INDEXING
+                {
+                    self.costs.time(variant.rule, || index.catch_up(table));
+                } else {
+                    let index = std::mem::replace(index, Index::new(index.columns));
+                    large.push((variant.rule, (relation, position), Mutex::new(index)));
+                }
+            }
+        }
+        let (relations, costs, next) = (&self.relations, &self.costs, AtomicUsize::new(0));
+        let build = || {
+            while let Some((rule, (relation, _), index)) = large.get(next.fetch_add(1, Relaxed)) {
+                costs.time(*rule, || {
+                    index.lock().unwrap().catch_up(&relations[*relation].table)
+                });
+            }
+        };
+        with_helpers(
+            large.len().min(self.settings.threads).saturating_sub(1),
+            &build,
+            build,
+        );
+        for (_, (relation, position), index) in large {
+            self.relations[relation].indices[position] = index.into_inner().unwrap();
+        }
+    }
+
     fn run_round(
         &mut self,
         variants: &mut [Variant],
-        (stratum, sinks): (&Stratum, &[Sink]),
+        (stratum, sinks): (&Stratum, &mut [Sink]),
         round: usize,
     ) -> Result<(), RunError> {
         let ready = (variants.iter_mut()).filter_map(|it| self.prepare(it, round).then_some(&*it));
         let (ready, threads) = (Vec::from_iter(ready), self.settings.threads);
+        let ready = Vec::from_iter(ready.into_iter().filter_map(|variant| {
+            let head = self.program.rules()[variant.rule].relation();
+            let sink = stratum.relations.partition_point(|&other| other < head);
+            let plan = variant.plan.as_ref()?;
+            sinks[sink].expect(self.relations[head].table.len() as f64 + plan.order.cost);
+            Some((variant, plan, sink))
+        }));
+        self.extend_indices(&ready);
         // Tasks for the calling thread, and for any.
         let (mut own, mut free, mut free_work) = (Vec::new(), Vec::new(), 0.0);
-        for variant in ready {
-            let Some(plan) = &variant.plan else { continue };
-            let head = self.program.rules()[variant.rule].relation();
+        for (variant, plan, sink) in ready {
             let task = |lead| Task {
                 rule: variant.rule,
                 plan,
-                sink: &sinks[stratum.relations.partition_point(|&other| other < head)],
+                sink: &sinks[sink],
                 lead,
             };
             match plan.lead().filter(|_| threads > 1 && variant.is_pure) {
@@ -207,15 +266,11 @@ impl<'a> Evaluation<'a> {
             }
         };
         let (next, helpers) = (&AtomicUsize::new(0), (free_work / SHARED_WORK) as usize);
-        std::thread::scope(|scope| {
-            for _ in 0..helpers.min(threads - 1) {
-                let help = || {
-                    let context = Context::without_functors(Symbols::default());
-                    work(&free, next, &context, &mut Scratch::default());
-                };
-                // If it cannot start, the others do its share.
-                limits::rule_thread().spawn_scoped(scope, help).ok();
-            }
+        let help = || {
+            let context = Context::without_functors(Symbols::default());
+            work(&free, next, &context, &mut Scratch::default());
+        };
+        with_helpers(helpers.min(threads - 1), &help, || {
             work(&own, &AtomicUsize::new(0), self.context, &mut self.scratch);
             work(&free, next, self.context, &mut self.scratch);
         });

@@ -7,6 +7,7 @@
 mod choice;
 mod explain;
 mod fixpoint;
+mod index;
 mod operation;
 mod runner;
 mod sink;

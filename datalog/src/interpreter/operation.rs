@@ -3,8 +3,7 @@
 use super::stored::{Measured, Stored};
 use crate::builtin::{Aggregator, Comparison};
 use crate::ir::{self, Action, Aggregate, Atom, Expr, Step, Term};
-use crate::order::{self, Body, Order};
-use crate::store::Columns;
+use crate::order::{self, Body, Columns, Order};
 use crate::{Cell, Kind};
 use smallvec::SmallVec;
 

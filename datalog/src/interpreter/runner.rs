@@ -1,19 +1,17 @@
 //! Carries out a plan, as nested loops.
 
-use super::operation::{Access, Enough, Fold, Operation};
-use super::sink::Sink;
+use super::operation::{Access, Enough, Fold, Operation, Version};
+use super::sink::{Gathered, Sink};
 use super::stored::Stored;
 use super::variant::Plan;
 use crate::context::{Cells, Context};
 use crate::limits::Alarm;
-use crate::{Cell, Table, builtin};
+use crate::{Cell, builtin};
 use rustc_hash::FxHashMap;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-/// Rows go to the sink in batches, whose cache misses then overlap.
-const BATCH_ROWS: usize = 2048;
-/// How many rows are read between two looks at the limits.
+/// After so many rows are read, those derived go to the sink, and the limits are looked at.
 const STEPS_PER_LOOK: u64 = 1 << 14;
 /// Reading this many rows again costs less than remembering their aggregate.
 const CHEAP_GROUP_ROWS: u64 = 4;
@@ -40,7 +38,7 @@ pub(super) struct Shared<'a> {
 #[derive(Default)]
 pub(super) struct Scratch {
     registers: Vec<Cell>,
-    gathered: Vec<Table>,
+    gathered: Gathered,
     /// The values of the open aggregates, each with how often it came in a row.
     group: Vec<(Cell, i64)>,
 }
@@ -61,7 +59,6 @@ struct Runner<'a> {
     /// The innermost open aggregate, and where its group starts.
     folding: Option<(&'a Fold, usize)>,
     folded: FxHashMap<(usize, Cells), Option<Cell>>,
-    waiting: usize,
     added: u64,
     steps: u64,
 }
@@ -70,7 +67,6 @@ impl Task<'_> {
     /// Gives the number of new rows. If it stops early, the alarm says why.
     pub fn run(&self, shared: Shared, context: &Context, scratch: &mut Scratch) -> u64 {
         scratch.registers.clone_from(&self.plan.registers);
-        (self.sink).prepare(self.plan.head.len(), &mut scratch.gathered);
         let mut runner = Runner {
             shared,
             context,
@@ -78,7 +74,6 @@ impl Task<'_> {
             scratch: std::mem::take(scratch),
             folding: None,
             folded: FxHashMap::default(),
-            waiting: 0,
             added: 0,
             steps: 0,
         };
@@ -94,7 +89,7 @@ impl<'a> Runner<'a> {
     #[inline(never)]
     fn flush(&mut self) -> bool {
         let added = self.task.sink.add(&mut self.scratch.gathered) as u64;
-        (self.waiting, self.added) = (0, self.added + added);
+        self.added += added;
         let derived = self.shared.derived.fetch_add(added, Relaxed) + added;
         self.shared.alarm.admits(derived, self.context)
     }
@@ -120,13 +115,16 @@ impl<'a> Runner<'a> {
             }
             return Outcome::Found;
         }
-        let row = self.task.plan.head.iter().map(|&at| registers[at]);
-        gathered[self.task.sink.shard_of(row.clone())].push_cells(row);
-        self.waiting += 1;
-        match self.waiting < BATCH_ROWS || self.flush() {
-            true => Outcome::Found,
-            false => Outcome::Stopped,
+        let head = &self.task.plan.head;
+        let first = head.first().map_or(0, |&at| registers[at]);
+        let table = gathered.table(self.task.sink, first);
+        match head[..] {
+            [_] => table.push(&[first]),
+            [_, second] => table.push(&[first, registers[second]]),
+            [_, second, third] => table.push(&[first, registers[second], registers[third]]),
+            _ => table.push_cells(head.iter().map(|&at| registers[at])),
         }
+        Outcome::Found
     }
 
     fn run(&mut self, mut operations: &'a [Operation]) -> Outcome {
@@ -181,33 +179,21 @@ impl<'a> Runner<'a> {
         outcome
     }
 
-    /// Calls `visit` with each row that the access finds, until that returns false.
+    /// The numbers of the rows that have the key, in any version.
     #[inline(always)]
-    fn each_row(&mut self, access: &Access, mut visit: impl FnMut(&mut Self, &[Cell]) -> bool) {
-        let stored = &self.shared.relations[access.relation];
-        let (table, mut rows) = (&stored.table, access.version.rows(stored));
-        let Some(index) = access.index.map(|position| &stored.indices[position]) else {
-            if access.leads {
-                rows = rows.start.max(self.task.lead.start)..rows.end.min(self.task.lead.end);
-            }
-            rows.all(|number| stored.is_removed(number) || visit(self, table.row(number)));
-            return;
-        };
-        let registers = &self.scratch.registers;
-        let mut next = match access.key[..] {
-            [only] => index.latest(table, &[registers[only]]),
-            [first, second] => index.latest(table, &[registers[first], registers[second]]),
-            ref key => index.latest(
+    fn look_up(&self, access: &Access, stored: &'a Stored, position: usize) -> &'a [u32] {
+        let (index, table, registers) = (
+            &stored.indices[position],
+            &stored.table,
+            &self.scratch.registers,
+        );
+        match access.key[..] {
+            [only] => index.find(table, &[registers[only]]),
+            [first, second] => index.find(table, &[registers[first], registers[second]]),
+            ref key => index.find(
                 table,
                 &Cells::from_iter(key.iter().map(|&at| registers[at])),
             ),
-        } as usize;
-        while next > rows.start {
-            let number = next - 1;
-            next = index.earlier(number as u32) as usize;
-            if number < rows.end && !stored.is_removed(number) && !visit(self, table.row(number)) {
-                return;
-            }
         }
     }
 
@@ -216,43 +202,92 @@ impl<'a> Runner<'a> {
         (checks.iter()).all(|&(column, register)| row[column] == self.scratch.registers[register])
     }
 
-    fn has_match(&mut self, access: &Access) -> bool {
-        let mut has_match = false;
-        self.each_row(access, |this, row| {
-            has_match = this.passes(&access.checks, row);
-            !has_match
-        });
-        has_match
+    /// A negated relation is complete.
+    #[inline(always)]
+    fn has_match(&self, access: &Access) -> bool {
+        let stored = &self.shared.relations[access.relation];
+        let Some(position) = access.index else {
+            return stored
+                .table
+                .rows()
+                .any(|row| self.passes(&access.checks, row));
+        };
+        let numbers = self.look_up(access, stored, position);
+        (numbers.iter()).any(|&at| self.passes(&access.checks, stored.table.row(at as usize)))
     }
 
+    #[inline(always)]
     fn join(&mut self, access: &Access, rest: &'a [Operation]) -> Outcome {
+        let stored = &self.shared.relations[access.relation];
+        match access
+            .index
+            .map(|position| self.look_up(access, stored, position))
+        {
+            None => self.scan(access, stored, rest),
+            Some([]) => Outcome::Nothing,
+            Some(numbers) => self.read_found(access, stored, numbers, rest),
+        }
+    }
+
+    #[inline(never)]
+    fn scan(&mut self, access: &Access, stored: &Stored, rest: &'a [Operation]) -> Outcome {
+        let (mut rows, lead) = (access.version.rows(stored), &self.task.lead);
+        if access.leads {
+            rows = rows.start.max(lead.start)..rows.end.min(lead.end);
+        }
+        self.read(access, stored, rows, rest)
+    }
+
+    #[inline(never)]
+    fn read_found(
+        &mut self,
+        access: &Access,
+        stored: &Stored,
+        numbers: &[u32],
+        rest: &'a [Operation],
+    ) -> Outcome {
+        let old = || numbers.partition_point(|&number| (number as usize) < stored.delta_start);
+        let numbers = match access.version {
+            Version::Total => numbers,
+            Version::Delta => &numbers[old()..],
+            Version::Old => &numbers[..old()],
+        };
+        self.read(access, stored, numbers.iter().map(|&it| it as usize), rest)
+    }
+
+    #[inline(always)]
+    fn read(
+        &mut self,
+        access: &Access,
+        stored: &Stored,
+        numbers: impl Iterator<Item = usize>,
+        rest: &'a [Operation],
+    ) -> Outcome {
         let (loads, checks) = (&access.loads[..], &access.checks[..]);
         let mut outcome = Outcome::Nothing;
-        self.each_row(
-            access,
-            #[inline(always)]
-            |this, row| {
-                if !this.step() {
-                    outcome = Outcome::Stopped;
-                    return false;
-                }
-                for &(column, register) in loads {
-                    this.scratch.registers[register] = row[column];
-                }
-                if !this.passes(checks, row) {
-                    return true;
-                }
-                outcome = outcome.max(match rest {
-                    [] => this.emit(),
-                    _ => this.run(rest),
-                });
-                match access.enough {
-                    Enough::Never => outcome != Outcome::Stopped,
-                    Enough::OneMatch => false,
-                    Enough::OneResult => outcome == Outcome::Nothing,
-                }
-            },
-        );
+        for number in numbers {
+            if !self.step() {
+                return Outcome::Stopped;
+            }
+            let row = stored.table.row(number);
+            for &(column, register) in loads {
+                self.scratch.registers[register] = row[column];
+            }
+            if !self.passes(checks, row) || stored.is_removed(number) {
+                continue;
+            }
+            outcome = outcome.max(match rest {
+                [] => self.emit(),
+                [Operation::Join(next), rest @ ..] => self.join(next, rest),
+                _ => self.run(rest),
+            });
+            match (outcome, access.enough) {
+                (Outcome::Stopped, _)
+                | (_, Enough::OneMatch)
+                | (Outcome::Found, Enough::OneResult) => break,
+                _ => {}
+            }
+        }
         outcome
     }
 

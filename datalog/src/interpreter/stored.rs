@@ -1,12 +1,15 @@
 //! A relation's rows, with their indices and what the planner wants to know of them.
 
+use super::index::Index;
+use super::sink::Sink;
 use crate::Table;
-use crate::order::Sizes;
-use crate::store::{Columns, Index};
+use crate::order::{Columns, Sizes};
 use std::sync::OnceLock;
 
 /// A table this small is taken to repeat no value.
 const FEW_ROWS: usize = 4;
+/// In rows read: adding one to an index.
+const INDEXING: f64 = 6.0;
 
 pub(super) struct Stored {
     pub table: Table,
@@ -38,12 +41,9 @@ impl Stored {
 
     pub fn remove_repeats(&mut self) {
         if self.table.len() > 1 {
-            let position = self.index(Columns::MAX);
-            self.indices[position].catch_up(&self.table);
-            if self.indices[position].keys() < self.table.len() {
-                self.table.sort();
-                self.indices.clear();
-            }
+            let mut sink = Sink::new(self.table.arity());
+            sink.add_table(self.take());
+            self.append(sink.take_fresh());
         }
     }
 
@@ -52,7 +52,7 @@ impl Stored {
         let columns = columns & !Columns::MAX.unbounded_shl(self.table.arity() as u32);
         let found = self.indices.iter().position(|it| it.columns == columns);
         found.unwrap_or_else(|| {
-            self.indices.push(Index::new(columns, self.table.arity()));
+            self.indices.push(Index::new(columns));
             self.indices.len() - 1
         })
     }
@@ -69,10 +69,8 @@ impl Stored {
         index.catch_up(&self.table);
         self.is_removed.resize(self.table.len(), false);
         for row in rows.rows() {
-            let mut next = index.latest(&self.table, &row[..row.len().min(Columns::BITS as usize)]);
-            while let Some(number) = next.checked_sub(1) {
+            for &number in index.find(&self.table, &row[..row.len().min(Columns::BITS as usize)]) {
                 self.is_removed[number as usize] |= self.table.row(number as usize) == row;
-                next = index.earlier(number);
             }
         }
     }
@@ -88,7 +86,7 @@ impl Stored {
 
     pub fn append(&mut self, fresh: impl Iterator<Item = Table>) {
         fresh.for_each(|rows| self.table.extend(rows));
-        if self.table.len() > 2 * self.counted_at {
+        if self.table.len() > 3 * self.counted_at {
             (self.values, self.counted_at) = (OnceLock::new(), self.table.len());
         }
     }
@@ -132,6 +130,6 @@ impl Sizes for Measured<'_> {
     fn index_cost(&self, relation: usize, columns: Columns) -> f64 {
         let Stored { table, indices, .. } = &self.relations[relation];
         let index = indices.iter().find(|index| index.columns == columns);
-        (table.len() - index.map_or(0, Index::len)) as f64 / self.round as f64
+        (table.len() - index.map_or(0, |index| index.covered)) as f64 * INDEXING / self.round as f64
     }
 }

@@ -10,7 +10,7 @@ pub(crate) type Columns = u64;
 
 const FEWEST_BUCKETS: usize = 32;
 
-pub(crate) struct Index {
+pub(super) struct Index {
     pub columns: Columns,
     /// The key's columns, and then the others.
     order: [u8; Columns::BITS as usize],
@@ -67,10 +67,6 @@ impl Index {
     #[inline(always)]
     pub fn len(&self) -> usize {
         self.links.len()
-    }
-
-    pub fn keys(&self) -> usize {
-        self.keys
     }
 
     #[inline(always)]
@@ -146,6 +142,10 @@ impl Index {
 
 #[cfg(feature = "compiled")]
 impl Index {
+    pub fn keys(&self) -> usize {
+        self.keys
+    }
+
     /// Adds a new row to the table. This must be the index on all its columns, and cover it.
     #[inline(always)]
     pub fn insert(&mut self, table: &mut Table, row: &[Cell]) -> bool {

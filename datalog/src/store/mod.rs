@@ -6,7 +6,8 @@
 mod index;
 
 use crate::{Cell, Table};
-pub(crate) use index::{Columns, Index};
+pub(crate) use index::Columns;
+use index::Index;
 use std::{cell::RefCell, ops::Range};
 
 pub(crate) struct Store(RefCell<Inner>);
