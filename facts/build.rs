@@ -28,6 +28,7 @@ fn generate(relations: &[Relation]) -> Result<[String; 2], std::fmt::Error> {
         {
             let (kind, parameter, cell) = match &**type_name {
                 "number" => ("Number", "i64", format!("r#{column}")),
+                "float" => ("Float", "f64", format!("float_cell(r#{column})")),
                 "symbol" => (
                     "Symbol",
                     "impl IntoSymbol",

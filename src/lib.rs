@@ -23,7 +23,7 @@ pub mod cli;
 
 pub use analyzer::{Analyzer, serve_if_worker};
 pub use loopfacts_engine::{
-    AnswerChange, Change, Error, Facts, Limits, Options, Rewritten, Table, Value,
+    AnswerChange, Change, Error, Facts, Finding, Level, Limits, Options, Rewritten, Table, Value,
 };
 pub use loopfacts_report::changes::VerdictChange;
 pub use loopfacts_report::model as report;

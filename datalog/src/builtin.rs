@@ -11,6 +11,8 @@ pub enum Builtin {
     Divide,
     Remainder,
     Power,
+    Gcd,
+    Modulo,
     Negate,
     BitAnd,
     BitOr,
@@ -218,6 +220,11 @@ pub(crate) fn arithmetic(operator: Builtin, kind: Kind, left: Cell, right: Cell)
             power(Cell::checked_div(1, left)?, right.unsigned_abs())
         }
         Builtin::Power => power(left, right as u64),
+        Builtin::Gcd if unsigned => gcd(left as u64, right as u64) as Cell,
+        Builtin::Gcd => gcd(left.unsigned_abs(), right.unsigned_abs()) as Cell,
+        Builtin::Modulo if right == 0 => left,
+        Builtin::Modulo if unsigned => (left as u64 % right as u64) as Cell,
+        Builtin::Modulo => left.wrapping_rem_euclid(right),
         Builtin::Negate => left.wrapping_neg(),
         Builtin::BitAnd => left & right,
         Builtin::BitOr => left | right,
@@ -246,6 +253,14 @@ fn float_arithmetic(operator: Builtin, left: f64, right: f64) -> Option<f64> {
         Builtin::Negate => -left,
         _ => return None,
     })
+}
+
+fn gcd(left: u64, right: u64) -> u64 {
+    if right == 0 {
+        left
+    } else {
+        gcd(right, left % right)
+    }
 }
 
 fn power(base: Cell, exponent: u64) -> Cell {

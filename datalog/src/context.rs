@@ -16,6 +16,11 @@ pub trait Functors {
     /// `None` keeps the rule from firing. As an aggregator, a functor gets the initial value and
     /// then all the values of one group.
     fn call(&self, functor: usize, arguments: &[Cell]) -> Option<Cell>;
+
+    /// A functor that gives a symbol may give it as text, and is then not called for a cell.
+    fn text(&self, _functor: usize, _arguments: &[Cell]) -> Option<String> {
+        None
+    }
 }
 
 /// For programs that call no functor.
@@ -40,6 +45,11 @@ pub(crate) fn whole_match(pattern: &str) -> Result<Regex, regex_lite::Error> {
     Regex::new(&format!("^(?:{pattern})$"))
 }
 
+/// Rules ask about the same few texts again and again, so it remembers some of its answers.
+struct Pattern(Regex, FxHashMap<Cell, bool>);
+
+const MOST_REMEMBERED: usize = 4096;
+
 pub struct Context {
     pub(crate) symbols: RefCell<Symbols>,
     /// The total length of the strings that rules have built.
@@ -50,7 +60,9 @@ pub struct Context {
     functors: Rc<dyn Functors>,
     /// By declared functor, its number in `functors`.
     numbers: Vec<Option<usize>>,
-    patterns: RefCell<FxHashMap<Cell, Option<Regex>>>,
+    /// By declared functor, whether it gives a symbol.
+    gives_text: Vec<bool>,
+    patterns: RefCell<FxHashMap<Cell, Option<Pattern>>>,
 }
 
 impl Context {
@@ -64,6 +76,11 @@ impl Context {
         Ok(Self {
             functors,
             numbers,
+            gives_text: (program
+                .functors
+                .iter()
+                .map(|it| it.result.kind == Kind::Symbol))
+            .collect(),
             ..Self::without_functors(std::mem::take(symbols))
         })
     }
@@ -74,6 +91,7 @@ impl Context {
             symbols: RefCell::new(symbols),
             functors: Rc::new(NoFunctors),
             numbers: Vec::new(),
+            gives_text: Vec::new(),
             built_bytes: 0.into(),
             counter: 0.into(),
             most_built_bytes: u64::MAX,
@@ -129,7 +147,11 @@ impl Context {
     }
 
     pub fn call(&self, functor: usize, arguments: &[Cell]) -> Option<Cell> {
-        self.functors.call(self.numbers[functor]?, arguments)
+        let number = self.numbers[functor]?;
+        match self.gives_text[functor].then(|| self.functors.text(number, arguments)) {
+            Some(Some(text)) => Some(self.symbols.borrow_mut().intern(&text)),
+            _ => self.functors.call(number, arguments),
+        }
     }
 
     pub fn apply(&self, operator: Builtin, kind: Kind, operands: &[Cell]) -> Option<Cell> {
@@ -197,15 +219,19 @@ impl Context {
         let contains = || Some(symbols.text(right)?.contains(symbols.text(left)?));
         // A pattern that is not a regular expression passes neither `match` nor `!match`.
         let matches = || {
-            let compile = || whole_match(symbols.text(left)?).ok();
+            let compile = || {
+                Some(Pattern(
+                    whole_match(symbols.text(left)?).ok()?,
+                    FxHashMap::default(),
+                ))
+            };
             let mut patterns = self.patterns.borrow_mut();
-            Some(
-                patterns
-                    .entry(left)
-                    .or_insert_with(compile)
-                    .as_ref()?
-                    .is_match(symbols.text(right)?),
-            )
+            let Pattern(regex, answers) = patterns.entry(left).or_insert_with(compile).as_mut()?;
+            if answers.len() >= MOST_REMEMBERED {
+                answers.clear();
+            }
+            let text = symbols.text(right)?;
+            Some(*answers.entry(right).or_insert_with(|| regex.is_match(text)))
         };
         match comparison {
             Comparison::Equal => left == right,

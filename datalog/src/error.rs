@@ -93,6 +93,11 @@ pub(crate) fn closest<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> O
 }
 
 impl Error {
+    /// Whether the text calls a functor that it does not declare.
+    pub fn lacks_functor(&self) -> bool {
+        (self.diagnostics.iter()).any(|it| it.message.starts_with("unknown functor "))
+    }
+
     pub(crate) fn new(mut faults: Vec<Fault>, sources: &[Source]) -> Self {
         // Each branch of a disjunction reports the faults of the parts they share.
         faults.sort();

@@ -168,6 +168,14 @@ fn real_functions_take_any_number() {
 }
 
 #[test]
+fn gcd_and_modulo_are_those_of_number_theory() {
+    assert_eq!(
+        rows("r(gcd(-12, 18), gcd(0, 5), modulo(-1, 8), modulo(-3, 0))."),
+        "6 5 7 -3"
+    );
+}
+
+#[test]
 fn a_witness_passes_through_an_enclosing_aggregate() {
     let text = "price(1, \"a\"). price(3, \"b\"). price(1, \"c\"). offer(1). offer(2). offer(5).
         r(shop, n) :- n = count : { offer(x), x > min p : { price(p, shop) } }.";

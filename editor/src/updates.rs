@@ -2,7 +2,7 @@
 
 use loopfacts_engine::AnswerChange;
 use loopfacts_names::{counted, printable};
-use loopfacts_report::format::{BAD, GOOD, STRONG, verdict_changes};
+use loopfacts_report::format::{BAD, GOOD, STRONG, finding, verdict_changes};
 use loopfacts_workspace::Update;
 use std::io::{self, Write};
 
@@ -21,6 +21,15 @@ pub fn describe(out: &mut dyn Write, update: &Update, is_first: bool) -> io::Res
     )?;
     if !is_first {
         verdict_changes(out, &update.changes)?;
+    }
+    for (style, sign, findings) in [
+        (GOOD, '-', &update.gone_findings),
+        (BAD, '+', &update.new_findings),
+    ] {
+        for each in findings {
+            write!(out, "{style}{sign}{style:#} ")?;
+            finding(out, each)?;
+        }
     }
     for AnswerChange {
         relation,

@@ -21,6 +21,6 @@ pub use error::Error;
 pub use opened::Read;
 pub use options::Options;
 pub use pipeline::{Pipeline, check_choices, serve_if_worker};
-pub use query::{AnswerChange, Facts, Limits, Table, Value};
+pub use query::{AnswerChange, Facts, Finding, Level, Limits, Table, Value};
 pub use reading::Purpose;
 pub use rewrite::{Change, Rewritten};

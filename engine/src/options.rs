@@ -12,6 +12,8 @@ pub struct Options {
     pub as_is: bool,
     /// A folder of rules, starting at `main.dl`, to run in place of the built-in ones.
     pub rules: Option<PathBuf>,
+    /// Files of rules that derive `finding(thing, level, code, message)`.
+    pub lints: Vec<PathBuf>,
     /// Overrides of the rules' settings, such as `force`.
     pub settings: BTreeMap<String, i64>,
     /// How many threads to use; 0 means one for each core.

@@ -2,6 +2,7 @@
 
 use crate::error::{Error, suggestion};
 use crate::options::Options;
+use crate::query::{Catalogue, Lint};
 use indicatif::ProgressBar;
 use loopfacts_facts::{FunctionFacts, Size};
 use loopfacts_rules::{Analysis, Declared, RuleSet, Settings, tables};
@@ -28,6 +29,7 @@ pub struct Pipeline {
     pub options: Options,
     pub rules: RuleSet,
     pub analyses: Vec<Declared>,
+    pub lints: Vec<Lint>,
     pub threads: rayon::ThreadPool,
     pub progress: ProgressBar,
     pub worker_program: PathBuf,
@@ -84,7 +86,9 @@ impl Pipeline {
             };
             read(path).map_err(|cause| Error::file(path, cause))
         };
+        let lint = |path: &PathBuf| Lint::from_file(&Catalogue::new(rules.program()), path);
         Ok(Self {
+            lints: options.lints.iter().map(lint).collect::<Result<_, _>>()?,
             settings: settings(&options, &analyses)?,
             profile: options.samples.as_ref().map(read).transpose()?,
             options,

@@ -6,7 +6,7 @@ use crate::opened::{Opened, Read};
 use crate::paths::is_named_spirv;
 use crate::{Error, Pipeline};
 use loopfacts_extractors::spirv;
-use loopfacts_facts::{FunctionFacts, Relation};
+use loopfacts_facts::FunctionFacts;
 use loopfacts_worker::{Cause, Worker};
 use rayon::prelude::*;
 use std::path::Path;
@@ -19,13 +19,17 @@ pub enum Purpose {
     Report,
     /// The same without the optimiser, which is too slow to ask on each edit.
     Editing,
-    /// Every function.
+    /// Every function, and each LLVM module's globals. With lints, a report reads those too.
     Queries,
     /// The functions that have a cycle, from a libLLVM that can write them back.
     Rewrite,
 }
 
 impl Pipeline {
+    fn reads_everything(&self, purpose: Purpose) -> bool {
+        purpose == Purpose::Queries || (purpose != Purpose::Rewrite && !self.lints.is_empty())
+    }
+
     /// The files of the inputs, with those dependencies of Cargo packages that are asked for or have samples.
     pub fn files(&self, inputs: &[impl AsRef<Path>]) -> (Vec<Input>, Vec<Error>) {
         let (mut files, mut errors) = input::files(inputs);
@@ -109,12 +113,9 @@ impl Pipeline {
         mut each: impl FnMut(Defined),
     ) -> Result<Read, Error> {
         if folder::is_fact_folder(&input.path) {
-            let cycles = [Relation::NaturalLoop, Relation::IrreducibleEdge];
-            let has_cycle =
-                |facts: &FunctionFacts| cycles.iter().any(|&each| facts.rows(each).len() > 0);
             let functions = folder::read(&input.path)?.into_iter();
             (functions
-                .filter(|function| purpose == Purpose::Queries || has_cycle(&function.facts)))
+                .filter(|function| self.reads_everything(purpose) || function.facts.has_cycle()))
             .for_each(each);
             return Ok(Read {
                 ir: "facts",
@@ -189,7 +190,7 @@ impl Pipeline {
     ) -> Result<Opened<'w>, Cause> {
         let (as_is, cycles_only, limits) = (
             self.options.as_is,
-            purpose != Purpose::Queries,
+            !self.reads_everything(purpose),
             Some(self.size_limits),
         );
         if spirv::is_spirv(&bytes) || is_named_spirv(path) {
@@ -210,6 +211,7 @@ impl Pipeline {
             as_is,
             cycles_only,
             limits,
+            with_globals: !cycles_only,
             for_rewrite: purpose == Purpose::Rewrite,
         };
         (worker

@@ -3,17 +3,18 @@
 //! `;+ row` must be among the module's facts, and no row may start with the text of a `;- prefix`.
 //! In a row, a thing is shown by its name in the IR, a constant as `#value`, a loop as `@header`, a
 //! region as `entry..exit`, an instruction with no result as `block.opcode`, and a tag as `tN`,
-//! numbered by first mention within its function.
+//! numbered by first mention within its function. A module is shown as nothing.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use loopfacts_extractors::llvm::{Options, extract};
+use loopfacts_extractors::llvm::{Extractor, Options, extract};
 use loopfacts_facts::{Column, FunctionFacts, Relation, Size};
-use loopfacts_llvm_api::{Llvm, libraries};
+use loopfacts_llvm_api::{Llvm, Module, libraries};
 
-const MODULES: [(&str, &str); 5] = [
+const MODULES: [(&str, &str); 6] = [
     ("calls", include_str!("llvm/calls.ll")),
     ("control", include_str!("llvm/control.ll")),
+    ("globals", include_str!("llvm/globals.ll")),
     ("memory", include_str!("llvm/memory.ll")),
     ("source", include_str!("llvm/source.ll")),
     ("values", include_str!("llvm/values.ll")),
@@ -24,15 +25,19 @@ const AS_IS: Options = Options {
     limits: None,
 };
 
-fn facts(text: &str, options: Options) -> Vec<FunctionFacts> {
+fn parse(text: &str) -> Module {
     let library = libraries()
         .find(|library| library.is_supported())
         .expect("a libLLVM");
     let module = Llvm::load(&library.path)
         .unwrap()
         .parse(text.as_bytes(), "test");
+    module.unwrap()
+}
+
+fn facts(text: &str, options: Options) -> Vec<FunctionFacts> {
     let mut functions = Vec::new();
-    extract(&mut module.unwrap(), options, |facts| functions.push(facts)).unwrap();
+    extract(&mut parse(text), options, |facts| functions.push(facts)).unwrap();
     functions
 }
 
@@ -47,6 +52,9 @@ fn names(facts: &FunctionFacts) -> Names {
         }
     };
     name(Relation::IrName, &|_, row| facts.symbol(row[1]).to_owned());
+    name(Relation::ModuleGlobal, &|_, row| {
+        facts.symbol(row[2]).to_owned()
+    });
     name(Relation::IntegerConstant, &|_, row| format!("#{}", row[1]));
     name(Relation::OtherConstant, &|_, row| {
         format!("#{}", facts.symbol(row[1]))
@@ -72,6 +80,7 @@ fn rows(facts: &FunctionFacts) -> Vec<String> {
                 .zip(relation.columns())
                 .map(|(&cell, column)| match column {
                     Column::Number => cell.to_string(),
+                    Column::Float => f64::from_bits(cell as u64).to_string(),
                     Column::Symbol => facts.symbol(cell).to_owned(),
                     Column::Id => names.get(&cell).cloned().unwrap_or_else(|| {
                         let next = tags.len();
@@ -98,7 +107,12 @@ fn comments<'t>(text: &'t str, marker: &'t str) -> impl Iterator<Item = &'t str>
 fn modules_have_the_facts_they_state() {
     let mut faults = Vec::new();
     for (name, text) in MODULES {
-        let rows: BTreeSet<String> = facts(text, AS_IS).iter().flat_map(rows).collect();
+        let globals = parse(text).with(|ir| Extractor::new(ir).module_facts());
+        let rows: BTreeSet<String> = facts(text, AS_IS)
+            .iter()
+            .chain([&globals])
+            .flat_map(rows)
+            .collect();
         for missing in comments(text, ";+ ").filter(|&row| !rows.contains(row)) {
             let relation = missing.split_inclusive('(').next().unwrap();
             let found: Vec<_> = rows
@@ -156,7 +170,7 @@ fn no_row_repeats_and_definitions_precede_uses() {
 
 #[test]
 fn a_functions_facts_do_not_depend_on_its_neighbours() {
-    let text = MODULES[2].1;
+    let text = include_str!("llvm/memory.ll");
     let neighbour = "define i8 @first(ptr %p) { %x = load i8, ptr %p, !tbaa !10\n ret i8 %x }\n";
     let with_neighbour = text.replacen("define ", &format!("{neighbour}define "), 1);
     assert_eq!(

@@ -1,7 +1,7 @@
 //! The base facts of one function. They are self-contained, so they can be sent and compared.
 
 use crate::cells::Cells;
-use crate::ids::{Block, Function, Loop, Region, Tag, Thing, Value};
+use crate::ids::{Block, Function, GlobalId, Loop, ModuleId, Region, Tag, Thing, Value};
 use crate::relation::{Column, Relation};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -9,7 +9,17 @@ use serde::{Deserialize, Serialize};
 // A typed method of `FactsBuilder` for each base relation.
 include!(concat!(env!("OUT_DIR"), "/adders.rs"));
 
-/// Rows whose ids and symbols are indexes within one function.
+/// Rules compare cells, so zero and NaN have one each.
+fn float_cell(value: f64) -> i64 {
+    let value = if value.is_nan() {
+        f64::NAN
+    } else {
+        value + 0.0
+    };
+    value.to_bits() as i64
+}
+
+/// Rows whose ids and symbols are indexes within one function, or among the globals of one module.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct FunctionFacts {
     tables: Vec<Cells>,
@@ -44,7 +54,7 @@ impl FunctionFacts {
             match column {
                 Column::Id => each.for_each(|id| *id = Thing(*id as u32).in_function(key)),
                 Column::Symbol => each.for_each(|cell| *cell = symbol(*cell)),
-                Column::Number => {}
+                Column::Number | Column::Float => {}
             }
         }
     }
@@ -68,6 +78,16 @@ impl FunctionFacts {
         self.rows(Relation::FunctionName)
             .next()
             .map_or("", |row| self.symbol(row[1]))
+    }
+
+    /// Whether these are the facts of a module's globals, and not of a function.
+    pub fn is_module(&self) -> bool {
+        self.rows(Relation::ModuleTarget).len() > 0
+    }
+
+    pub fn has_cycle(&self) -> bool {
+        let cycles = [Relation::NaturalLoop, Relation::IrreducibleEdge];
+        cycles.iter().any(|&each| self.rows(each).len() > 0)
     }
 
     /// Adds rows, such as observations.

@@ -32,7 +32,15 @@ ids! {
     /// A canonical single-entry single-exit region.
     Region,
     /// A piece of alias metadata.
-    Tag
+    Tag,
+    /// A module, in the facts of its globals.
+    ModuleId,
+    /// A global as one module defines or declares it.
+    GlobalId
+}
+
+impl ModuleId {
+    pub const THIS: ModuleId = ModuleId(0);
 }
 
 impl Function {

@@ -15,7 +15,7 @@ mod relation;
 mod size;
 
 pub use function_facts::{FactsBuilder, FunctionFacts, IntoSymbol, Symbol};
-pub use ids::{Block, Function, Loop, Region, Tag, Thing, Value};
+pub use ids::{Block, Function, GlobalId, Loop, ModuleId, Region, Tag, Thing, Value};
 pub use library::is_library;
 pub use relation::{Column, Relation};
 

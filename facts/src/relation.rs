@@ -7,6 +7,8 @@ pub enum Column {
     Id,
     /// A plain number.
     Number,
+    /// The bits of a float.
+    Float,
     /// An index into the function's own symbols.
     Symbol,
 }

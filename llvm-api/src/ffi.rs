@@ -154,6 +154,17 @@ functions! {
         LLVMSetInitializer(Ref, Ref);
         LLVMSetLinkage(Ref, c_int);
         LLVMGetLinkage(Ref) -> c_int;
+        LLVMIsDeclaration(Ref) -> Bool;
+        LLVMGetInitializer(Ref) -> Opt;
+        LLVMIsAGlobalAlias(Ref) -> Opt;
+        LLVMAliasGetAliasee(Ref) -> Opt;
+        LLVMIsNull(Ref) -> Bool;
+        LLVMGetAggregateElement(Ref, c_uint) -> Opt;
+        LLVMIsAConstantFP(Ref) -> Opt;
+        LLVMConstRealGetDouble(Ref, *mut Bool) -> f64;
+        LLVMIsAConstantDataSequential(Ref) -> Opt;
+        LLVMIsConstantString(Ref) -> Bool;
+        LLVMGetAsString(Ref, *mut usize) -> Text;
         LLVMGetAlignment(Ref) -> c_uint;
         LLVMSetAlignment(Ref, c_uint);
 
@@ -267,6 +278,10 @@ functions! {
         LLVMGetModuleDebugMetadataVersion(Ref) -> c_uint;
         LLVMGetSubprogram(Ref) -> Opt;
         LLVMDISubprogramGetLine(Ref) -> c_uint;
+        LLVMGetDINodeTag(Ref) -> u16;
+        LLVMDITypeGetName(Ref, *mut usize) -> Text;
+        LLVMDITypeGetOffsetInBits(Ref) -> u64;
+        LLVMDITypeGetSizeInBits(Ref) -> u64;
         LLVMCreateDIBuilder(Ref) -> Ref;
         LLVMDisposeDIBuilder(Ref);
         LLVMDIBuilderCreateFunction(

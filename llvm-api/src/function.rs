@@ -12,12 +12,7 @@ impl<'m> Function<'m> {
 
     /// Whether its linkage hides it from other modules.
     pub fn is_internal(self) -> bool {
-        const INTERNAL: i32 = 8;
-        const PRIVATE: i32 = 9;
-        matches!(
-            unsafe { (api().LLVMGetLinkage)(self.raw) },
-            INTERNAL | PRIVATE
-        )
+        matches!(self.value().linkage(), Some("internal" | "private"))
     }
 
     /// An intrinsic's name without `llvm.` and type suffixes.

@@ -100,6 +100,14 @@ impl<'m> Instruction<'m> {
             .then(|| Predicate::from_code(unsafe { (api().LLVMGetICmpPredicate)(self.raw) }))?
     }
 
+    /// That of an `fcmp`, as textual IR spells it.
+    pub fn float_predicate(self) -> Option<&'static str> {
+        let code = (self.opcode() == Opcode::FCmp)
+            .then(|| unsafe { (api().LLVMGetFCmpPredicate)(self.raw) })?;
+        let names = "false oeq ogt oge olt ole one ord uno ueq ugt uge ult ule une true";
+        names.split(' ').nth(code.try_into().ok()?)
+    }
+
     pub fn allocated_type(self) -> Option<Type<'m>> {
         (self.opcode() == Opcode::Alloca)
             .then(|| Type::new(unsafe { (api().LLVMGetAllocatedType)(self.raw) }))

@@ -28,7 +28,9 @@
 
 mod attribute;
 mod builder;
+mod constant;
 mod debug;
+mod debug_type;
 mod discover;
 mod edit;
 mod ffi;
@@ -49,6 +51,7 @@ mod value;
 pub use attribute::Position;
 pub use builder::Builder;
 pub use debug::DebugValue;
+pub use debug_type::DebugType;
 pub use discover::{Library, Origin, SETTING, libraries, packaged_library};
 pub use handles::{Attribute, Block, Function, Instruction, Location, Node, Scope, Type, Value};
 pub use library::{Error, Llvm, SUPPORTED};

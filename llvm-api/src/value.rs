@@ -120,13 +120,11 @@ impl<'m> Value<'m> {
     }
 
     pub fn as_global(self) -> Option<Global<'m>> {
-        const EXTERNAL_WEAK: i32 = 12;
         self.is(api().LLVMIsAGlobalVariable).then(|| unsafe {
-            let linkage = (api().LLVMGetLinkage)(self.raw);
             Global {
                 value_type: Type::new((api().LLVMGlobalGetValueType)(self.raw)),
                 constant: (api().LLVMIsGlobalConstant)(self.raw) != 0,
-                extern_weak: linkage == EXTERNAL_WEAK,
+                extern_weak: self.linkage() == Some("extern_weak"),
             }
         })
     }

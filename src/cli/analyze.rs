@@ -1,7 +1,7 @@
 //! `loopfacts analyze`
 
 use super::console::{self, Content};
-use loopfacts_engine::{Error, Options};
+use loopfacts_engine::{Error, Level, Options};
 use loopfacts_report::format;
 use loopfacts_report::model::Detail;
 use std::ffi::OsString;
@@ -32,6 +32,11 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "TEXT")]
     function: Option<String>,
     #[command(flatten)]
+    linting: super::linting::Linting,
+    /// Exit with 1 if a lint finds something of this level or a higher one
+    #[arg(long, value_name = "LEVEL", requires = "lints", value_parser = Level::NAMES)]
+    fail_on: Option<String>,
+    #[command(flatten)]
     sampling: super::observing::Sampling,
     /// Flags for the compiler of source inputs
     #[arg(last = true)]
@@ -51,7 +56,12 @@ pub(super) fn run(arguments: Arguments, mut options: Options) -> Result<ExitCode
     if let Some(output) = &arguments.output {
         super::refuse_to_replace_input(
             output,
-            &[&arguments.inputs, arguments.sampling.samples.as_slice()].concat(),
+            &[
+                &arguments.inputs,
+                &arguments.linting.lints,
+                arguments.sampling.samples.as_slice(),
+            ]
+            .concat(),
         )?;
     }
     let form = super::chosen_format(arguments.format, arguments.output.as_deref());
@@ -59,6 +69,7 @@ pub(super) fn run(arguments: Arguments, mut options: Options) -> Result<ExitCode
     if form == Format::Html {
         console::refuse_page_on_terminal(arguments.output.as_deref())?;
     }
+    arguments.linting.apply(&mut options);
     options.compiler_flags = arguments.flags;
     let pipeline = arguments.sampling.pipeline(options)?;
     let (detail, content) = match form {
@@ -93,5 +104,10 @@ pub(super) fn run(arguments: Arguments, mut options: Options) -> Result<ExitCode
     }
     let code = console::failures(&report.errors);
     written?;
-    Ok(code)
+    let least = arguments.fail_on.as_deref().and_then(Level::named);
+    let highest = report.findings.iter().flatten().map(|it| it.level).max();
+    Ok(match least.is_some() && highest >= least {
+        true => ExitCode::from(super::FAILED),
+        false => code,
+    })
 }

@@ -18,8 +18,11 @@ const MOST_ERRORS: usize = 50;
 #[derive(clap::Args)]
 pub(super) struct Arguments {
     /// Folders, archives (.a, .rlib, .tar, .tar.gz, .zip), compile_commands.json, Cargo.toml, modules or sources
-    #[arg(required = true, value_name = "INPUT")]
+    #[arg(required_unless_present = "crates", value_name = "INPUT")]
     inputs: Vec<PathBuf>,
+    /// A file with NAME@VERSION on each line. cargo fetches and builds them, which runs their build scripts
+    #[arg(long, value_name = "FILE")]
+    crates: Option<PathBuf>,
     /// The folder of the store; it is made if there is none
     #[arg(long, value_name = "DIR")]
     store: PathBuf,
@@ -87,6 +90,7 @@ pub(super) fn run(arguments: Arguments, mut options: Options) -> Result<ExitCode
         pipeline: &pipeline,
         store: &arguments.store,
         inputs: &arguments.inputs,
+        crates: arguments.crates.as_deref(),
         allowance: Allowance {
             time: arguments.module_timeout,
             memory: arguments.module_memory.map(|mib| u64::from(mib) << 20),

@@ -9,6 +9,8 @@ pub(super) struct Arguments {
     #[arg(long)]
     stdio: bool,
     #[command(flatten)]
+    linting: super::linting::Linting,
+    #[command(flatten)]
     observing: super::observing::Observing,
     /// Flags for the compiler of source files
     #[arg(last = true)]
@@ -17,6 +19,7 @@ pub(super) struct Arguments {
 
 pub(super) fn run(arguments: Arguments, mut options: Options) -> Result<ExitCode, Error> {
     arguments.observing.apply(&mut options);
+    arguments.linting.apply(&mut options);
     options.compiler_flags = arguments.flags;
     Ok(
         match loopfacts_editor::lsp::serve(&Pipeline::new(options)?)? {

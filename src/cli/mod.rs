@@ -18,6 +18,7 @@ mod doctor;
 mod examples;
 mod facts;
 mod limits;
+mod linting;
 mod lsp;
 mod observing;
 mod profile;

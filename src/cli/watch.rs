@@ -7,7 +7,7 @@ use loopfacts_engine::query::{Catalogue, Query, Standing};
 use loopfacts_engine::{Error, Options, Pipeline};
 use loopfacts_report::changes::{Outline, compare};
 use loopfacts_report::format;
-use loopfacts_report::model::{Detail, Function};
+use loopfacts_report::model::{Detail, Finding, Function};
 use loopfacts_workspace::{Update, Workspace};
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -31,6 +31,8 @@ pub(super) struct Arguments {
     #[command(flatten)]
     limits: super::limits::Limiting,
     #[command(flatten)]
+    linting: super::linting::Linting,
+    #[command(flatten)]
     observing: super::observing::Observing,
     /// Flags for the compiler of source inputs
     #[arg(last = true)]
@@ -40,16 +42,19 @@ pub(super) struct Arguments {
 /// What the last rules gave, for the next ones to be compared with.
 struct Last {
     functions: Vec<Function>,
+    findings: Vec<Finding>,
     answer: Vec<Vec<loopfacts_engine::Value>>,
 }
 
 pub(super) fn run(arguments: Arguments, mut options: Options) -> Result<ExitCode, Error> {
     arguments.observing.apply(&mut options);
+    arguments.linting.apply(&mut options);
     options.compiler_flags = arguments.flags.clone();
     let rule_files = options
         .rules
         .iter()
         .chain(&arguments.file)
+        .chain(&options.lints)
         .cloned()
         .collect();
     let (mut monitor, mut last) = (Monitor::new(&arguments.inputs, rule_files)?, None);
@@ -98,6 +103,7 @@ fn follow(
     );
     let snapshot = |workspace: &Workspace| Last {
         functions: workspace.functions().cloned().collect(),
+        findings: workspace.findings().to_vec(),
         answer: workspace.answer(0).unwrap_or_default(),
     };
     let mut update = workspace.refresh(&arguments.inputs)?;
@@ -109,6 +115,7 @@ fn follow(
             &Vec::from_iter(now.functions.iter().map(Outline::of)),
             &pipeline.analyses,
         );
+        update.compare_findings(&before.findings, &now.findings);
         for change in &mut update.queries {
             let texts = |rows: &[Vec<loopfacts_engine::Value>]| {
                 rows.iter()

@@ -25,6 +25,8 @@ pub(super) struct Arguments {
     #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,
     #[command(flatten)]
+    linting: super::linting::Linting,
+    #[command(flatten)]
     sampling: super::observing::Sampling,
     /// Flags for the compiler of a source input
     #[arg(last = true)]
@@ -44,9 +46,11 @@ pub(super) fn run(arguments: Arguments, mut options: Options) -> Result<ExitCode
         about,
         full,
         format,
+        linting,
         sampling,
         flags,
     } = arguments;
+    linting.apply(&mut options);
     options.compiler_flags = flags;
     let pipeline = sampling.pipeline(options)?;
     let (answer, errors) = why::why(&pipeline, &input, &target, &pipeline.choose(&about)?)?;

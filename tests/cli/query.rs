@@ -34,7 +34,7 @@ fn ids_are_unique_across_modules_and_calls_prefer_their_own() {
             folder.ok(&format!(
                 "loopfacts query m -j {jobs} --format csv -e '{rules}'"
             )),
-            "f,name,m\n0,far,m/b.ll\n0,helper,m/a.ll\n8589934592,helper,m/b.ll\n"
+            "f,name,m\n0,far,m/b.ll\n0,helper,m/a.ll\n12884901888,helper,m/b.ll\n"
         );
     }
 }
@@ -51,7 +51,7 @@ fn derived_ids_join_with_base_ids_in_later_batches() {
     let rows = folder.json(&format!(
         "loopfacts query big.ll plain.ll --format json -e '{rules}'"
     ));
-    assert_eq!(rows, json!([{"f": 1_i64 << 32, "d": 1}]));
+    assert_eq!(rows, json!([{"f": 2_i64 << 32, "d": 1}]));
 }
 
 #[test]

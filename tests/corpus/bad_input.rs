@@ -206,7 +206,7 @@ fn damage_is_reported_by_name_and_can_be_mended() {
     let manifest = folder.read("s/manifest.json");
     folder.write(
         "s/manifest.json",
-        manifest.replace("\"format_version\": 1", "\"format_version\": 999"),
+        manifest.replace("\"format_version\": 2", "\"format_version\": 999"),
     );
     for line in [INDEX, QUERY] {
         assert_fails(

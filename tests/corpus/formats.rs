@@ -12,12 +12,17 @@ fn unpack(folder: &Folder, name: &str) {
 }
 
 #[test]
-fn a_store_of_format_1_is_read_whole() {
+fn stores_of_every_format_are_read_whole() {
+    store_is_read_whole("store-1");
+    store_is_read_whole("store-2");
+}
+
+fn store_is_read_whole(store: &str) {
     let folder = Folder::new();
-    unpack(&folder, "store-1");
+    unpack(&folder, store);
     let query =
-        |options: &str| folder.ok(&format!("loopfacts corpus query --store store-1 {options}"));
-    let mut tables = dump(&folder, "store-1");
+        |options: &str| folder.ok(&format!("loopfacts corpus query --store {store} {options}"));
+    let mut tables = dump(&folder, store);
     tables.retain(|table, _| table.starts_with("relations"));
     assert!(tables.len() > 100);
     let name = |table: &Path| table.file_name().unwrap().to_str().unwrap().to_owned();
@@ -36,7 +41,9 @@ fn a_store_of_format_1_is_read_whole() {
             "{table:?}"
         );
     }
-    folder.ok("loopfacts corpus report --store store-1 -o page.html");
+    folder.ok(&format!(
+        "loopfacts corpus report --store {store} -o page.html"
+    ));
     let counted = query("-e 'r(l, why) :- blocker(l, \"scop\", why, _).'");
     assert!(
         counted.contains("brighten:for.body (gain.c:4:3)  bound-not-invariant"),

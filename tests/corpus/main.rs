@@ -3,6 +3,7 @@
 mod bad_input;
 mod cluster;
 mod crashes;
+mod crates;
 mod formats;
 #[allow(dead_code)]
 #[path = "../cli/harness.rs"]

@@ -1,7 +1,7 @@
 -- Opens and edits files with the server attached, and writes what it says to seen.json.
 local seen, published = {}, {}
 local client_id = vim.lsp.start_client({
-  cmd = { os.getenv("LOOPFACTS"), "lsp" },
+  cmd = { os.getenv("LOOPFACTS"), "lsp", "--lints", "lint.dl" },
   flags = { debounce_text_changes = 0 },
   handlers = {
     ["textDocument/publishDiagnostics"] = function(_, result) published[result.uri] = result.diagnostics end,
@@ -44,7 +44,7 @@ seen.broken = hints()
 diagnostics_after(function() vim.api.nvim_buf_set_lines(0, 0, 0, true, { "" }) end)
 seen.moved = hints()
 seen.query = open("q.dl")
-open("uses.c")
+seen.findings = open("uses.c")
 open("sum.h")
 seen.header = hints()
 open("plain.ll")

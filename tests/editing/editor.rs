@@ -17,6 +17,10 @@ fn neovim_gets_hints_hovers_and_diagnostics_as_it_edits() {
         "#include \"sum.h\"\nint all(int *a, int n) { return sum(a, n); }\n",
     );
     folder.write("q.dl", "// é\ndeep(l) :- loop_dept(l, _).\n");
+    folder.write(
+        "lint.dl",
+        r#"finding(f, "warning", "name", "{thing} says little") :- function_name(f, "all")."#,
+    );
     folder.write("drive.lua", include_str!("drive.lua"));
     let run = finished(
         folder
@@ -55,6 +59,17 @@ fn neovim_gets_hints_hovers_and_diagnostics_as_it_edits() {
     assert_eq!(
         *culprit,
         json!({"start": {"line": 5, "character": 14}, "end": {"line": 5, "character": 18}})
+    );
+
+    let found = &seen["findings"][0];
+    assert_eq!(
+        json!([
+            found["range"]["start"]["line"],
+            found["severity"],
+            found["code"],
+            found["message"]
+        ]),
+        json!([1, 2, "name", "`all` says little"])
     );
 
     assert_eq!(hints("broken"), hints("edited"));

@@ -92,3 +92,29 @@ fn it_follows_headers_renames_failures_and_the_query_file() {
     assert_eq!(update["queries"][0]["added"], json!([["scale:for.body"]]));
     assert_eq!(update["changes"], json!([]));
 }
+
+#[test]
+fn findings_come_and_go_with_the_source_and_the_lint() {
+    let folder = Folder::new();
+    let lint = |code| {
+        format!("finding(l, \"note\", \"{code}\", \"m\") :- natural_loop(l, _), !in_scop(l, _).")
+    };
+    folder.write("fill.c", FILL);
+    folder.write("element.h", HARMLESS);
+    folder.write("l.dl", lint("first"));
+    let watching = Watching::start(&folder, "loopfacts watch fill.c --lints l.dl --format json");
+    let news = || {
+        let update = watching.next();
+        json!([
+            update["gone_findings"][0]["code"],
+            update["new_findings"][0]["code"]
+        ])
+    };
+    assert_eq!(news(), json!([null, null]));
+    save(&folder, "element.h", ALIASING);
+    assert_eq!(news(), json!([null, "first"]));
+    save(&folder, "fill.c", &format!("\n{FILL}"));
+    assert_eq!(news(), json!([null, null]));
+    save(&folder, "l.dl", &lint("second"));
+    assert_eq!(news(), json!(["first", "second"]));
+}

@@ -206,6 +206,13 @@ class Page(unittest.TestCase):
         self.shows(".comment", f"// é {MARKUP}")
         self.assertEqual(self.browser.value("document.querySelectorAll('img, main script, [onclick]').length"), 0)
 
+    def test_findings_are_listed_as_text(self) -> None:
+        self.write("linted/named.ll", counted_loop(MARKUP, 9))
+        self.write("lint.dl", 'finding(f, "error", "name", name) :- function_name(f, name).')
+        self.browser.open(self.analyze("linted", "--lints", "lint.dl"))
+        self.shows("#findings summary", "1 finding of the lints")
+        self.shows("#findings dd", f"error[name]: {MARKUP}")
+
     def test_without_the_source_the_reasons_keep_their_positions(self) -> None:
         self.write("gone/calls.c", CALLS)
         run("clang-22", "-O1", "-g", "-c", "-emit-llvm", "gone/calls.c", cwd=self.root)

@@ -15,6 +15,7 @@ const AS_WORKER: &str = "--loopfacts-worker";
 const REWRITE: Options = Options {
     as_is: false,
     cycles_only: false,
+    with_globals: false,
     limits: None,
     for_rewrite: true,
 };

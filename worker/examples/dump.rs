@@ -48,6 +48,7 @@ fn print(out: &mut impl Write, facts: &FunctionFacts) -> io::Result<()> {
                 .map(|(&cell, column)| match column {
                     Column::Symbol => format!("{:?}", facts.symbol(cell)),
                     Column::Id | Column::Number => cell.to_string(),
+                    Column::Float => f64::from_bits(cell as u64).to_string(),
                 });
             writeln!(
                 out,

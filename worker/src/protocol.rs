@@ -21,6 +21,8 @@ pub struct Options {
     pub as_is: bool,
     /// Leave out functions that have no cycle.
     pub cycles_only: bool,
+    /// After the functions, send the facts of the module's globals.
+    pub with_globals: bool,
     /// A function past these is not normalised.
     pub limits: Option<Size>,
     /// Use a libLLVM whose output the input's compiler can read, rather than the preferred one.

@@ -134,24 +134,25 @@ impl Session {
         let Options {
             as_is,
             cycles_only,
+            with_globals,
             limits,
             ..
         } = self.options;
         let module = self.parse()?;
-        extractor::extract(
-            module,
-            extractor::Options {
-                as_is,
-                cycles_only,
-                limits,
-            },
-            |facts| {
-                if write_frame(out, &encode(&Reply::Function(Box::new(facts)))).is_err() {
-                    process::exit(1);
-                }
-            },
-        )
-        .map_err(failure)?;
+        let mut send = |facts| {
+            if write_frame(out, &encode(&Reply::Function(Box::new(facts)))).is_err() {
+                process::exit(1);
+            }
+        };
+        let options = extractor::Options {
+            as_is,
+            cycles_only,
+            limits,
+        };
+        extractor::extract(module, options, &mut send).map_err(failure)?;
+        if with_globals {
+            send(module.with(|ir| extractor::Extractor::new(ir).module_facts()));
+        }
         Ok(Reply::Opened {
             target: module.with(|ir| ir.target()),
             warnings: module.take_warnings(),

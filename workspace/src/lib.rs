@@ -7,7 +7,7 @@ mod reading;
 use deriving::{Deriver, Held};
 use loopfacts_engine::input::{Input, Stamp};
 use loopfacts_engine::query::{AnswerChange, Catalogue, Member, Query, Standing};
-use loopfacts_engine::{Error, Limits, Pipeline, Value};
+use loopfacts_engine::{Error, Facts, Finding, Limits, Pipeline, Value};
 use loopfacts_names::Sources;
 use loopfacts_report::changes::{Outline, VerdictChange, compare};
 use loopfacts_report::model as report;
@@ -27,6 +27,12 @@ pub struct Update {
     pub changes: Vec<VerdictChange>,
     /// One for each standing query.
     pub queries: Vec<AnswerChange>,
+    /// What the lints find now and did not before. One that only moved is not new.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub new_findings: Vec<Finding>,
+    /// What they no longer find.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub gone_findings: Vec<Finding>,
     /// The inputs that fail now. Each keeps its last good results.
     pub errors: Vec<Error>,
     /// Of the inputs that were read, such as that a function was skipped. Each names its file.
@@ -35,6 +41,32 @@ pub struct Update {
     #[serde(skip)]
     #[doc(hidden)]
     pub has_news: bool,
+}
+
+impl Update {
+    #[doc(hidden)]
+    pub fn compare_findings(&mut self, before: &[Finding], now: &[Finding]) {
+        let beyond = |these: &[Finding], others: &[Finding]| {
+            let key = |it: &Finding| {
+                (
+                    it.module.clone(),
+                    it.function.clone(),
+                    it.level,
+                    it.code.clone(),
+                    it.message.clone(),
+                )
+            };
+            let mut unmatched = BTreeMap::<_, isize>::new();
+            (others.iter()).for_each(|it| *unmatched.entry(key(it)).or_default() += 1);
+            let is_beyond = |it: &&Finding| {
+                let count = unmatched.entry(key(it)).or_default();
+                *count -= 1;
+                *count < 0
+            };
+            these.iter().filter(is_beyond).cloned().collect()
+        };
+        (self.new_findings, self.gone_findings) = (beyond(now, before), beyond(before, now));
+    }
 }
 
 /// One file, with what was last made of it.
@@ -66,6 +98,7 @@ pub struct Workspace<'a> {
     pipeline: &'a Pipeline,
     deriver: Deriver<'a>,
     queries: Vec<Standing>,
+    findings: Vec<Finding>,
     files: Vec<Tracked<'a>>,
     /// By input: the stamp of its project file, and the sources that it listed.
     projects: BTreeMap<PathBuf, (Stamp, Vec<Input>)>,
@@ -104,6 +137,7 @@ impl<'a> Workspace<'a> {
             pipeline,
             deriver: Deriver::new(pipeline, wanted),
             queries,
+            findings: Vec::new(),
             files,
             projects,
             errors,
@@ -159,6 +193,13 @@ impl<'a> Workspace<'a> {
             .count()
             - analysed;
         update.queries = self.update_queries(&indexes, &sources)?;
+        if update.has_news && !self.pipeline.lints.is_empty() {
+            let held = self.files.iter().flat_map(|file| &file.functions);
+            let functions = held.map(|held| held.function.clone()).collect();
+            let findings = Facts::of(self.pipeline, functions, sources).findings()?;
+            update.compare_findings(&self.findings, &findings);
+            self.findings = findings;
+        }
         update.warnings = (indexes.iter().map(|&index| &self.files[index]))
             .flat_map(|file| {
                 let path = file.input.path.display();
@@ -197,11 +238,18 @@ impl<'a> Workspace<'a> {
             let (path, functions) = (file.input.path.clone(), file.shown().cloned().collect());
             Some(Module::new(path, file.module.clone()?, functions))
         });
-        Report::new(
+        let mut report = Report::new(
             self.pipeline,
             modules.collect(),
             self.all_errors().cloned().collect(),
-        )
+        );
+        report.findings = (!self.pipeline.lints.is_empty()).then(|| self.findings.clone());
+        report
+    }
+
+    /// What the lints of the options find.
+    pub fn findings(&self) -> &[Finding] {
+        &self.findings
     }
 
     /// The rows of the standing query at that position, in order, with things by name.

@@ -200,6 +200,7 @@ impl<'r> Run<'r> {
             label: job.label.clone(),
             functions,
             loops,
+            has_globals: read.ir == "llvm",
         };
         self.pending.add_module(Analysed { module, batches })
     }

@@ -5,7 +5,9 @@ use loopfacts_facts::{Column, FunctionFacts, Relation};
 use loopfacts_names::demangle;
 
 /// These differ between copies, and no verdict depends on them.
-const INCIDENTAL: [Relation; 7] = [
+const INCIDENTAL: [Relation; 9] = [
+    Relation::TagName,
+    Relation::LibraryFile,
     Relation::IrName,
     Relation::VariableName,
     Relation::Source,
@@ -30,7 +32,7 @@ pub(super) fn function_hash(facts: &FunctionFacts) -> i64 {
             match column {
                 Column::Symbol if is_name => bytes.extend(stem(facts.symbol(cell)).bytes()),
                 Column::Symbol => bytes.extend(facts.symbol(cell).bytes()),
-                Column::Id | Column::Number => bytes.extend(cell.to_le_bytes()),
+                Column::Id | Column::Number | Column::Float => bytes.extend(cell.to_le_bytes()),
             }
             bytes.push(0);
         }

@@ -46,6 +46,9 @@ impl Indexing<'_> {
     /// In a cluster, process 0 gets the outcome of them all.
     pub fn run(&self, mut cluster: Option<&mut Cluster>) -> Result<Outcome, Error> {
         let mut listing = walk::list(self.inputs, self.store, self.notify);
+        if let Some(list) = self.crates {
+            listing.add_releases(list);
+        }
         let mut own = self.share(&listing.files);
         if let Some(cluster) = &mut cluster {
             let files = Vec::from_iter(listing.files.iter().map(|file| (&file.key, file.size)));

@@ -8,6 +8,7 @@ use crate::hash;
 use crate::store::{File, Member, ModuleId};
 use loopfacts_engine::Error;
 use loopfacts_engine::input::{self, Input};
+use loopfacts_names::suffix;
 use loopfacts_worker::Temporary;
 use rayon::Scope;
 use std::sync::Arc;
@@ -88,7 +89,17 @@ impl<'r> Run<'r> {
                 let flags = &pipeline.options.compiler_flags;
                 file.stamp = stamp::as_of(began, found, flags, &file.headers);
                 if file.members.is_empty() {
-                    (self.indexing.notify)(&format!("{}: it holds no module", path.display()));
+                    let advice = match &*suffix(path) {
+                        "rlib" => {
+                            "; build it with RUSTFLAGS=-Cembed-bitcode=yes, or index its Cargo.toml, or list it in --crates"
+                        }
+                        "a" => "; build it with clang's -flto or -ffat-lto-objects",
+                        _ => "",
+                    };
+                    (self.indexing.notify)(&format!(
+                        "{}: it holds no module{advice}",
+                        path.display()
+                    ));
                 }
             }
             Err(cause) => file.error = Some(cause),
@@ -114,10 +125,19 @@ impl<'r> Run<'r> {
     fn contents(&self, found: &Found, headers: &mut Vec<Arc<str>>) -> Result<Vec<u8>, String> {
         let flags = &self.indexing.pipeline.options.compiler_flags;
         let read = |input| input::read(input, flags).map_err(cause_of);
+        let refused = |error: io::Error| format!("cannot make a temporary file: {error}");
+        if let Some(release) = &found.release {
+            let folder = self.build_folder.get_or_init(|| {
+                (self.indexing.notify)(
+                    "building crates runs their build scripts and macros, with your rights",
+                );
+                Temporary::folder().map_err(refused)
+            });
+            return release.compile(folder.as_ref()?.path());
+        }
         if found.is_crate || found.input.language().is_none() {
             return read(&found.input);
         }
-        let refused = |error: io::Error| format!("cannot make a temporary file: {error}");
         let folder = Temporary::folder().map_err(refused)?;
         let list = folder.path().join("headers.d");
         let bytes = read(&found.input.tracked(&list, &[]))?;

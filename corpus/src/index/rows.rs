@@ -191,7 +191,7 @@ fn base_rows(functions: &[FunctionFacts], relation: Relation, first: i64, table:
             table.push(
                 (row.iter().zip(relation.columns())).map(|(&cell, column)| match column {
                     facts::Column::Id => Field::Number(function + cell),
-                    facts::Column::Number => Field::Number(cell),
+                    facts::Column::Number | facts::Column::Float => Field::Number(cell),
                     facts::Column::Symbol => Field::Text(facts.symbol(cell)),
                 }),
             );
@@ -210,7 +210,7 @@ fn summarise(
     let has_loops = |facts: &FunctionFacts| facts.rows(Relation::NaturalLoop).len() > 0;
     let with_loops = (0..).zip(functions).filter(|(_, facts)| has_loops(facts));
     let mut reports = report::functions(analysis, with_loops, sources).into_iter();
-    for (key, facts) in (0..).zip(functions) {
+    for (key, facts) in (0..).zip(functions).filter(|(_, it)| !it.is_module()) {
         let (function, hash) = (first + Thing(0).in_function(key), function_hash(facts));
         let report = has_loops(facts).then(|| reports.next()).flatten();
         let stage = facts.rows(Relation::FunctionStage).next();

@@ -6,7 +6,7 @@ use super::rows::Layout;
 use super::task::Indexing;
 use crate::store::ModuleId;
 use loopfacts_engine::Error;
-use loopfacts_worker::Worker;
+use loopfacts_worker::{Temporary, Worker};
 use rustc_hash::FxHashSet;
 use std::sync::{Mutex, OnceLock};
 
@@ -17,6 +17,8 @@ pub(super) struct Run<'a> {
     /// The modules that are stored, or that a thread has taken.
     pub claimed: Mutex<FxHashSet<ModuleId>>,
     /// About files whose earlier rows stay in the store.
+    /// Where published crates are built, from the first on.
+    pub build_folder: OnceLock<Result<Temporary<tempfile::TempDir>, String>>,
     pub errors: Mutex<Vec<Error>>,
     pub idle_workers: Mutex<Vec<Worker>>,
     pub idle_evaluators: Mutex<Vec<Evaluator>>,
@@ -37,6 +39,7 @@ impl<'a> Run<'a> {
             layout,
             pending,
             claimed: Mutex::new(settled),
+            build_folder: OnceLock::new(),
             errors,
             idle_workers,
             idle_evaluators,

@@ -21,6 +21,10 @@ pub(super) fn as_of(
     flags: &[OsString],
     headers: &[Arc<str>],
 ) -> Option<u64> {
+    // A published version never changes.
+    if found.release.is_some() {
+        return Some(found.name_hash);
+    }
     let path = &found.input.path;
     let (mut bytes, mut compiler) = (Vec::new(), None);
     if let Some(language) = found.input.language() {

@@ -25,6 +25,8 @@ pub struct Indexing<'a> {
     pub pipeline: &'a Pipeline,
     pub store: &'a Path,
     pub inputs: &'a [PathBuf],
+    /// A file that lists published crates.
+    pub crates: Option<&'a Path>,
     pub allowance: Allowance,
     pub shard: Option<Shard>,
     pub mending: Mending,

@@ -5,7 +5,7 @@ use crate::hash;
 use crate::store::Label;
 use loopfacts_engine::Error;
 use loopfacts_engine::fact_files::folder::is_fact_folder;
-use loopfacts_engine::input::{self, Input};
+use loopfacts_engine::input::{self, Input, Release};
 use loopfacts_engine::paths::{DATABASE, MANIFEST, is_input, real_path};
 use loopfacts_names::Language;
 use rustc_hash::FxHashSet;
@@ -14,6 +14,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use walkdir::WalkDir;
+
+/// What a crate counts as, for progress and for sharing out, before it is built.
+const RELEASE_BYTES: u64 = 1 << 20;
 
 pub(super) struct Found {
     pub input: Input,
@@ -26,6 +29,8 @@ pub(super) struct Found {
     pub name_hash: u64,
     /// It is a crate, and only cargo knows what that is built from.
     pub is_crate: bool,
+    /// It is no file, but a published crate.
+    pub release: Option<Release>,
 }
 
 #[derive(Default)]
@@ -78,6 +83,42 @@ pub(super) fn list(inputs: &[PathBuf], store: &Path, notify: &dyn Fn(&str)) -> L
     let mut seen = FxHashSet::default();
     listing.files.retain(|file| seen.insert(file.key.clone()));
     listing
+}
+
+impl Listing {
+    /// Each crate is a project, and is the same whichever list names it.
+    pub fn add_releases(&mut self, list: &Path) {
+        let root: Arc<str> = key(&real_path(list)).into();
+        self.roots.push(root.to_string());
+        let releases = Release::list(list).unwrap_or_else(|error| {
+            self.unreadable.push(root.to_string());
+            self.errors.push(error);
+            Vec::new()
+        });
+        let mut seen = FxHashSet::default();
+        for release in releases
+            .into_iter()
+            .filter(|it| seen.insert(it.to_string()))
+        {
+            let name = release.to_string();
+            self.files.push(Found {
+                input: Input::file(&name),
+                label: Label {
+                    path: name.clone(),
+                    project: (*name).into(),
+                },
+                root: root.clone(),
+                size: RELEASE_BYTES,
+                name_hash: hash(name.as_bytes()),
+                is_crate: true,
+                release: Some(release),
+                key: name,
+            });
+        }
+        if seen.is_empty() && self.errors.is_empty() {
+            self.empty.push(Error::file(list, "it names no crate"));
+        }
+    }
 }
 
 /// One input.
@@ -163,6 +204,7 @@ impl Root<'_> {
             size: fs::metadata(path).map_or(0, |file| file.len()),
             name_hash: hash(name.unwrap_or_default().as_encoded_bytes()),
             is_crate,
+            release: None,
             input,
         });
     }

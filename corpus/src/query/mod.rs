@@ -110,7 +110,9 @@ struct Rows {
 impl Inquiry<'_> {
     /// The answer; in a cluster, only process 0 gets one.
     pub fn run(&self, mut cluster: Option<&mut Cluster>) -> Result<Option<Vec<Table>>, Error> {
-        let Query { program, outputs } = self.query;
+        let Query {
+            program, outputs, ..
+        } = self.query;
         let view = View::new(self.store, self.distinct)?;
         let mut parts = Vec::from_iter(&self.store.state.parts);
         let mut gathered = self.no_rows();

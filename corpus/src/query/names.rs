@@ -62,7 +62,7 @@ fn names_in(
             };
             let local = |((column, field), &cell): ((&Column, &Field), &Cell)| match column {
                 Column::Id => Thing::split(cell).1.0.into(),
-                Column::Number => cell,
+                Column::Number | Column::Float => cell,
                 Column::Symbol => builder.symbol(field.text()).cell(),
             };
             row.clear();

@@ -33,12 +33,20 @@ impl<'a> View<'a> {
         let originals = distinct
             .then(|| store.originals(&live, |_| true))
             .transpose()?;
-        let only = originals.map(|each| each.into_values().map(|(_, id)| id).collect());
+        let globals = live
+            .iter()
+            .map(|it| it.id.wrapping_add(Thing(0).in_function(it.functions)));
+        let only = originals.map(|each| {
+            each.into_values()
+                .map(|(_, id)| id)
+                .chain(globals)
+                .collect()
+        });
         let (mut modules, mut next) = (FxHashMap::default(), 0_u32);
         for module in live {
             let first = next;
             next = (next
-                .checked_add(module.functions)
+                .checked_add(module.keys())
                 .filter(|&next| next <= i32::MAX as u32))
             .ok_or_else(|| Error::file(&store.root, "it has over 2^31 functions"))?;
             modules.insert(module.id, (first, module));
@@ -72,7 +80,7 @@ impl<'a> View<'a> {
             .modules
             .iter()
             .filter_map(|each| self.modules.get(&each.id));
-        live.map(|(first, module)| *first..first + module.functions)
+        live.map(|(first, module)| *first..first + module.keys())
     }
 
     fn shows(&self, module: ModuleId, id: i64) -> bool {
@@ -117,7 +125,7 @@ impl<'a> View<'a> {
             return match joins_functions(entry) {
                 true => self.calls(parts, entry.name == "calls", table),
                 false => {
-                    self.function_modules(parts, table, symbols);
+                    self.files(parts, entry.name == "module_file", table, symbols);
                     Ok(())
                 }
             };
@@ -142,14 +150,19 @@ impl<'a> View<'a> {
         Ok(())
     }
 
-    fn function_modules(&self, parts: &[&Part], table: &mut Table, symbols: &mut Symbols) {
+    /// The rows of `module_file`, or else of `function_module`.
+    fn files(&self, parts: &[&Part], of_modules: bool, table: &mut Table, symbols: &mut Symbols) {
         let stored = parts.iter().flat_map(|part| &part.modules);
         for (first, module) in stored.filter_map(|each| self.modules.get(&each.id)) {
             let (path, id) = (symbols.intern(&module.label.path), |key| {
                 Thing(0).in_function(key)
             });
-            (0..module.functions)
-                .filter(|&key| self.shows(module.id, module.id.wrapping_add(id(key))))
+            let keys = if of_modules {
+                module.functions..module.keys()
+            } else {
+                0..module.functions
+            };
+            keys.filter(|&key| self.shows(module.id, module.id.wrapping_add(id(key))))
                 .for_each(|key| table.push(&[id(first + key), path]));
         }
     }

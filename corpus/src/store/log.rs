@@ -29,6 +29,15 @@ pub struct Module {
     pub label: Label,
     pub functions: u32,
     pub loops: u32,
+    /// The facts of its globals have the key after its last function's.
+    #[serde(default)]
+    pub has_globals: bool,
+}
+
+impl Module {
+    pub(crate) fn keys(&self) -> u32 {
+        self.functions.saturating_add(self.has_globals.into())
+    }
 }
 
 #[derive(Clone, Serialize, Deserialize)]

@@ -10,7 +10,7 @@ use std::path::Path;
 use std::{fs, io};
 
 /// Rises when this loopfacts would write what an older one misreads. Older formats stay readable.
-const FORMAT_VERSION: u64 = 1;
+const FORMAT_VERSION: u64 = 2;
 
 /// All that decides a module's rows, besides the module.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -98,7 +98,7 @@ impl Manifest {
         let Versioned { format_version } = serde_json::from_slice(bytes).map_err(unparsed)?;
         if format_version > FORMAT_VERSION {
             let cause = format!(
-                "the store has format version {format_version}, and this loopfacts reads version {FORMAT_VERSION}; use a newer loopfacts"
+                "the store has format version {format_version}, and this loopfacts reads up to version {FORMAT_VERSION}; use a newer loopfacts"
             );
             return Err(Error::file(path, cause));
         }

@@ -13,7 +13,9 @@ const UNARY_PRECEDENCE: u8 = 10;
 const UNBOUNDED: usize = usize::MAX;
 
 /// Each built-in function, with the least and most arguments it takes.
-const FUNCTIONS: [(&str, Builtin, usize, usize); 11] = [
+const FUNCTIONS: [(&str, Builtin, usize, usize); 13] = [
+    ("gcd", Builtin::Gcd, 2, 2),
+    ("modulo", Builtin::Modulo, 2, 2),
     ("autoinc", Builtin::Counter, 0, 0),
     ("min", Builtin::Min, 2, UNBOUNDED),
     ("max", Builtin::Max, 2, UNBOUNDED),

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 use std::ops::Range;
 
 pub(super) const ERROR: u8 = 1;
+pub(super) const WARNING: u8 = 2;
 pub(super) const INFORMATION: u8 = 3;
 
 /// Bytes of a line, which counts from 0, as the protocol has them: in UTF-16 units.

@@ -1,6 +1,7 @@
 //! An open file, and what the editor is told about it.
 
 use super::diagnostic::{ERROR, diagnostic, range};
+use super::findings::{self, Placed};
 use super::loops::{self, Shown};
 use super::rule_files;
 use loopfacts_engine::input::Input;
@@ -26,6 +27,7 @@ pub(super) struct Document<'a> {
     text: String,
     /// From the last analysis that succeeded.
     loops: Vec<Shown>,
+    findings: Vec<Placed>,
     problems: Vec<Value>,
     pub is_stale: bool,
     pub is_unpublished: bool,
@@ -44,6 +46,7 @@ impl<'a> Document<'a> {
             path,
             text: text.to_owned(),
             loops: Vec::new(),
+            findings: Vec::new(),
             problems: Vec::new(),
             is_stale: true,
             is_unpublished: false,
@@ -93,6 +96,7 @@ impl<'a> Document<'a> {
                 .cloned()
                 .flatten()
                 .unwrap_or_else(saved);
+            self.findings = findings::placed(self.workspace.findings(), &self.path, &analysed);
             self.loops = loops::shown(
                 self.workspace.functions(),
                 &self.path,
@@ -166,13 +170,19 @@ impl<'a> Document<'a> {
 
     /// The loops whose first lines are still as they were analysed, and where they were.
     fn current(&self) -> impl Iterator<Item = &Shown> {
+        let is_current = self.is_current();
+        (self.loops.iter()).filter(move |each| is_current(each.line, &each.content))
+    }
+
+    /// Says whether a line still has that content.
+    fn is_current(&self) -> impl Fn(usize, &str) -> bool {
         let lines = Vec::from_iter(self.text.lines());
         let plain = |line: &str| line.replace(|c: char| !c.is_ascii_graphic(), "");
-        (self.loops.iter()).filter(move |each| {
+        move |line, content| {
             lines
-                .get(each.line)
-                .is_some_and(|line| plain(line) == plain(&each.content))
-        })
+                .get(line)
+                .is_some_and(|now| plain(now) == plain(content))
+        }
     }
 
     /// Placed at the first line of this file that the message names.
@@ -196,8 +206,14 @@ impl<'a> Document<'a> {
     }
 
     pub fn diagnostics(&self) -> Vec<Value> {
+        let is_current = self.is_current();
+        let findings = self
+            .findings
+            .iter()
+            .filter(|it| is_current(it.line, &it.content));
         self.problems
             .iter()
+            .chain(findings.map(|it| &it.diagnostic))
             .chain(self.current().filter_map(|each| each.gain.as_ref()))
             .cloned()
             .collect()

@@ -61,7 +61,7 @@ pub(super) fn shown<'a>(
     places.into_iter().map(show).collect()
 }
 
-fn is_in(at: &Location, path: &Path) -> bool {
+pub(super) fn is_in(at: &Location, path: &Path) -> bool {
     real_path(&at.path) == path
 }
 
@@ -128,7 +128,7 @@ fn gain(
     Some(diagnostic)
 }
 
-fn location(at: &Location, open: &Path, open_text: &str) -> Option<Value> {
+pub(super) fn location(at: &Location, open: &Path, open_text: &str) -> Option<Value> {
     let text = match is_in(at, open) {
         true => Text::new(open_text.into()).into(),
         false => Sources::default().text(at)?,

@@ -5,6 +5,7 @@
 
 mod diagnostic;
 mod document;
+mod findings;
 mod loops;
 mod rule_files;
 

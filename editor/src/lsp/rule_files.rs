@@ -3,7 +3,7 @@
 use super::diagnostic::{ERROR, diagnostic, range};
 use loopfacts_datalog::{Diagnostic, Program};
 use loopfacts_engine::Pipeline;
-use loopfacts_engine::query::Catalogue;
+use loopfacts_engine::query::{Catalogue, Query};
 use serde_json::Value;
 use std::{fs, path::Path};
 
@@ -31,8 +31,8 @@ pub(super) fn diagnostics(pipeline: &Pipeline, path: &Path, text: &str) -> Vec<V
     if !is_included.get() && text.lines().any(includes_schema) {
         faults = Program::load(&path.to_string_lossy(), &|name| load(Path::new(name))).err();
     } else if !is_included.get() {
-        let prelude = Catalogue::new(pipeline.rules.program()).declarations();
-        faults = Program::load_query(("schema.dl", &prelude), &path.to_string_lossy(), &|name| {
+        let catalogue = Catalogue::new(pipeline.rules.program());
+        faults = Query::check(&catalogue, &path.to_string_lossy(), &|name| {
             load(Path::new(name))
         })
         .err();

@@ -13,16 +13,33 @@ use std::{fs, path::Path};
 
 /// Rises when a relation is added, goes away or changes its meaning.
 const FORMAT_VERSION: Cell = 2;
-const NEW_IN_VERSION_2: [Relation; 6] = [
+const NEW_IN_VERSION_2: &[Relation] = &[
+    Relation::FloatConstant,
+    Relation::ConstantGlobal,
+    Relation::FloatComparison,
+    Relation::TagName,
+    Relation::LibraryFile,
+    Relation::ModuleTarget,
+    Relation::ModuleGlobal,
+    Relation::GlobalLinkage,
+    Relation::GlobalDefinition,
+    Relation::GlobalType,
+    Relation::InitialAddress,
+    Relation::InitialInteger,
+    Relation::InitialFloat,
+    Relation::InitialString,
+    Relation::StructField,
     Relation::SourceChecksum,
     Relation::SourcePathBytes,
     Relation::ObservedLoop,
     Relation::ObservedRewrite,
+    Relation::ObservedSize,
     Relation::ObservedRemark,
     Relation::LoopSamples,
 ];
 const VERSION: &str = "format_version";
 const MODULE: &str = "function_module";
+const MODULE_FILE: &str = "module_file";
 const SCHEMA_FILE: &str = "schema.dl";
 const FOLDER_SCHEMA: &str = "
 // The folder
@@ -33,9 +50,13 @@ const FOLDER_SCHEMA: &str = "
 /// The file that the function came from.
 .decl function_module(function: Function, module: symbol)
 .input function_module
+/// The file that the module came from.
+.decl module_file(module: ModuleId, file: symbol)
+.input module_file
 ";
 
-/// A function's facts, with the name of its module.
+/// The facts of a function or of a module's globals, with the name of the module.
+#[derive(Clone)]
 pub struct Defined {
     pub module: Arc<str>,
     pub facts: FunctionFacts,
@@ -96,7 +117,7 @@ fn is_own(folder: &Path) -> bool {
 /// Fails if writing would replace files that are not those of an earlier fact folder.
 pub fn check_output(folder: &Path) -> Result<(), Error> {
     let relations = Relation::ALL.iter().map(|relation| relation.name());
-    let files = (relations.chain([VERSION, MODULE])).map(|name| file(folder, name));
+    let files = (relations.chain([VERSION, MODULE, MODULE_FILE])).map(|name| file(folder, name));
     let files = Vec::from_iter([folder.join(SCHEMA_FILE)].into_iter().chain(files));
     output::check_unnamed(&files, is_own(folder), "a fact folder")
 }
@@ -111,13 +132,15 @@ pub fn write(folder: &Path, functions: &[Defined]) -> Result<(), Error> {
     for &relation in Relation::ALL {
         save(&file(folder, relation.name()), &rows(relation, functions))?;
     }
-    let mut modules = String::new();
+    let mut names = [String::new(), String::new()];
     for (key, function) in (0..).zip(functions) {
-        modules += &format!("{}\t", Thing(0).in_function(key));
-        escape(&function.module, &mut modules);
-        modules.push('\n');
+        let names = &mut names[usize::from(function.facts.is_module())];
+        *names += &format!("{}\t", Thing(0).in_function(key));
+        escape(&function.module, names);
+        names.push('\n');
     }
-    save(&file(folder, MODULE), &modules)?;
+    save(&file(folder, MODULE), &names[0])?;
+    save(&file(folder, MODULE_FILE), &names[1])?;
     save(&schema, &format!("{SCHEMA}{FOLDER_SCHEMA}"))?;
     save(&version, &format!("{FORMAT_VERSION}\n"))
 }
@@ -130,6 +153,7 @@ fn rows(relation: Relation, functions: &[Defined]) -> String {
                 match column {
                     Column::Id => _ = write!(text, "{}", Thing(cell as u32).in_function(key)),
                     Column::Number => _ = write!(text, "{cell}"),
+                    Column::Float => _ = write!(text, "{:?}", f64::from_bits(cell as u64)),
                     Column::Symbol => escape(facts.symbol(cell), &mut text),
                 }
                 text.push('\t');
@@ -173,7 +197,7 @@ pub fn read(folder: &Path) -> Result<Vec<Defined>, Error> {
     for &relation in Relation::ALL.iter().filter(is_stored) {
         each_row(relation.name(), &mut |row, symbols| {
             let key = Thing::split(row[0]).0;
-            if relation == Relation::Function {
+            if matches!(relation, Relation::Function | Relation::ModuleTarget) {
                 functions
                     .entry(key)
                     .or_insert_with(|| (own_name.clone(), FactsBuilder::default()));
@@ -184,12 +208,17 @@ pub fn read(folder: &Path) -> Result<Vec<Defined>, Error> {
             add(builder, relation, row, symbols)
         })?;
     }
-    each_row(MODULE, &mut |row, symbols| {
-        let (module, _) =
-            (functions.get_mut(&Thing::split(row[0]).0)).ok_or_else(|| in_no_function(row[0]))?;
-        *module = unescape(symbols.text(row[1]).unwrap_or_default()).into();
-        Ok(())
-    })?;
+    for names in [MODULE]
+        .into_iter()
+        .chain((versions[0] >= 2).then_some(MODULE_FILE))
+    {
+        each_row(names, &mut |row, symbols| {
+            let (module, _) = (functions.get_mut(&Thing::split(row[0]).0))
+                .ok_or_else(|| in_no_function(row[0]))?;
+            *module = unescape(symbols.text(row[1]).unwrap_or_default()).into();
+            Ok(())
+        })?;
+    }
     let finish = |(key, (module, builder)): (u32, (_, FactsBuilder))| {
         let facts = in_order(builder.finish());
         validate(&schema, &facts, key)
@@ -229,7 +258,7 @@ fn add(
             Err(format!("{} and {cell} are in different functions", row[0]))
         }
         Column::Id => Ok(Thing::split(cell).1.0.into()),
-        Column::Number => Ok(cell),
+        Column::Number | Column::Float => Ok(cell),
         Column::Symbol => Ok(builder
             .symbol(&unescape(symbols.text(cell).unwrap_or_default()))
             .cell()),

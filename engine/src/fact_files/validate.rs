@@ -10,7 +10,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 type Checked = Result<(), (Relation, String)>;
 
 /// Each id is the first cell of one row of one of these, which gives it its type.
-const DEFINING: [(Relation, &str); 9] = [
+const DEFINING: [(Relation, &str); 11] = [
+    (ModuleTarget, "ModuleId"),
+    (ModuleGlobal, "GlobalId"),
     (Function, "Function"),
     (Block, "Block"),
     (NaturalLoop, "Loop"),
@@ -95,10 +97,10 @@ impl Checker<'_> {
         for (relation, type_name) in DEFINING {
             for (id, _) in self.pairs(relation) {
                 self.require(
-                    relation != Function || id == 0,
+                    !matches!(relation, Function | ModuleTarget) || id == 0,
                     relation,
                     id,
-                    "is not a multiple of 2^32, as a function's id must be",
+                    "is not a multiple of 2^32, as a function's or module's id must be",
                 )?;
                 self.require(
                     types.insert(id, type_name).is_none(),

@@ -3,11 +3,13 @@
 mod compile;
 mod database;
 mod package;
+mod release;
 mod rust;
 mod shader;
 mod tracking;
 
 pub use compile::{READABLE_LOOPS, compiler};
+pub use release::Release;
 pub use tracking::Stamp;
 
 use crate::Error;

@@ -130,12 +130,11 @@ pub(super) fn dependencies(
                 .any(|kind| LIBRARY_KINDS.contains(&kind.as_str()))
         })?;
         is_wanted(package.manifest_path.parent()?).then(|| metadata.clean(package, &manifest))?;
-        let origin = Origin::Package(Crate {
-            manifest: manifest.clone(),
-            target_folder: metadata.target_folder(),
-            selection: vec![LIBRARY.into(), format!("--package={}", package.id)],
-            is_dependency: true,
-        });
+        let origin = Origin::Package(Crate::dependency(
+            manifest.clone(),
+            metadata.target_folder(),
+            &package.id,
+        ));
         Some(Input {
             path: target.src_path.clone(),
             origin,
@@ -165,6 +164,16 @@ pub(super) fn example(manifest: &Path, path: &Path) -> Option<Crate> {
 }
 
 impl Crate {
+    /// The library of a package that `manifest` depends on.
+    pub(super) fn dependency(manifest: PathBuf, target_folder: PathBuf, package: &str) -> Self {
+        Self {
+            manifest,
+            target_folder,
+            selection: vec![LIBRARY.into(), format!("--package={package}")],
+            is_dependency: true,
+        }
+    }
+
     /// `flags` are cargo's, such as `--features`.
     pub(super) fn compile(&self, flags: &[OsString]) -> Result<Vec<u8>, String> {
         let scratch = scratch()?;

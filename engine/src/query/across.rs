@@ -18,8 +18,10 @@ pub(super) fn rows(
     symbols: &mut Symbols,
 ) {
     match name {
-        "function_module" => {
-            for (key, function) in functions.iter().enumerate() {
+        "function_module" | "module_file" => {
+            let is_listed =
+                |(_, it): &(usize, &&Defined)| it.facts.is_module() == (name == "module_file");
+            for (key, function) in functions.iter().enumerate().filter(is_listed) {
                 table.push(&[id(key, 0), symbols.intern(&function.module)]);
             }
         }

@@ -4,7 +4,7 @@ use super::Facts;
 use super::catalogue::is_id;
 use loopfacts_datalog::{self as datalog, Cell, Kind, Symbols};
 use loopfacts_facts::{Relation, Thing};
-use loopfacts_names::{Namer, demangle, local};
+use loopfacts_names::{Location, Namer, demangle, local};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use std::fmt;
@@ -117,8 +117,28 @@ pub fn label(names: &Namer, id: Cell) -> String {
     }
 }
 
+/// A phrase for a sentence, such as "the store to `a[i]`", and its place.
+pub(super) fn mention(names: &Namer, id: Cell) -> (String, Option<Location>) {
+    let has = |relation| names.index.has(relation, id);
+    if has(Relation::Instruction) || has(Relation::Argument) {
+        let mention = names.mention(id);
+        (mention.name.to_string(), mention.location)
+    } else if has(Relation::NaturalLoop) {
+        ("the loop".to_owned(), names.location(id))
+    } else {
+        (format!("`{}`", short_label(names, id)), names.location(id))
+    }
+}
+
 /// A loop's is as `why` takes it: FUNCTION:HEADER.
 pub(super) fn short_label(names: &Namer, id: Cell) -> String {
+    if names.facts.is_module() {
+        return (names
+            .index
+            .text(Relation::ModuleGlobal, id, 2)
+            .unwrap_or("module"))
+        .to_owned();
+    }
     let function = demangle(names.facts.name());
     let has = |relation| names.index.has(relation, id);
     let thing = match names.ir(id) {

@@ -1,10 +1,12 @@
 //! The relations that a query may read.
 
+use super::formulas::TEXT_DECLARATION;
 use loopfacts_datalog::{Column, Kind, Program, Relation, Symbols, Table};
+use std::collections::BTreeSet;
 
 const ACROSS: &str = include_str!("../../queries/schema.dl");
-const ID_TYPES: [&str; 7] = [
-    "Function", "Block", "Value", "Loop", "Region", "Tag", "Thing",
+const ID_TYPES: [&str; 9] = [
+    "Function", "Block", "Value", "Loop", "Region", "Tag", "ModuleId", "GlobalId", "Thing",
 ];
 pub(super) const EXPRESSION: &str = "Expr";
 
@@ -32,16 +34,28 @@ pub struct Entry {
     pub origin: Origin,
 }
 
-pub struct Catalogue(pub Vec<Entry>);
+/// Also holds the declarations of the functors, unless its expressions are only text.
+pub struct Catalogue(pub Vec<Entry>, String);
 
 fn types() -> String {
     let lines = loopfacts_facts::SCHEMA
         .lines()
         .filter(|line| line.starts_with(".type "));
-    format!(
-        "{}\n.type {EXPRESSION} <: symbol\n",
-        Vec::from_iter(lines).join("\n")
-    )
+    String::from_iter(lines.flat_map(|line| [line, "\n"]))
+}
+
+/// The declarations of the rules' functors, and of the types that only they have.
+fn functors(rules: &Program) -> String {
+    let (mut types, mut text) = (BTreeSet::from([EXPRESSION]), TEXT_DECLARATION.to_owned());
+    for functor in rules.functors() {
+        let parameters = Vec::from_iter(functor.parameters.iter().map(|it| &*it.type_name));
+        let (name, result) = (&functor.name, &*functor.result.type_name);
+        text += &format!(".functor {name}({}): {result}\n", parameters.join(", "));
+        let columns = functor.parameters.iter().chain([&functor.result]);
+        let own = columns.filter(|it| !is_id(it) && it.type_name != it.kind.name());
+        types.extend(own.map(|it| &*it.type_name));
+    }
+    String::from_iter(types.iter().map(|name| format!(".type {name} <: number\n"))) + &text
 }
 
 impl Entry {
@@ -92,7 +106,7 @@ impl Catalogue {
                 base.map_or(Origin::Derived(index), |&base| Origin::Base(base)),
             ));
         }
-        Self::with_across(entries)
+        Self(Self::with_across(entries).0, functors(rules))
     }
 
     /// These entries, and the relations that only queries have.
@@ -111,7 +125,7 @@ impl Catalogue {
                 .next();
             entries.push(given.unwrap_or_else(|| Entry::new(relation, origin)));
         }
-        Self(entries)
+        Self(entries, String::new())
     }
 
     pub fn find(&self, name: &str) -> Option<&Entry> {
@@ -126,8 +140,12 @@ impl Catalogue {
         }
     }
 
-    /// The text that comes before every query.
-    pub fn declarations(&self) -> String {
+    pub fn has_functors(&self) -> bool {
+        !self.1.is_empty()
+    }
+
+    /// The text that comes before a query. One that `computes` has expressions in place of their text.
+    pub fn declarations(&self, computes: bool) -> String {
         let declare = |entry: &Entry| {
             format!(
                 ".decl {0}({1})\n.input {0}\n",
@@ -135,14 +153,22 @@ impl Catalogue {
                 entry.signature()
             )
         };
-        types() + &String::from_iter(self.0.iter().map(declare))
+        let expressions = match computes {
+            true => self.1.clone(),
+            false => format!(".type {EXPRESSION} <: symbol\n"),
+        };
+        types() + &expressions + &String::from_iter(self.0.iter().map(declare))
     }
 
     /// Whether a query's relation is one of these. The query may have declared it again itself.
     pub fn supplies(&self, relation: &Relation) -> bool {
         let is_alike = |entry: &Entry| {
-            (entry.columns.iter().map(|each| each.kind))
-                .eq(relation.columns.iter().map(|each| each.kind))
+            let fits = |(ours, theirs): (&Column, &Column)| {
+                ours.kind == theirs.kind
+                    || (ours.type_name == EXPRESSION && theirs.type_name == EXPRESSION)
+            };
+            entry.columns.len() == relation.columns.len()
+                && entry.columns.iter().zip(&relation.columns).all(fits)
         };
         relation.is_input()
             && relation

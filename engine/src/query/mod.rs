@@ -8,7 +8,10 @@ mod across;
 mod added;
 mod answer;
 mod catalogue;
+mod formulas;
+mod lints;
 mod named;
+mod program;
 mod standing;
 mod tables;
 
@@ -19,10 +22,13 @@ pub use across::{Callees, loop_sites};
 pub use answer::label;
 pub use answer::{Table, Value};
 pub use catalogue::{Catalogue, Entry, Origin, is_id};
+pub use formulas::Formulas;
+pub use lints::{Finding, Level, Lint};
 pub use named::NAMED;
+pub use program::Query;
 pub use tables::derived_rows;
 
-use crate::fact_files::delimited::{self, read_inputs};
+use crate::fact_files::delimited::read_inputs;
 use crate::fact_files::folder::Defined;
 use crate::reading::{Collected, Purpose};
 use crate::{Error, Pipeline};
@@ -32,7 +38,7 @@ use loopfacts_names::{Sources, demangle, skip_warning};
 use rayon::prelude::*;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::{io, rc::Rc, time::Duration};
+use std::{rc::Rc, sync::Arc, time::Duration};
 
 /// When to stop rules that may never finish.
 #[derive(Clone, Copy, Debug)]
@@ -102,69 +108,26 @@ pub struct Facts<'a> {
     #[doc(hidden)]
     pub catalogue: Catalogue,
     #[doc(hidden)]
-    pub sources: Sources,
+    pub sources: Arc<Sources>,
     errors: Vec<Error>,
     /// By name, the relations that have been filled.
     tables: BTreeMap<String, datalog::Table>,
     symbols: Symbols,
 }
 
-/// Checked rules, and the relations whose rows are the answer.
-pub struct Query {
-    pub program: Program,
-    pub outputs: Vec<usize>,
+/// The rows that a query derived, and what their cells stand for.
+pub struct Evaluated {
+    pub rows: Database,
+    pub symbols: Symbols,
+    /// Only if it computes with expressions.
+    pub formulas: Option<Rc<Formulas>>,
 }
 
-impl Query {
-    const PRELUDE: &str = "schema.dl";
-    const TEXT: &str = "query";
-
-    pub fn parse(catalogue: &Catalogue, text: &str) -> Result<Self, Error> {
-        Self::load(catalogue, Self::TEXT, &|name| match name {
-            Self::TEXT => Ok(text.to_owned()),
-            _ => delimited::read_text(Path::new(name)),
-        })
-    }
-
-    pub fn from_file(catalogue: &Catalogue, path: &Path) -> Result<Self, Error> {
-        Self::load(catalogue, &path.to_string_lossy(), &|name| {
-            delimited::read_text(Path::new(name))
-        })
-    }
-
-    fn load(
-        catalogue: &Catalogue,
-        entry: &str,
-        loader: &dyn Fn(&str) -> io::Result<String>,
-    ) -> Result<Self, Error> {
-        let loaded = Program::load_query((Self::PRELUDE, &catalogue.declarations()), entry, loader);
-        let (program, last) = loaded.map_err(|error| Error::Rules(error.to_string()))?;
-        let mut directives = program.relations().iter().flat_map(|each| &each.directives);
-        if let Some(directive) = directives.find(|each| each.parameter("IO") == Some("stdin")) {
-            return Err(Error::Rules(format!(
-                "{}: a query cannot read standard input",
-                directive.location
-            )));
-        }
-        let mut outputs: Vec<usize> = (0..program.relations().len())
-            .filter(|&each| program.relations()[each].is_output())
-            .collect();
-        outputs.extend(last.filter(|_| outputs.is_empty()));
-        match outputs.is_empty() {
-            true => Err(Error::Rules(format!(
-                "{entry}: it has no rule and no `.output`, so there is nothing to print"
-            ))),
-            false => Ok(Self { program, outputs }),
-        }
-    }
-
-    /// Fails unless the answer is one table.
-    pub fn single(self) -> Result<Self, Error> {
-        match self.outputs.len() {
-            1 => Ok(self),
-            count => Err(Error::Usage(format!(
-                "the query has {count} `.output` relations, and only `--format text` can show more than one"
-            ))),
+impl Evaluated {
+    pub fn functors(&self) -> Rc<dyn datalog::Functors> {
+        match &self.formulas {
+            Some(formulas) => formulas.clone(),
+            None => Rc::new(datalog::NoFunctors),
         }
     }
 }
@@ -221,10 +184,20 @@ impl<'a> Facts<'a> {
             functions: Vec::new(),
             warnings: Vec::new(),
             catalogue: Catalogue::new(pipeline.rules.program()),
-            sources: Sources::default(),
+            sources: Arc::default(),
             errors: Vec::new(),
             tables: BTreeMap::new(),
             symbols: Symbols::default(),
+        }
+    }
+
+    /// Of functions that have been read already.
+    #[doc(hidden)]
+    pub fn of(pipeline: &'a Pipeline, functions: Vec<Defined>, sources: Sources) -> Self {
+        Self {
+            functions,
+            sources: sources.into(),
+            ..Self::new(pipeline)
         }
     }
 
@@ -233,7 +206,7 @@ impl<'a> Facts<'a> {
     pub fn read(&mut self, inputs: &[impl AsRef<Path>]) {
         let (pipeline, (files, errors)) = (self.pipeline, self.pipeline.files(inputs));
         self.errors = errors;
-        self.sources = Sources::of_inputs(files.iter().map(|file| &*file.path));
+        self.sources = Sources::of_inputs(files.iter().map(|file| &*file.path)).into();
         let modules = pipeline
             .collect(&files, Purpose::Queries)
             .unwrap_or_else(|error| vec![Err(error)]);
@@ -275,15 +248,31 @@ impl<'a> Facts<'a> {
     }
 
     #[doc(hidden)]
-    pub fn run(&mut self, Query { program, outputs }: &Query) -> Result<Vec<Table>, Error> {
+    pub fn run(&mut self, query: &Query) -> Result<Vec<Table>, Error> {
+        let Evaluated {
+            rows,
+            mut symbols,
+            formulas,
+        } = self.evaluate(query, &query.outputs)?;
+        let table = |&output: &usize| {
+            let (relation, rows) = (&query.program.relations()[output], rows.table(output));
+            match &formulas {
+                Some(formulas) => formulas.table(relation, rows, &mut symbols),
+                None => Table::new(relation, rows, &symbols),
+            }
+        };
+        Ok(query.outputs.iter().map(table).collect())
+    }
+
+    #[doc(hidden)]
+    pub fn evaluate(&mut self, query: &Query, wanted: &[usize]) -> Result<Evaluated, Error> {
+        let (program, mut offered) = (&query.program, Vec::new());
         let (mut input, mut symbols) = (Database::new(program), program.symbols());
-        let (needed, mut offered) = (program.needed_for(outputs), Vec::new());
-        for (index, relation) in program
-            .relations()
-            .iter()
-            .enumerate()
-            .filter(|(index, _)| needed[*index])
-        {
+        let (needed, relations) = (
+            program.needed_for(wanted),
+            program.relations().iter().enumerate(),
+        );
+        for (index, relation) in relations.filter(|(index, _)| needed[*index]) {
             if self.catalogue.supplies(relation) {
                 offered.push((index, relation));
             } else {
@@ -295,27 +284,39 @@ impl<'a> Facts<'a> {
                 )?;
             }
         }
+        let formulas = (query.computes)
+            .then(|| self.derive_together(&mut offered, (&mut input, &mut symbols)))
+            .transpose()?;
         self.fill(&Vec::from_iter(
             offered.iter().map(|(_, relation)| &*relation.name),
         ))?;
         for (index, relation) in offered {
-            let rows = &self.tables[&relation.name];
+            let rows = (&self.tables[&relation.name], &self.symbols);
             copy_rows(
                 &relation.columns,
-                (rows, &self.symbols),
+                rows,
                 (input.table_mut(index), &mut symbols),
             );
         }
-        let settings = self.pipeline.query_settings(self.limits);
-        let derived = evaluate(program, input, &mut symbols, outputs, settings)?;
-        let table = |&output: &usize| {
-            Table::new(
-                &program.relations()[output],
-                derived.table(output),
-                &symbols,
-            )
+        let mut evaluated = Evaluated {
+            rows: Database::new(program),
+            symbols,
+            formulas,
         };
-        Ok(outputs.iter().map(table).collect())
+        let (functors, settings) = (
+            evaluated.functors(),
+            self.pipeline.query_settings(self.limits),
+        );
+        evaluated.rows = datalog::evaluate(
+            program,
+            input,
+            &mut evaluated.symbols,
+            functors,
+            wanted,
+            settings,
+        )
+        .map_err(Limits::advise)?;
+        Ok(evaluated)
     }
 }
 

@@ -50,6 +50,11 @@ pub struct Standing {
 impl Standing {
     pub fn new(query: Query, catalogue: &Catalogue, limits: Limits) -> Result<Self, Error> {
         let query = query.single()?;
+        if query.computes {
+            return Err(Error::Rules(
+                "a standing query cannot call functors; a lint can".into(),
+            ));
+        }
         let (program, mut inputs) = (&query.program, Vec::new());
         let needed = program.needed_for(&query.outputs);
         for (index, relation) in program.relations().iter().enumerate() {

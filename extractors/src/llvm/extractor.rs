@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use loopfacts_facts::{Block, FactsBuilder, Function, FunctionFacts, Symbol, Tag, Value};
 use loopfacts_llvm_api::{self as llvm, Ir, MetadataKind, Node, Opcode, Position, Scope};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::attributes::{Attributes, Callee};
 use super::numbering::Shape;
@@ -98,6 +98,7 @@ impl<'a, 'm> Extractor<'a, 'm> {
             undescribed: Vec::new(),
             tags: FxHashMap::default(),
             described_type_tags: FxHashMap::default(),
+            named_types: FxHashSet::default(),
             files: SourceFiles::default(),
         };
         walk.function(function);
@@ -127,6 +128,7 @@ pub(super) struct Walk<'w, 'a, 'm> {
     undescribed: Vec<(Value, llvm::Value<'m>)>,
     tags: FxHashMap<Node<'m>, Tag>,
     pub described_type_tags: FxHashMap<Node<'m>, Option<Tag>>,
+    pub named_types: FxHashSet<Tag>,
     pub files: SourceFiles<'m>,
 }
 

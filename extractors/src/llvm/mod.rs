@@ -7,6 +7,8 @@ mod attributes;
 mod calls;
 mod control;
 mod extractor;
+mod fields;
+mod globals;
 mod memory;
 mod names;
 mod normalise;

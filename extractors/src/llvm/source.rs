@@ -3,7 +3,7 @@
 use std::iter::successors;
 use std::path::Path;
 
-use loopfacts_facts::{Function, Loop, Symbol, Thing};
+use loopfacts_facts::{Function, Loop, Symbol, Thing, is_library};
 use loopfacts_llvm_api::{self as llvm, Instruction, Location, Node, Scope};
 
 use super::extractor::Walk;
@@ -83,6 +83,9 @@ impl<'m> Walk<'_, '_, 'm> {
         self.files.by_name.insert(name.into_owned(), file);
         if let Some(checksum) = self.module.ir.file_checksum(scope) {
             self.facts.source_checksum(Function::THIS, file, &*checksum);
+        }
+        if is_library(&path.to_string_lossy()) {
+            self.facts.library_file(Function::THIS, file);
         }
         if path.to_str().is_none() {
             let bytes = path.as_os_str().as_encoded_bytes().iter();

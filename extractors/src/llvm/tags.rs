@@ -63,9 +63,12 @@ impl<'m> Walk<'_, '_, 'm> {
         let [tag, base, accessed, root] =
             [node, base, parsed.accessed, parsed.root].map(|node| self.tag(node));
         self.facts.tag_shape(tag, base, offset, accessed, root);
-        for &(ty, offset) in &parsed.path {
+        for (&(ty, offset), name) in parsed.path.iter().zip(&parsed.names) {
             let ty = self.tag(ty);
             self.facts.tag_path(tag, ty, offset);
+            if self.named_types.insert(ty) {
+                self.facts.tag_name(ty, name.as_str());
+            }
         }
         Some(tag)
     }

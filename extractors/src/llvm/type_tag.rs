@@ -8,6 +8,8 @@ pub(super) struct TypeTag<'m> {
     pub root: Node<'m>,
     /// Types with the access's offset in each, from the base type to just below the root.
     pub path: Vec<(Node<'m>, i64)>,
+    /// Of those types.
+    pub names: Vec<String>,
 }
 
 impl<'m> TypeTag<'m> {
@@ -18,13 +20,14 @@ impl<'m> TypeTag<'m> {
         let (mut at, accessed) = (base.as_node()?, accessed.as_node()?);
         let mut offset = i64::try_from(offset.as_integer()?).ok()?;
         let mut path: Vec<(Node, i64)> = Vec::new();
+        let mut names = Vec::new();
         loop {
             // A name, then members with their offsets. A scalar's one member is its parent.
             let operands = at.operands();
             if operands.get(1).and_then(Metadata::as_node).is_none() {
                 break;
             }
-            operands[0].as_text()?;
+            names.push(operands[0].as_text()?.to_owned());
             if path.iter().any(|&(earlier, _)| earlier == at) {
                 return None;
             }
@@ -43,6 +46,7 @@ impl<'m> TypeTag<'m> {
             accessed,
             root: at,
             path,
+            names,
         })
     }
 }

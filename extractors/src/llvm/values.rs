@@ -4,7 +4,8 @@ use loopfacts_facts::Value;
 use loopfacts_llvm_api::{self as llvm, Instruction, Opcode, TypeKind, ValueKind};
 
 use super::attributes::Attributes;
-use super::extractor::Walk;
+use super::extractor::{Extractor, Walk};
+use super::globals::{global_kind, globals_in};
 use super::types::{Class, sign_extend};
 
 /// A constant offset, and indexes with their scales.
@@ -83,39 +84,52 @@ impl<'m> Walk<'_, '_, 'm> {
             },
             ValueKind::Null => self.facts.other_constant(id, "null"),
             ValueKind::Undefined => self.facts.other_constant(id, "undefined"),
-            ValueKind::Function => self.global(id, value, "function"),
-            ValueKind::OtherGlobal => self.global(id, value, "alias"),
-            ValueKind::GlobalVariable => self.global_variable(id, value),
-            ValueKind::ConstantExpression => {
-                self.facts.other_constant(id, "expression");
-                let opcode = value.opcode().unwrap_or(Opcode::Unknown);
-                self.operation(id, class, opcode, value);
+            ValueKind::Function | ValueKind::OtherGlobal | ValueKind::GlobalVariable => {
+                self.global(id, value)
             }
-            _ => self.facts.other_constant(id, "other"),
+            ValueKind::ConstantExpression => {
+                use Opcode::*;
+                self.facts.other_constant(id, "expression");
+                let opcode = value.opcode().unwrap_or(Unknown);
+                self.operation(id, class, opcode, value);
+                let is_described = matches!(
+                    opcode,
+                    GetElementPtr
+                        | Trunc
+                        | PtrToInt
+                        | PtrToAddr
+                        | IntToPtr
+                        | BitCast
+                        | AddrSpaceCast
+                );
+                if !is_described || !class.is_scalar() {
+                    self.constant_globals(id, value);
+                }
+            }
+            _ => {
+                self.facts.other_constant(id, "other");
+                match value.as_float() {
+                    Some(float) => self.facts.float_constant(id, float),
+                    None => self.constant_globals(id, value),
+                }
+            }
         }
     }
 
-    fn global(&mut self, id: Value, value: llvm::Value<'m>, kind: &str) {
-        self.facts.global(id, kind);
-        let name = self.facts.unshared_symbol(&self.module.global_name(value));
-        self.facts.ir_name(id, name);
+    fn constant_globals(&mut self, id: Value, constant: llvm::Value<'m>) {
+        for global in globals_in(constant) {
+            let global = self.id(global);
+            self.facts.constant_global(id, global);
+        }
     }
 
-    fn global_variable(&mut self, id: Value, value: llvm::Value<'m>) {
-        let Some(global) = value.as_global() else {
-            return;
-        };
-        self.global(
-            id,
-            value,
-            if global.constant {
-                "constant"
-            } else {
-                "variable"
-            },
-        );
-        let size = self.module.types.size(self.module.ir, global.value_type);
-        if let Some(size) = size.filter(|size| size.stored > 0 && !global.extern_weak) {
+    fn global(&mut self, id: Value, value: llvm::Value<'m>) {
+        self.facts.global(id, global_kind(value));
+        let name = self.facts.unshared_symbol(&self.module.global_name(value));
+        self.facts.ir_name(id, name);
+        let variable = value.as_global().filter(|variable| !variable.extern_weak);
+        let size = variable.and_then(|it| self.module.types.size(self.module.ir, it.value_type));
+        if let Some(size) = size.filter(|size| size.stored > 0) {
             self.facts.dereferenceable(id, size.stored);
         }
     }
@@ -164,6 +178,12 @@ impl<'m> Walk<'_, '_, 'm> {
                     self.facts.comparison(id, predicate.name(), left, right);
                 }
             }
+            FCmp => {
+                if let Some(predicate) = instruction.and_then(Instruction::float_predicate) {
+                    let ids = Vec::from_iter(value.operands().map(|operand| self.id(operand)));
+                    self.facts.float_comparison(id, predicate, ids[0], ids[1]);
+                }
+            }
             Select if self.scalar_operands::<1>(value).is_some() => {
                 let ids: Vec<Value> = value.operands().map(|operand| self.id(operand)).collect();
                 self.facts.selection(id, ids[0], ids[1], ids[2]);
@@ -210,7 +230,7 @@ impl<'m> Walk<'_, '_, 'm> {
         let Some([base]) = self.scalar_operands(value) else {
             return;
         };
-        let Some((offset, terms)) = self.offsets(value) else {
+        let Some((offset, terms)) = self.module.offsets(value) else {
             return self.facts.address(id, base, 0, -1);
         };
         self.facts.address(
@@ -224,9 +244,11 @@ impl<'m> Walk<'_, '_, 'm> {
             self.facts.address_term(id, position, index, scale);
         }
     }
+}
 
-    fn offsets(&mut self, address: llvm::Value<'m>) -> Option<Offsets<'m>> {
-        let (ir, types) = (self.module.ir, &mut self.module.types);
+impl<'m> Extractor<'_, 'm> {
+    pub(super) fn offsets(&mut self, address: llvm::Value<'m>) -> Option<Offsets<'m>> {
+        let (ir, types) = (self.ir, &mut self.types);
         let (mut offset, mut terms) = (0_i64, Vec::new());
         let mut ty = address.indexed_type()?;
         for (depth, index) in address.operands().skip(1).enumerate() {

@@ -5,6 +5,7 @@ mod csv;
 pub mod editor;
 mod entries;
 mod entry;
+mod findings;
 pub mod html;
 mod json;
 pub mod reference;
@@ -19,6 +20,7 @@ mod updates;
 
 pub use changes::changes;
 pub use csv::csv;
+pub use findings::finding;
 pub use sarif::sarif;
 pub use text::text;
 pub use updates::verdict_changes;

@@ -1,8 +1,8 @@
-//! SARIF 2.1.0: a warning for each rewrite that would pay, and a note for each reason.
+//! SARIF 2.1.0: a warning for each rewrite that would pay, a note for each reason, and each finding.
 
 use super::entries::{Entry, Instance, ranked};
 use super::sentences;
-use crate::model::{Declared, Location, Reason, Report, Verdict};
+use crate::model::{Declared, Finding, Location, Reason, Report, Verdict};
 use loopfacts_names::Sources;
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
@@ -37,6 +37,7 @@ pub fn sarif(out: &mut dyn Write, report: &Report) -> io::Result<()> {
     {
         run.add(entry, &report.analyses);
     }
+    (report.findings.iter().flatten()).for_each(|each| run.finding(each));
     let failures = (report.errors.iter())
         .map(|error| json!({"level": "error", "message": message(&error.to_string())}));
     let driver = json!({
@@ -75,6 +76,25 @@ impl Run {
             (self.results[first..].iter_mut())
                 .for_each(|result| result["properties"]["timeShare"] = share.into());
         }
+    }
+
+    fn finding(&mut self, finding: &Finding) {
+        let (code, places) = (&finding.code, &self.places);
+        let rule = || json!({"id": code, "shortDescription": message(&code.replace('-', " "))});
+        self.rules.entry(code.clone()).or_insert_with(rule);
+        let in_module =
+            || json!({"artifactLocation": places.artifact(Path::new(&*finding.module))});
+        let mut location = json!({"physicalLocation": (finding.location.as_ref()).map_or_else(in_module, |at| places.physical(at))});
+        if !finding.function.is_empty() {
+            location["logicalLocations"] =
+                json!([{"kind": "function", "fullyQualifiedName": finding.function}]);
+        }
+        self.results.push(json!({
+            "ruleId": code,
+            "level": finding.level,
+            "message": message(&finding.message),
+            "locations": [location],
+        }));
     }
 
     fn opportunity(&mut self, instance: Instance, analysis: &Declared, verdict: &Verdict) {

@@ -44,11 +44,13 @@ pub(super) fn quote(
     if let Some(label) = label {
         let indent = head.len() + part(from, start).width();
         let carets = "^".repeat(part(start, end.min(to)).width().max(1));
-        let label = printable(label);
+        let marked = format!("{carets} {}", printable(label));
         writeln!(
             out,
-            "{MARGIN}{:margin$} |{MARGIN:#} {:indent$}{NOTABLE}{carets} {label}{NOTABLE:#}",
-            "", ""
+            "{MARGIN}{:margin$} |{MARGIN:#} {:indent$}{NOTABLE}{}{NOTABLE:#}",
+            "",
+            "",
+            marked.trim_end()
         )?;
     }
     Ok(true)

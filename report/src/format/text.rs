@@ -52,8 +52,9 @@ pub fn text(
             counted(hidden, "loop")
         )?;
     }
-    match report.modules.is_empty() {
-        true => Ok(()),
-        false => summary(out, report, &entries),
+    if report.modules.is_empty() {
+        return Ok(());
     }
+    summary(out, report, &entries)?;
+    (report.findings.iter()).try_for_each(|all| super::findings::findings(out, all, &sources))
 }

@@ -24,6 +24,7 @@ mod whole;
 
 #[doc(hidden)]
 pub use build::{Detail, functions};
+pub use loopfacts_engine::{Finding, Level};
 pub use loopfacts_names::{Location, LoopName, Mention};
 pub use loopfacts_rules::Declared;
 pub use records::*;

@@ -1,7 +1,7 @@
 //! A whole report, and what its loops have in common.
 
 use super::records::{Function, Loop, Verdict};
-use loopfacts_engine::{Error, Pipeline, Read};
+use loopfacts_engine::{Error, Finding, Pipeline, Read};
 use loopfacts_names::skip_warning;
 use loopfacts_rules::Declared;
 use serde::Serialize;
@@ -19,6 +19,9 @@ pub struct Report {
     pub modules: Vec<Module>,
     /// One for each input that failed.
     pub errors: Vec<Error>,
+    /// What the lints found, if there are any lints.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub findings: Option<Vec<Finding>>,
     /// Those that the rules declare. [`Loop::verdict`] takes their names.
     #[serde(skip)]
     pub analyses: Vec<Declared>,
@@ -43,13 +46,21 @@ impl Report {
             schema: SCHEMA,
             modules,
             errors,
+            findings: None,
             analyses: pipeline.analyses.clone(),
         }
     }
 
-    /// Keeps the loops whose function's name and whose file's path hold these texts.
+    /// Keeps the loops and findings whose function's name and whose file's path hold these texts.
     #[doc(hidden)]
     pub fn retain(&mut self, function: &str, file: &str) {
+        if let Some(findings) = &mut self.findings {
+            findings.retain(|each| {
+                let path = each.location.as_ref().map(|at| at.path.to_string_lossy());
+                each.function.contains(function)
+                    && path.as_deref().unwrap_or(&each.module).contains(file)
+            });
+        }
         for Module {
             path, functions, ..
         } in &mut self.modules

@@ -1,7 +1,7 @@
 //! What `why` finds. Serialised, it is the output of `--format json`.
 
 use super::steps::Step;
-use crate::model::{Location, Reason};
+use crate::model::{Finding, Location, Reason};
 use serde::Serialize;
 
 #[derive(Serialize)]
@@ -9,6 +9,17 @@ pub struct Answer {
     pub(super) schema: u32,
     /// Each copy of the loop that was asked for.
     pub(super) loops: Vec<Explained>,
+    /// What the lints found there.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(super) findings: Vec<ExplainedFinding>,
+}
+
+#[derive(Serialize)]
+pub(super) struct ExplainedFinding {
+    #[serde(flatten)]
+    pub(super) finding: Finding,
+    pub(super) roots: Vec<usize>,
+    pub(super) steps: Vec<Step>,
 }
 
 #[derive(Serialize)]

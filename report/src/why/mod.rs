@@ -1,7 +1,8 @@
-//! Explains the verdicts on one loop by their derivations. It reads the rule text, so it serves
+//! Explains the verdicts on one loop, and the findings at one place, by their derivations. It reads the rule text, so it serves
 //! edited rules too.
 
 mod answer;
+mod findings;
 mod steps;
 mod target;
 mod text;
@@ -15,7 +16,7 @@ use crate::model::{self, Declared, Detail, Verdict};
 use answer::{Explained, Explanation};
 use loopfacts_datalog::proof::{Pattern, Prover};
 use loopfacts_datalog::{Cell, Database};
-use loopfacts_engine::{Error, Pipeline, Purpose};
+use loopfacts_engine::{Error, Facts, Pipeline, Purpose};
 use loopfacts_facts::{FunctionFacts, Relation};
 use loopfacts_names::{Namer, Sources};
 use std::path::Path;
@@ -30,20 +31,29 @@ pub fn why(
 ) -> Result<(Answer, Vec<Error>), Error> {
     let (files, mut errors) = pipeline.files(&[input]);
     let sources = Sources::of_inputs(files.iter().map(|file| &*file.path));
-    let mut functions = Vec::new();
+    let mut all = Vec::new();
     for module in pipeline.collect(&files, Purpose::Report)? {
         match module {
-            Ok((_, more)) => functions.extend(more.into_iter().map(|function| function.facts)),
+            Ok((_, more)) => all.extend(more),
             Err(error) => errors.push(error),
         }
     }
+    let mut facts = Facts::of(pipeline, all, sources);
+    let findings = findings::explain(&mut facts, target)?;
+    let (functions, sources) = (
+        facts.functions.into_iter().map(|it| it.facts),
+        facts.sources,
+    );
+    let functions = Vec::from_iter(functions.filter(FunctionFacts::has_cycle));
     match target.find(&functions, &sources) {
-        Ok(found) => Ok((explain_all(pipeline, found, analyses, &sources)?, errors)),
         // The loop may be in a file that failed.
-        Err(cause) => Err(errors
-            .into_iter()
-            .next()
-            .unwrap_or(Error::file(input, cause))),
+        Err(cause) if findings.is_empty() => {
+            Err((errors.into_iter().next()).unwrap_or(Error::file(input, cause)))
+        }
+        found => {
+            let answer = explain_all(pipeline, found.unwrap_or_default(), analyses, &sources)?;
+            Ok((Answer { findings, ..answer }, errors))
+        }
     }
 }
 
@@ -62,6 +72,7 @@ pub fn explain_all(
     Ok(Answer {
         schema: model::SCHEMA,
         loops: loops?.into_iter().flatten().collect(),
+        findings: Vec::new(),
     })
 }
 
@@ -99,7 +110,8 @@ fn explain(
         &analysis.symbols,
         analysis.arithmetic.clone(),
     );
-    let (mut prover, names) = (prover?.with_order(order), Namer::new(facts, sources));
+    let (mut prover, names) = (prover?.with_order(order), [Namer::new(facts, sources)]);
+    let formula = |cell| names[0].formula(&analysis.arithmetic.table(), cell);
     let loops = facts
         .rows(Relation::NaturalLoop)
         .map(|row| row[0])
@@ -115,8 +127,13 @@ fn explain(
             analyses: (reported.verdicts(analyses))
                 .map(|(about, verdict)| {
                     explanation(
-                        Steps::new(&mut prover, &analysis, &names),
-                        id,
+                        Steps::new(
+                            &mut prover,
+                            program,
+                            &names,
+                            (Some(&analysis.arithmetic), &formula),
+                        ),
+                        (id, analysis.symbols.find(about.name)),
                         about,
                         verdict,
                     )
@@ -126,11 +143,14 @@ fn explain(
     Ok(explained.collect())
 }
 
-fn explanation(mut steps: Steps, id: Cell, about: &Declared, verdict: &Verdict) -> Explanation {
-    let (program, symbol) = (
-        steps.analysis.rules.program(),
-        steps.analysis.symbols.find(about.name),
-    );
+/// `symbol` is the name of the analysis.
+fn explanation(
+    mut steps: Steps,
+    (id, symbol): (Cell, Option<Cell>),
+    about: &Declared,
+    verdict: &Verdict,
+) -> Explanation {
+    let program = steps.program;
     let pattern = |name, rest: &[Option<Cell>]| {
         Some(Pattern {
             relation: program.relation(name)?,

@@ -4,11 +4,11 @@ use crate::model::Location;
 use loopfacts_datalog::proof::{
     Binding, Condition, Failure, Pattern, Premise, Proof, Prover, Row, RuleUse,
 };
-use loopfacts_datalog::{Cell, Kind};
+use loopfacts_datalog::{Cell, Kind, Program};
 use loopfacts_facts::Relation;
 use loopfacts_facts::expr::{Names, Set};
 use loopfacts_names::Namer;
-use loopfacts_rules::Analysis;
+use loopfacts_rules::Arithmetic;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
@@ -52,10 +52,15 @@ pub(super) struct Rule {
     pub comment: String,
 }
 
+/// The table behind cells of `Expr` and its like, unless they are symbols, and how to print an `Expr`.
+type Expressions<'a> = (Option<&'a Arithmetic>, &'a dyn Fn(Cell) -> String);
+
 pub(super) struct Steps<'a, 'p> {
     prover: &'a mut Prover<'p>,
-    pub analysis: &'a Analysis<'a>,
-    names: &'a Namer<'a>,
+    pub program: &'a Program,
+    /// By the key of each function.
+    namers: &'a [Namer<'a>],
+    expressions: Expressions<'a>,
     pub list: Vec<Step>,
     known: FxHashMap<Row, usize>,
 }
@@ -63,13 +68,15 @@ pub(super) struct Steps<'a, 'p> {
 impl<'a, 'p> Steps<'a, 'p> {
     pub fn new(
         prover: &'a mut Prover<'p>,
-        analysis: &'a Analysis<'a>,
-        names: &'a Namer<'a>,
+        program: &'a Program,
+        namers: &'a [Namer<'a>],
+        expressions: Expressions<'a>,
     ) -> Self {
         Self {
             prover,
-            analysis,
-            names,
+            program,
+            namers,
+            expressions,
             list: Vec::new(),
             known: FxHashMap::default(),
         }
@@ -148,13 +155,12 @@ impl<'a, 'p> Steps<'a, 'p> {
             StepKind::Fact
         };
         let step = self.push(kind, self.atom(&row.clone().into()), premises);
-        let columns = &self.analysis.rules.program().relations()[row.relation].columns;
-        let mut things = columns
-            .iter()
-            .zip(&row.cells)
+        let columns = &self.program.relations()[row.relation].columns;
+        let things = (columns.iter().zip(&row.cells))
             .filter(|(column, _)| matches!(&*column.type_name, "Value" | "Thing"));
-        let instruction = things.find(|&(_, &id)| self.names.index.has(Relation::Instruction, id));
-        self.list[step].location = instruction.and_then(|(_, &id)| self.names.location(id));
+        let mut named = things.filter_map(|(_, &id)| Some((self.names(id)?, id)));
+        let instruction = named.find(|(names, id)| names.index.has(Relation::Instruction, *id));
+        self.list[step].location = instruction.and_then(|(names, id)| names.location(id));
         self.list[step].rule = derivation
             .rule
             .as_ref()
@@ -187,7 +193,7 @@ impl<'a, 'p> Steps<'a, 'p> {
     }
 
     fn rule(&self, rule: &RuleUse, relation: usize) -> Rule {
-        let doc = &self.analysis.rules.program().relations()[relation].doc;
+        let doc = &self.program.relations()[relation].doc;
         Rule {
             file: rule.location.file.to_string(),
             line: rule.location.line,
@@ -200,7 +206,7 @@ impl<'a, 'p> Steps<'a, 'p> {
     }
 
     fn atom(&self, pattern: &Pattern) -> String {
-        let relation = &self.analysis.rules.program().relations()[pattern.relation];
+        let relation = &self.program.relations()[pattern.relation];
         let cells = (relation.columns.iter().zip(&pattern.cells)).map(|(column, cell)| {
             cell.map_or("_".into(), |cell| {
                 self.cell(&column.type_name, column.kind, cell)
@@ -225,21 +231,20 @@ impl<'a, 'p> Steps<'a, 'p> {
     }
 
     fn cell(&self, type_name: &str, kind: Kind, cell: Cell) -> String {
-        let table = self.analysis.arithmetic.table();
+        let (arithmetic, formula) = self.expressions;
         match type_name {
-            "Expr" => self.names.formula(&table, cell),
+            "Expr" if kind == Kind::Number => formula(cell),
             "Known" | "Bindings" => {
-                let members = u32::try_from(cell)
-                    .ok()
-                    .and_then(|set| table.members(Set(set)));
+                let table = arithmetic.map(Arithmetic::table);
+                let members = (u32::try_from(cell).ok().zip(table.as_ref()))
+                    .and_then(|(set, table)| table.members(Set(set)));
                 format!(
                     "{{{} formulas}}",
                     members.map_or(0, |members| members.len())
                 )
             }
-            "Function" | "Block" | "Value" | "Loop" | "Region" | "Tag" | "Thing" | "Footprint" => {
-                self.thing(cell)
-            }
+            "Function" | "Block" | "Value" | "Loop" | "Region" | "Tag" | "GlobalId" | "Thing"
+            | "Footprint" => self.thing(cell),
             _ if kind == Kind::Symbol => {
                 format!("\"{}\"", self.prover.symbols().format(kind, cell))
             }
@@ -247,9 +252,17 @@ impl<'a, 'p> Steps<'a, 'p> {
         }
     }
 
+    fn names(&self, id: Cell) -> Option<&'a Namer<'a>> {
+        self.namers.get(usize::try_from(id >> 32).ok()?)
+    }
+
     fn thing(&self, id: Cell) -> String {
-        let (names, index) = (self.names, &self.names.index);
-        if id == 0 {
+        let Some(names @ Namer { index, .. }) = self.names(id) else {
+            return format!("#{id}");
+        };
+        if let Some(name) = index.text(Relation::ModuleGlobal, id, 2) {
+            name.to_owned()
+        } else if loopfacts_names::local(id) == 0 {
             loopfacts_names::demangle(names.facts.name())
         } else if index.has(Relation::LoopHeader, id) {
             names

@@ -95,6 +95,12 @@ impl Target {
             .collect())
     }
 
+    /// Whether it is the place of a thing, or its function and name.
+    pub(super) fn names(&self, names: &Namer, id: Cell, at: Option<&Location>) -> bool {
+        at.is_some_and(|at| self.is_at(at))
+            || (names.ir(id) == self.tail.trim_start_matches('%') && self.is_function(names.facts))
+    }
+
     fn is_function(&self, facts: &FunctionFacts) -> bool {
         let name = self.head.trim_start_matches('@');
         facts.name() == name

@@ -42,6 +42,10 @@ pub fn text(out: &mut dyn Write, answer: &Answer, length: Length) -> io::Result<
     let full = length == Length::Full;
     let (sources, mut seen, mut copies) = (Sources::default(), FxHashSet::default(), Vec::new());
     let mut is_cut = false;
+    for each in &answer.findings {
+        crate::format::finding(out, &each.finding)?;
+        is_cut |= trees(out, (&each.steps, &each.roots), &sources, full)?;
+    }
     for each in &answer.loops {
         match full || each.location.is_none() || seen.insert(&each.location) {
             true => is_cut |= explained(out, each, &sources, length)?,
@@ -52,7 +56,7 @@ pub fn text(out: &mut dyn Write, answer: &Answer, length: Length) -> io::Result<
         let copies = listed(copies.iter().map(String::as_str), 4);
         writeln!(out, "Other copies of the loop: {}.", printable(&copies))?;
     }
-    if length == Length::Verdicts {
+    if length == Length::Verdicts && !answer.loops.is_empty() {
         writeln!(out, "`--about NAME` shows how the rules reach a verdict.")?;
     }
     if is_cut {
@@ -91,28 +95,37 @@ fn explained(
     for explanation in &subject.analyses {
         let most = if full { usize::MAX } else { TREES };
         verdict(out, explanation, most)?;
-        let mut tree = Tree {
-            out,
-            sources,
-            steps: &explanation.steps,
-            open: None,
-            drawn: FxHashSet::default(),
-            quoted: FxHashSet::default(),
-            is_cut: false,
-        };
-        for &root in explanation.roots.iter().take(most) {
-            tree.open = (!full).then(|| nearest(&explanation.steps, root));
-            writeln!(tree.out)?;
-            tree.draw(root)?;
-        }
-        is_cut |= tree.is_cut;
-        if let Some(more @ 1..) = explanation.roots.len().checked_sub(most) {
-            writeln!(out, "\n  ... and {more} more")?;
-            is_cut = true;
-        }
-        writeln!(out)?;
+        is_cut |= trees(out, (&explanation.steps, &explanation.roots), sources, full)?;
     }
     Ok(is_cut)
+}
+
+/// Says whether anything was left out.
+fn trees(
+    out: &mut dyn Write,
+    (steps, roots): (&[Step], &[usize]),
+    sources: &Sources,
+    full: bool,
+) -> io::Result<bool> {
+    let most = if full { usize::MAX } else { TREES };
+    let mut tree = Tree {
+        out,
+        sources,
+        steps,
+        open: None,
+        drawn: FxHashSet::default(),
+        quoted: FxHashSet::default(),
+        is_cut: roots.len() > most,
+    };
+    for &root in roots.iter().take(most) {
+        tree.open = (!full).then(|| nearest(steps, root));
+        writeln!(tree.out)?;
+        tree.draw(root)?;
+    }
+    if let Some(more @ 1..) = roots.len().checked_sub(most) {
+        writeln!(tree.out, "\n  ... and {more} more")?;
+    }
+    writeln!(tree.out).map(|()| tree.is_cut)
 }
 
 fn verdict(out: &mut dyn Write, explanation: &Explanation, most: usize) -> io::Result<()> {

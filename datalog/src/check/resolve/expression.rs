@@ -87,8 +87,8 @@ impl Resolver<'_, '_> {
             Subtract | Multiply | Divide | Power | Negate | Real(_) => {
                 self.shared_slot(&operands, Kinds::NUMERIC)
             }
-            Remainder | BitAnd | BitOr | BitXor | BitNot | ShiftLeft | ShiftRight
-            | ShiftRightUnsigned | And | Or | Xor | Not => {
+            Remainder | Gcd | Modulo | BitAnd | BitOr | BitXor | BitNot | ShiftLeft
+            | ShiftRight | ShiftRightUnsigned | And | Or | Xor | Not => {
                 self.shared_slot(&operands, Kinds::INTEGER)
             }
             Concatenate => self.shared_slot(&operands, only(Kind::Symbol)),

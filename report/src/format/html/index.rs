@@ -38,6 +38,7 @@ pub(super) struct Index {
     /// Path and text.
     pub failures: Vec<[String; 2]>,
     pub warnings: Vec<[String; 2]>,
+    pub findings: Vec<[String; 2]>,
 }
 
 #[derive(Default, Serialize)]

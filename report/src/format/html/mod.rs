@@ -140,6 +140,13 @@ pub fn html(out: &mut dyn Write, report: &Report) -> io::Result<()> {
     for error in &report.errors {
         page.failure(error);
     }
+    let mut findings = Vec::from_iter(report.findings.iter().flatten());
+    findings.sort_by_key(|each| std::cmp::Reverse(each.level));
+    for each in findings {
+        let text = format!("{}[{}]: {}", each.level.name(), each.code, each.message);
+        let place = format!("{} {}", each.place(), each.function);
+        page.index.findings.push(message(place.trim_end(), &text));
+    }
     page.finish()
 }
 

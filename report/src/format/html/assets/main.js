@@ -59,6 +59,8 @@ function drawHeader() {
 
   drawMessages("failures", `${counted(index.failures.length, "input")} could not be analysed`);
   drawMessages("warnings", counted(index.warnings.length, "warning"));
+  drawMessages("findings", `${counted(index.findings.length, "finding")} of the lints`);
+  byId("findings").open = true;
   byId("no-loops").hidden = allLoops.length > 0;
   byId("no-loops").textContent = `No loops in ${counted(index.modules.length, "module")}.`;
 }
