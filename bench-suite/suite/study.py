@@ -1,5 +1,6 @@
-"""Run the study in docs/study.md: build the corpus, index it, and answer each query on that page.
+"""Run the study in docs/study.md: build and index the crates, and answer each query on that page.
 
+Building the crates runs their build scripts.
 It prints the tables and writes STORE.html. With --update it also puts the tables in the page.
 """
 
@@ -9,7 +10,6 @@ import csv
 import io
 import re
 import subprocess
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -40,10 +40,8 @@ def markdown(rows: Sequence[Sequence[object]]) -> str:
 
 
 def main(arguments: argparse.Namespace) -> bool:
-    corpus, store = arguments.corpus, arguments.store.resolve()
-    if not corpus.exists():
-        subprocess.run([sys.executable, ROOT / "bench.py", "corpus", corpus], check=True)
-    subprocess.run([LOOPFACTS, "corpus", "index", corpus, "--store", store, "--as-is"], check=True)
+    store = arguments.store.resolve()
+    subprocess.run([LOOPFACTS, "corpus", "index", "--crates", ROOT / "crates.txt", "--store", store], check=True)
     run(LOOPFACTS, "corpus", "report", "--store", store, "-o", f"{store}.html")
 
     def renew(found: re.Match[str]) -> str:
@@ -58,7 +56,6 @@ def main(arguments: argparse.Namespace) -> bool:
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("corpus", type=Path, metavar="CORPUS", help="is built if it is not there")
     parser.add_argument("store", type=Path, metavar="STORE")
     parser.add_argument("--update", action="store_true", help="rewrite the tables of the page")
     parser.set_defaults(run=main)

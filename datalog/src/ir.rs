@@ -241,8 +241,16 @@ pub struct Rule {
     pub(crate) head: Atom,
     pub(crate) body: Vec<Step>,
     pub(crate) variables: Vec<VariableInfo>,
-    /// It is a subsumption: its head is a row to remove.
-    pub(crate) subsumes: bool,
+    pub(crate) purpose: Purpose,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    Derivation,
+    /// Its head is a row to remove.
+    Subsumption,
+    /// It is implied by `eqrel`.
+    Equivalence,
 }
 
 /// No two rows of the relation may agree in all of these columns.

@@ -70,7 +70,7 @@ impl Program {
     ) -> Option<(Span, &'static str)> {
         let of_rule = |rule: &Rule| {
             let what = match rule {
-                _ if rule.subsumes => "subsumption",
+                _ if rule.purpose == ir::Purpose::Subsumption => "subsumption",
                 _ if ir::has_expr(&rule.body, Expr::is_counter) => "a counter",
                 _ if rule.has_records() && !has_records => "a record",
                 _ => return None,

@@ -49,7 +49,7 @@ impl Strata {
         let mut rules_of = vec![Vec::new(); relations.len()];
         let mut subsumptions_of = rules_of.clone();
         for (index, rule) in rules.iter().enumerate() {
-            let lists = if rule.subsumes {
+            let lists = if rule.purpose == ir::Purpose::Subsumption {
                 &mut subsumptions_of
             } else {
                 &mut rules_of

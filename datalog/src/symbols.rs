@@ -139,6 +139,10 @@ impl Symbols {
     /// The rows in the order of what their cells stand for.
     pub fn sorted<'t>(&self, columns: &[Column], table: &'t Table) -> Vec<&'t [Cell]> {
         let mut rows: Vec<&[Cell]> = table.rows().collect();
+        if columns.iter().all(|column| column.kind == Kind::Number) {
+            rows.sort_unstable();
+            return rows;
+        }
         rows.sort_unstable_by(|left, right| {
             let differing = (0..columns.len()).find(|&at| left[at] != right[at]);
             differing.map_or(Ordering::Equal, |at| {

@@ -153,6 +153,15 @@ fn a_choice_goes_to_the_earliest_rule_and_then_the_least_row() {
 }
 
 #[test]
+fn an_equivalence_grows_with_the_rules_that_read_it() {
+    let text = ".decl same(a: number, b: number) eqrel
+        same(x, x + 3) :- x = range(0, 300). same(-1, -1).
+        same(1, 2) :- same(299, 2).
+        r(x, n) :- x = range(-1, 3), n = count : same(x, _).";
+    assert_eq!(rows(text), "-1 1; 0 101; 1 202; 2 202");
+}
+
+#[test]
 fn a_counter_numbers_each_way_through_a_body() {
     let text = "n(5). n(6). n(7). id(autoinc(), x) :- n(x), x > 5. id(i, 0) :- i = $, n(_).";
     assert_eq!(rows(&format!("{text} r(i) :- id(i, _).")), "0; 1; 2; 3; 4");

@@ -19,6 +19,7 @@ const EXAMPLES: &[(&str, &[&str])] = &[
             "src/ --run ./benchmark -- -Iinclude",
             "Cargo.toml --samples perf.data --top 5",
             "compile_commands.json --format html -o loops.html",
+            "src/ --lints mine.dl --fail-on warning",
         ],
     ),
     (

@@ -12,12 +12,16 @@ fn checkout() -> Folder {
     let folder = Folder::new();
     for source in [
         "examples",
+        "examples/lints",
         "bench-suite/kernels",
         "bench-suite/nests",
         "bench-suite/runs",
     ] {
-        for entry in fs::read_dir(Path::new(ROOT).join(source)).unwrap() {
-            let path = entry.unwrap().path();
+        let entries = fs::read_dir(Path::new(ROOT).join(source)).unwrap();
+        for path in entries
+            .map(|it| it.unwrap().path())
+            .filter(|it| it.is_file())
+        {
             let name = path.strip_prefix(ROOT).unwrap().to_str().unwrap();
             folder.write(name, fs::read(&path).unwrap());
         }

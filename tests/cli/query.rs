@@ -14,7 +14,6 @@ fn folder() -> Folder {
     folder
 }
 
-/// In a `console` block, a command follows `$ ` and goes on while a quote is open.
 #[test]
 fn ids_are_unique_across_modules_and_calls_prefer_their_own() {
     let folder = Folder::new();

@@ -98,7 +98,7 @@ fn a_query_reads_only_its_relations_and_holds_one_part_at_a_time() {
     // The limit of rows holds for each part, so it stops only a query that needs them all at once.
     let query = |rule: &str| {
         folder.run(&format!(
-            "loopfacts corpus query --store s --max-rows 50 --format csv -e '{rule}'"
+            "loopfacts corpus query --store s --max-rows 40 --format csv -e '{rule}'"
         ))
     };
     let within = query("r(a, b) :- instruction(_, block, a), instruction(_, block, b), a < b.");

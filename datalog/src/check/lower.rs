@@ -14,7 +14,7 @@ pub(super) struct Draft {
     pub literals: Vec<(Literal, Span)>,
     pub variables: Vec<(Option<Span>, Slot)>,
     pub span: Span,
-    pub subsumes: bool,
+    pub purpose: ir::Purpose,
 }
 
 pub(super) enum Literal {
@@ -99,7 +99,7 @@ pub(super) fn rule(
     match schedule::body(pending, vec![false; variables.len()], &head.terms) {
         Ok(body) if faults.is_empty() => {
             let (comment, location) = (draft.span.comment_above(sources, false), draft.span.location(sources));
-            return Ok(Rule { comment, location, span: draft.span, head, body, variables, subsumes: draft.subsumes });
+            return Ok(Rule { comment, location, span: draft.span, head, body, variables, purpose: draft.purpose });
         }
         Ok(_) => {}
         Err(unbound) => faults.extend(unbound.iter().filter_map(|&variable| variables[variable].name).map(|name| {

@@ -165,7 +165,7 @@ fn equivalence_rules(declarations: &Declarations, name: &str, span: Span) -> Opt
         comment: comment.to_owned(),
         location: span.location(declarations.sources),
         span,
-        subsumes: false,
+        purpose: ir::Purpose::Equivalence,
         head: atom(head),
         body: body
             .iter()

@@ -1,14 +1,16 @@
 //! Runs a program once, by semi-naive evaluation.
 //!
-//! `fixpoint` takes a stratum through its rounds. In each, `variant` has the order of every join
+//! `fixpoint` takes a stratum to its fixed point. In each `round`, `variant` has the order of every join
 //! chosen and turned into `operation`s, `runner` carries those out on the `stored` rows, and a
-//! `sink` keeps the rows that are new, unless `choice` turns them away.
+//! `sink` keeps the rows that are new, unless `choice` turns them away or `equivalence` adds to them.
 
 mod choice;
+mod equivalence;
 mod explain;
 mod fixpoint;
 mod index;
 mod operation;
+mod round;
 mod runner;
 mod sink;
 mod stored;
@@ -29,9 +31,11 @@ pub struct Settings<'a> {
     /// The most threads to use. The rows do not depend on it.
     pub threads: usize,
     pub profile: Option<&'a Profile>,
-    /// Is told now and then which relation is being derived, and how many rows all have got.
-    pub progress: Option<&'a dyn Fn(&str, u64)>,
+    pub progress: Option<Progress<'a>>,
 }
+
+/// Is told in each round which relation is being derived, and how many rows all have got.
+type Progress<'a> = &'a dyn Fn(&str, u64);
 
 impl From<Limits> for Settings<'_> {
     fn from(limits: Limits) -> Self {

@@ -84,8 +84,8 @@ impl Stored {
         }
     }
 
-    pub fn append(&mut self, fresh: impl Iterator<Item = Table>) {
-        fresh.for_each(|rows| self.table.extend(rows));
+    pub fn append(&mut self, fresh: impl IntoIterator<Item = Table>) {
+        fresh.into_iter().for_each(|rows| self.table.extend(rows));
         if self.table.len() > 3 * self.counted_at {
             (self.values, self.counted_at) = (OnceLock::new(), self.table.len());
         }

@@ -178,9 +178,17 @@ impl Layout {
                 .map(|(column, &cell)| symbols.format(column.kind, cell))
                 .collect(),
         };
-        let mut records = header
-            .into_iter()
-            .chain(symbols.sorted(columns, table).into_iter().map(fields));
+        let rows = symbols.sorted(columns, table);
+        // Rows of integers are often many, and nothing in them can be taken for a tab or a line's end.
+        let is_integer = |column: &Column| column.kind == Kind::Number;
+        if self.delimiter == "\t"
+            && header.is_none()
+            && !columns.is_empty()
+            && columns.iter().all(is_integer)
+        {
+            return write_integers(out, &rows);
+        }
+        let mut records = header.into_iter().chain(rows.into_iter().map(fields));
         if !self.is_quoted {
             return records.try_for_each(|record| writeln!(out, "{}", self.plain_line(&record)?));
         }
@@ -219,6 +227,20 @@ impl Layout {
             "the row {fields:?} {fault}; give its `.output` the parameter rfc4180=true"
         )))
     }
+}
+
+fn write_integers(out: &mut dyn Write, rows: &[&[Cell]]) -> io::Result<()> {
+    let (mut line, mut digits) = (Vec::new(), itoa::Buffer::new());
+    rows.iter().try_for_each(|row| {
+        line.clear();
+        for &cell in *row {
+            line.extend_from_slice(digits.format(cell).as_bytes());
+            line.push(b'\t');
+        }
+        line.pop();
+        line.push(b'\n');
+        out.write_all(&line)
+    })
 }
 
 /// Columns go by position. A header may call them anything, but not swap their names.

@@ -10,7 +10,7 @@ use super::lower::{self, Draft, Literal, Node, Shape};
 use super::types::{Type, UNTYPED_RECORD};
 use crate::builtin::{Builtin, Comparison};
 use crate::error::Fault;
-use crate::ir::Variable;
+use crate::ir::{Purpose, Variable};
 use crate::source::Span;
 use crate::syntax::ast::{self, Form};
 use crate::{Kind, Rule, Symbols};
@@ -59,7 +59,10 @@ pub(super) fn rule(
                 literals,
                 variables,
                 span: rule.span,
-                subsumes: rule.dominant.is_some(),
+                purpose: match rule.dominant {
+                    Some(_) => Purpose::Subsumption,
+                    None => Purpose::Derivation,
+                },
             },
         ),
         _ => Err(inference.faults),
