@@ -22,7 +22,9 @@ PEER = [
     "-disable-output",
     "-polly-process-unprofitable",
     "-scalar-evolution-classify-expressions=false",
-    "-passes=function(print<scalar-evolution>,loop(print<loopnest>),polly-custom<detect>,loop(loop-predication,loop-versioning-licm))",
+    # `print<da>`, which pairs all of a function's accesses, does not finish SQLite in five minutes.
+    "-passes=function(print<scalar-evolution>,loop(print<loopnest>),polly-custom<detect>,print<access-info>,"
+    "loop(loop-predication,loop-versioning-licm),loop-vectorize)",
 ]
 
 

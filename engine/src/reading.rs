@@ -26,7 +26,7 @@ pub enum Purpose {
 }
 
 impl Pipeline {
-    fn reads_everything(&self, purpose: Purpose) -> bool {
+    pub(crate) fn reads_everything(&self, purpose: Purpose) -> bool {
         purpose == Purpose::Queries || (purpose != Purpose::Rewrite && !self.lints.is_empty())
     }
 
@@ -169,11 +169,22 @@ impl Pipeline {
         finish: impl FnOnce(Opened) -> Result<T, Error>,
     ) -> Result<T, Error> {
         let bytes = input::read(input, &self.options.compiler_flags)?;
+        self.open_bytes(&input.path, bytes, purpose, each, finish)
+    }
+
+    pub(crate) fn open_bytes<T>(
+        &self,
+        path: &Path,
+        bytes: Vec<u8>,
+        purpose: Purpose,
+        each: impl FnMut(FunctionFacts),
+        finish: impl FnOnce(Opened) -> Result<T, Error>,
+    ) -> Result<T, Error> {
         let idle = self.idle_workers.lock().unwrap().pop();
         let mut worker = idle.unwrap_or_else(|| self.worker());
-        let opened = self.extract(&mut worker, &input.path, bytes, purpose, each);
+        let opened = self.extract(&mut worker, path, bytes, purpose, each);
         let result = opened
-            .map_err(|cause| Error::file(&input.path, cause))
+            .map_err(|cause| Error::file(path, cause))
             .and_then(finish);
         self.idle_workers.lock().unwrap().push(worker);
         result
@@ -213,6 +224,7 @@ impl Pipeline {
             limits,
             with_globals: !cycles_only,
             for_rewrite: purpose == Purpose::Rewrite,
+            frees_when_idle: purpose != Purpose::Report,
         };
         (worker
             .open_bytes(path, bytes, options, each)

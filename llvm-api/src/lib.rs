@@ -27,6 +27,8 @@
 #![allow(unsafe_code)]
 
 mod attribute;
+mod bitstream;
+mod bodies;
 mod builder;
 mod constant;
 mod debug;
@@ -49,6 +51,7 @@ mod types;
 mod value;
 
 pub use attribute::Position;
+pub use bodies::Bodies;
 pub use builder::Builder;
 pub use debug::DebugValue;
 pub use debug_type::DebugType;

@@ -21,6 +21,7 @@ mod limits;
 mod linting;
 mod lsp;
 mod observing;
+mod plans;
 mod profile;
 mod query;
 mod rewrite;
@@ -90,6 +91,8 @@ enum Command {
     Completions(completions::Arguments),
     #[command(hide = true)]
     Serve(serve::Arguments),
+    #[command(hide = true)]
+    Plans(plans::Arguments),
 }
 
 #[derive(clap::Args)]
@@ -164,6 +167,7 @@ fn run() -> ExitCode {
         Command::Facts(arguments) => facts::run(arguments, options),
         Command::Datalog(arguments) => datalog::run(arguments, options),
         Command::Serve(arguments) => serve::run(arguments, options),
+        Command::Plans(arguments) => plans::run(arguments, options),
         Command::Watch(arguments) => watch::run(arguments, options),
         Command::Diff(arguments) => diff::run(arguments, options),
         Command::Lsp(arguments) => lsp::run(arguments, options),

@@ -18,6 +18,7 @@ const REWRITE: Options = Options {
     with_globals: false,
     limits: None,
     for_rewrite: true,
+    frees_when_idle: true,
 };
 const GOOD: &str = "
 define void @fill(ptr %a, i64 %n) {

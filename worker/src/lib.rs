@@ -20,7 +20,7 @@ pub use heap::widen_heap;
 pub use interrupt::{
     Temporary, clean_up_on_signals, exit_cleanly, stop_if_interrupted, uninterrupted,
 };
-pub use loopfacts_llvm_api::{Library, Origin, SETTING, SUPPORTED, is_bitcode, libraries};
+pub use loopfacts_llvm_api::{Bodies, Library, Origin, SETTING, SUPPORTED, is_bitcode, libraries};
 pub use loopfacts_rewriters::llvm::{Observation, Optimiser};
 pub use opened::Opened;
 pub use output::write_atomically;

@@ -8,7 +8,7 @@ use loopfacts_facts::plan::Plan;
 use loopfacts_llvm_api::{is_bitcode, producer_major};
 use loopfacts_rewriters::llvm::{Observation, Optimiser};
 
-use crate::error::refusal;
+use crate::error::{excerpt, refusal};
 use crate::output::write_atomically;
 use crate::protocol::{Reply, Request};
 use crate::{Cause, Error, Options, Version, Worker};
@@ -22,6 +22,8 @@ pub struct Opened<'w> {
     pub producer: Option<u32>,
     pub target: String,
     pub warnings: Vec<String>,
+    /// The names of the functions that have a body, in order.
+    pub defined: Vec<String>,
     pub(crate) worker: &'w mut Worker,
     pub(crate) path: PathBuf,
     pub(crate) input: Vec<u8>,
@@ -54,8 +56,8 @@ impl Worker {
         mut each: impl FnMut(FunctionFacts),
     ) -> Result<Opened<'_>, Error> {
         let producer = producer_major(&input);
-        let (child, target, warnings) = (self.open_with_any(&input, producer, options, &mut each))
-            .map_err(|cause| Error {
+        let (child, summary) =
+            (self.open_with_any(&input, producer, options, &mut each)).map_err(|cause| Error {
                 path: path.into(),
                 cause: cause.in_file(path),
             })?;
@@ -65,8 +67,9 @@ impl Worker {
             library,
             version,
             producer,
-            target,
-            warnings,
+            target: summary.target,
+            warnings: summary.warnings.iter().map(|it| excerpt(it)).collect(),
+            defined: summary.defined,
             worker: self,
             path,
             input,
@@ -102,7 +105,7 @@ impl Opened<'_> {
                 self.worker.idle.push(child);
                 Ok(observations)
             }
-            Reply::Failed(_, message) => Err(Cause::Library(crate::error::excerpt(&message))),
+            Reply::Failed(_, message) => Err(Cause::Library(excerpt(&message))),
             _ => Err(crate::error::garbled()),
         }
     }

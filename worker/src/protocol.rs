@@ -27,6 +27,16 @@ pub struct Options {
     pub limits: Option<Size>,
     /// Use a libLLVM whose output the input's compiler can read, rather than the preferred one.
     pub for_rewrite: bool,
+    /// Free the module while there is nothing to do, rather than when the next one comes.
+    pub frees_when_idle: bool,
+}
+
+/// What is known of a module besides the facts.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Summary {
+    pub target: String,
+    pub warnings: Vec<String>,
+    pub defined: Vec<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -53,10 +63,7 @@ pub(crate) enum Request {
 pub(crate) enum Reply {
     Loaded(Version),
     Function(Box<FunctionFacts>),
-    Opened {
-        target: String,
-        warnings: Vec<String>,
-    },
+    Opened(Summary),
     /// A frame with the output's bytes follows.
     Rewritten {
         warnings: Vec<String>,

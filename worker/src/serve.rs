@@ -2,7 +2,7 @@
 
 use std::io::{self, BufReader, BufWriter, Write};
 use std::path::Path;
-use std::sync::mpsc::{self, Receiver};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError::Timeout};
 use std::time::Duration;
 use std::{process, thread};
 
@@ -13,7 +13,7 @@ use loopfacts_rewriters::llvm as rewriter;
 use rustix::process::{Resource, Rlimit, Signal, getpid, getrlimit, kill_process, setrlimit};
 
 use crate::protocol::{
-    Failure, INPUT_NAME, Options, Reply, Request, encode, read_frame, write_frame,
+    Failure, INPUT_NAME, Options, Reply, Request, Summary, encode, read_frame, write_frame,
 };
 
 /// LLVM recurses on nested types, constants and metadata.
@@ -105,11 +105,11 @@ impl Session {
         Ok(())
     }
 
-    /// Frees the last module on the way: not at once, as the parent may be about to end this
+    /// May free the last module on the way: not at once, as the parent may be about to end this
     /// process, but before the next edit of a file has to wait for it.
     fn next_request(&mut self, frames: &Receiver<Vec<u8>>) -> Result<Vec<u8>, mpsc::RecvError> {
         let prompt = frames.recv_timeout(IDLE);
-        if prompt != Err(mpsc::RecvTimeoutError::Disconnected) {
+        if prompt == Err(Timeout) && self.options.frees_when_idle {
             self.module = None;
         }
         prompt.or_else(|_| frames.recv())
@@ -125,6 +125,7 @@ impl Session {
         let llvm = self
             .llvm
             .ok_or((Failure::Load, "no libLLVM is loaded".to_owned()))?;
+        self.module = None;
         Ok(self
             .module
             .insert(llvm.parse(&self.input, INPUT_NAME).map_err(failure)?))
@@ -153,10 +154,11 @@ impl Session {
         if with_globals {
             send(module.with(|ir| extractor::Extractor::new(ir).module_facts()));
         }
-        Ok(Reply::Opened {
+        Ok(Reply::Opened(Summary {
+            defined: module.with(extractor::defined_names),
             target: module.with(|ir| ir.target()),
             warnings: module.take_warnings(),
-        })
+        }))
     }
 
     /// Starts from a fresh parse, because functions with no plan must not even be normalised.

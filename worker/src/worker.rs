@@ -10,10 +10,10 @@ use loopfacts_llvm_api::{Library, is_bitcode};
 
 use crate::choice::Choices;
 use crate::error::garbled;
-use crate::error::{excerpt, refusal};
+use crate::error::refusal;
 use crate::heap::tune_heap;
 use crate::process::{Budget, Process};
-use crate::protocol::{Failure, Reply, Request};
+use crate::protocol::{Failure, Reply, Request, Summary};
 use crate::{Cause, Options, Version};
 
 /// What libLLVM may use on one input before it is stopped. Both grow with the input.
@@ -119,7 +119,7 @@ impl Worker {
         producer: Option<u32>,
         options: Options,
         each: &mut dyn FnMut(FunctionFacts),
-    ) -> Result<(Child, String, Vec<String>), Cause> {
+    ) -> Result<(Child, Summary), Cause> {
         if input.is_empty() {
             return Err(Cause::Empty);
         }
@@ -195,7 +195,7 @@ impl Worker {
         input: &[u8],
         options: Options,
         each: &mut dyn FnMut(FunctionFacts),
-    ) -> Result<(Child, String, Vec<String>), Cause> {
+    ) -> Result<(Child, Summary), Cause> {
         let mut budget = self.limits.budget(input.len());
         budget.time = self.ceiling.0.map(|limit| (Instant::now(), limit));
         budget.memory = self.ceiling.1.unwrap_or(budget.memory);
@@ -214,9 +214,7 @@ impl Worker {
         loop {
             match reply? {
                 Reply::Function(facts) => each(*facts),
-                Reply::Opened { target, warnings } => {
-                    return Ok((child, target, warnings.iter().map(|w| excerpt(w)).collect()));
-                }
+                Reply::Opened(summary) => return Ok((child, summary)),
                 other => return Err(refusal(other, input, child.version)),
             }
             reply = child.process.receive(budget);

@@ -75,6 +75,7 @@ struct Tracked<'a> {
     stamps: Vec<(PathBuf, Stamp)>,
     /// From the last read that succeeded.
     module: Option<loopfacts_engine::Read>,
+    bodies: Option<loopfacts_engine::Bodies>,
     functions: Vec<Held<'a>>,
     error: Option<Error>,
 }

@@ -5,12 +5,14 @@ use super::{Tracked, Workspace};
 use loopfacts_engine::fact_files::folder::Defined;
 use loopfacts_engine::input::{self, Input, Stamp};
 use loopfacts_engine::paths::real_path;
-use loopfacts_engine::{Error, Pipeline, Purpose, Read};
+use loopfacts_engine::{Bodies, Error, Pipeline, Purpose, Reread};
 use loopfacts_names::{Language, Sources};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
+
+type Earlier<'a> = Option<(&'a Bodies, Vec<&'a Defined>)>;
 
 impl<'a> Workspace<'a> {
     /// The files of the inputs. A project is asked for its sources only when its own file changes.
@@ -77,6 +79,7 @@ impl<'a> Workspace<'a> {
                     input,
                     stamps: Vec::new(),
                     module: None,
+                    bodies: None,
                     functions: Vec::new(),
                     error: None,
                 },
@@ -128,7 +131,11 @@ impl<'a> Workspace<'a> {
             .enumerate()
             .filter(|(_, file)| is_stale(file));
         let stale: Vec<_> = stale
-            .map(|(index, file)| (index, file.input.clone(), file.stamps.clone()))
+            .map(|(index, file)| {
+                let functions = Vec::from_iter(file.functions.iter().map(|held| &held.function));
+                let earlier = file.bodies.as_ref().map(|bodies| (bodies, functions));
+                (index, &file.input, &file.stamps, earlier)
+            })
             .collect();
         let purpose = if self.queries.is_empty() {
             Purpose::Editing
@@ -136,20 +143,21 @@ impl<'a> Workspace<'a> {
             Purpose::Queries
         };
         let (pipeline, unsaved) = (self.pipeline, Vec::from_iter(&self.unsaved));
-        let read = |(index, input, stamps): (usize, Input, Vec<(PathBuf, Stamp)>)| {
-            // Stamped first, so that a save during the read is seen by the next refresh.
-            let known = stamps
-                .into_iter()
-                .map(|(path, _)| path)
-                .chain([real_path(&input.path)]);
-            let stamps: FxHashMap<PathBuf, Stamp> =
-                known.map(|path| (path.clone(), Stamp::of(&path))).collect();
-            (
-                index,
-                stamps,
-                read_file(pipeline, &input, purpose, &unsaved),
-            )
-        };
+        let read =
+            |(index, input, stamps, earlier): (usize, &Input, &Vec<(PathBuf, Stamp)>, Earlier)| {
+                // Stamped first, so that a save during the read is seen by the next refresh.
+                let known = stamps
+                    .iter()
+                    .map(|(path, _)| path.clone())
+                    .chain([real_path(&input.path)]);
+                let stamps: FxHashMap<PathBuf, Stamp> =
+                    known.map(|path| (path.clone(), Stamp::of(&path))).collect();
+                (
+                    index,
+                    stamps,
+                    read_file(pipeline, input, purpose, &unsaved, earlier),
+                )
+            };
         let results: Vec<_> = pipeline
             .threads
             .install(|| stale.into_par_iter().map(read).collect());
@@ -158,7 +166,7 @@ impl<'a> Workspace<'a> {
             let file = &mut self.files[index];
             let path = file.input.path.clone();
             match result {
-                Ok((read, functions, used)) => {
+                Ok(((read, functions, bodies), used)) => {
                     let stamp = |path: PathBuf| {
                         (
                             path.clone(),
@@ -177,7 +185,7 @@ impl<'a> Workspace<'a> {
                             functions,
                         },
                     ));
-                    file.module = Some(read);
+                    (file.module, file.bodies) = (Some(read), bodies);
                 }
                 Err(error) => {
                     // The error may name the stand-in for unsaved text.
@@ -200,7 +208,8 @@ fn read_file(
     input: &Input,
     purpose: Purpose,
     unsaved: &[(&PathBuf, &String)],
-) -> Result<(Read, Vec<Defined>, Vec<PathBuf>), Error> {
+    earlier: Earlier,
+) -> Result<(Reread, Vec<PathBuf>), Error> {
     let failed = |error: io::Error| {
         Error::file(
             &input.path,
@@ -222,15 +231,11 @@ fn read_file(
         .enumerate()
         .map(stand_in)
         .collect::<Result<_, _>>()?;
-    let (list, mut functions) = (scratch.path().join("dependencies"), Vec::new());
+    let list = scratch.path().join("dependencies");
+    let earlier = earlier.as_ref().map(|(bodies, kept)| (*bodies, &kept[..]));
+    let mut reading = pipeline.read_again(&input.tracked(&list, &stand_ins), purpose, earlier)?;
     // The input that is read may be a stand-in.
     let module: std::sync::Arc<str> = input.path.to_string_lossy().into();
-    let each = |function| {
-        functions.push(Defined {
-            module: module.clone(),
-            ..function
-        })
-    };
-    let read = pipeline.read(&input.tracked(&list, &stand_ins), purpose, each)?;
-    Ok((read, functions, input.dependencies(&list)))
+    (reading.1.iter_mut()).for_each(|function| function.module = module.clone());
+    Ok((reading, input.dependencies(&list)))
 }

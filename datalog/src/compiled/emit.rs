@@ -1,74 +1,103 @@
-//! Writes one clause as an Ascent rule.
+//! Writes one clause as Rust: as an Ascent rule if it is recursive, and else as nested loops.
 //!
 //! Relations are `r0`, `r1`, ... and variables `v0`, `v1`, ..., so no name can be a keyword.
 
 use super::split::Clause;
 use crate::Kind;
 use crate::builtin::Comparison;
-use crate::ir::{self, Action, Aggregate, Atom, Expr, Step, Term, Variable};
+use crate::ir::{self, Action, Aggregate, Atom, Expr, Term, Variable};
+use crate::store::Columns;
+use std::collections::BTreeMap;
 
-/// The items of a body: Ascent's, or inside an aggregate the openers of nested Rust blocks.
+/// What the clauses of a program have in common.
+#[derive(Default)]
+pub(super) struct Shared {
+    /// By finished relation and key columns.
+    pub indices: BTreeMap<(usize, Columns), IndexUse>,
+    /// The number of the part that is being written.
+    pub part: usize,
+    pub aggregates: usize,
+}
+
+pub(super) struct IndexUse {
+    pub number: usize,
+    pub keeps_rows: bool,
+    pub last_part: usize,
+}
+
+/// The items of a body. All but atoms are written alike in Ascent and as openers of Rust blocks.
 struct Body<'a> {
     items: Vec<String>,
     /// By variable, the expression for its cell once it is bound.
     cells: Vec<Option<String>>,
-    /// Numbers temporaries and aggregates across the program.
-    counter: &'a mut usize,
+    temporaries: usize,
+    shared: &'a mut Shared,
+}
+
+/// The atoms whose rows Ascent goes through: those that may grow, and what one is paired with.
+pub(super) fn ascent_atoms(clause: &Clause) -> impl Iterator<Item = (usize, &Atom)> {
+    let steps = clause.body.iter().enumerate();
+    steps.filter_map(|(index, step)| match &step.action {
+        Action::Join(atom) => ((clause.starts_with_pair && index < 2)
+            || clause.growing.contains(&atom.relation))
+        .then_some((index, atom)),
+        _ => None,
+    })
 }
 
 /// The clause is a part of the rule with that `index`, which derives `relation`.
-pub(super) fn rule(clause: &Clause, index: usize, relation: usize, counter: &mut usize) -> String {
-    let mut body = Body {
-        items: vec![format!("if run.begin({index}, {relation})")],
-        cells: vec![None; clause.variables],
-        counter,
-    };
-    for (index, step) in clause.body.iter().enumerate() {
-        match &step.action {
-            Action::Join(atom) => {
-                let is_paired = clause.starts_with_pair && index < 2;
-                let live = ir::live(
-                    clause.variables,
-                    &clause.body[index + 1..],
-                    &clause.head.terms,
-                );
-                body.join(
-                    atom,
-                    &live,
-                    is_paired || clause.growing.contains(&atom.relation),
-                );
-                if !is_paired
-                    && matches!(
-                        clause.body.get(index + 1).map(|next| &next.action),
-                        Some(Action::Join(_))
-                    )
-                {
-                    // Keeps Ascent from compiling two adjacent atoms in both orders.
-                    body.items.push("if true".into());
-                }
-            }
-            Action::Absent(atom) => body.items.push(format!("!{}", body.atom(atom, &|_| false))),
-            action => {
-                // Aggregates read the stores directly; this makes Ascent complete them first.
-                ir::visit_atoms(std::slice::from_ref(step), &mut |atom, _, _| {
-                    let wildcards = vec!["_"; atom.terms.len()].join(", ");
-                    body.items.push(format!(
-                        "agg () = after() in r{}({wildcards})",
-                        atom.relation
-                    ));
-                });
-                body.compute(action);
-            }
-        }
-    }
+pub(super) fn recursive(
+    clause: &Clause,
+    index: usize,
+    relation: usize,
+    shared: &mut Shared,
+) -> String {
+    let body = Body::of(clause, shared);
     format!(
-        "{} <-- {};",
+        "{} <-- if run.begin({index}, {relation}), {};",
         body.atom(&clause.head, &|_| false),
         body.items.join(", ")
     )
 }
 
-impl Body<'_> {
+/// The statement that derives all rows of a clause whose body is finished.
+pub(super) fn plain(clause: &Clause, shared: &mut Shared) -> String {
+    let body = Body::of(clause, shared);
+    let row = Vec::from_iter(clause.head.terms.iter().filter_map(|&term| body.cell(term)));
+    let relation = clause.head.relation;
+    body.around(format!("run.insert({relation}, &[{}]);", row.join(", ")))
+}
+
+impl<'a> Body<'a> {
+    fn of(clause: &Clause, shared: &'a mut Shared) -> Self {
+        let mut body = Self {
+            items: Vec::new(),
+            cells: vec![None; clause.variables],
+            temporaries: 0,
+            shared,
+        };
+        for (index, step) in clause.body.iter().enumerate() {
+            let later = &clause.body[index + 1..];
+            let live = ir::live(clause.variables, later, &clause.head.terms);
+            match ascent_atoms(clause).find(|each| each.0 == index) {
+                Some((_, atom)) => body.join(atom, &live),
+                None => body.step(&step.action, Some(&live)),
+            }
+        }
+        body
+    }
+
+    /// Nests the items as Rust blocks.
+    fn around(&self, innermost: String) -> String {
+        self.items.iter().rfold(innermost, |rest, item| {
+            if item.starts_with("let ") {
+                format!("{item}; {rest}")
+            } else {
+                format!("{item} {{ {rest} }}")
+            }
+        })
+    }
+
     fn cell(&self, term: Term) -> Option<String> {
         match term {
             Term::Variable(variable) => self.cells[variable].clone(),
@@ -81,9 +110,9 @@ impl Body<'_> {
         self.cells[variable].insert(format!("v{variable}")).clone()
     }
 
-    fn number(&mut self) -> usize {
-        *self.counter += 1;
-        *self.counter
+    fn temporary(&mut self) -> String {
+        self.temporaries += 1;
+        format!("t{}", self.temporaries)
     }
 
     /// A free variable becomes a wildcard unless it `is_kept`.
@@ -94,37 +123,64 @@ impl Body<'_> {
             }
             _ => self.cell(term).unwrap_or_else(|| "_".into()),
         };
-        format!(
-            "r{}({})",
-            atom.relation,
-            atom.terms
-                .iter()
-                .map(argument)
-                .collect::<Vec<_>>()
-                .join(", ")
-        )
+        let arguments = Vec::from_iter(atom.terms.iter().map(argument));
+        format!("r{}({})", atom.relation, arguments.join(", "))
     }
 
-    fn join(&mut self, atom: &Atom, live: &[bool], must_loop: bool) {
-        let is_kept = |variable| {
-            live[variable] || atom.variables().filter(|&other| other == variable).count() > 1
+    fn join(&mut self, atom: &Atom, live: &[bool]) {
+        let is_kept = |variable| live[variable] || repeats(atom, variable);
+        self.items.push(self.atom(atom, &is_kept));
+        for variable in atom.variables().filter(|&variable| is_kept(variable)) {
+            self.cells[variable].get_or_insert_with(|| format!("*v{variable}"));
+        }
+    }
+
+    /// Reads a finished relation. With no `live`, as in an aggregate, every match counts.
+    fn look_up(&mut self, atom: &Atom, is_absent: bool, live: Option<&[bool]>) {
+        let (mut columns, mut key, mut rest) = (0, String::new(), Vec::new());
+        for (column, &term) in atom.terms.iter().enumerate() {
+            match self.cell(term) {
+                Some(cell) => (columns, key) = (columns | 1 << column, key + &cell + ", "),
+                None => rest.push(term.variable()),
+            }
+        }
+        let is_kept = |&variable: &Variable| {
+            live.is_none_or(|live| live[variable]) || repeats(atom, variable)
         };
-        let found: Vec<Variable> = atom
-            .variables()
-            .filter(|&variable| self.cells[variable].is_none() && is_kept(variable))
-            .collect();
-        let is_lookup = atom.terms.iter().all(|&term| self.cell(term).is_some());
-        let text = self.atom(atom, &is_kept);
-        // An atom that binds nothing needs one match, however many there are.
-        self.items
-            .push(if must_loop || is_lookup || !found.is_empty() {
-                text
-            } else {
-                format!("agg () = exists() in {text}")
-            });
-        found
-            .into_iter()
-            .for_each(|variable| self.cells[variable] = Some(format!("*v{variable}")));
+        let is_counted = live.is_none() && !rest.is_empty();
+        let loops = !is_absent && (is_counted || rest.iter().flatten().any(is_kept));
+        let sign = if is_absent { "!" } else { "" };
+        if key.is_empty() && !loops {
+            return (self.items).push(format!("if {sign}run.has_rows({})", atom.relation));
+        }
+        let fresh = IndexUse {
+            number: self.shared.indices.len(),
+            keeps_rows: false,
+            last_part: 0,
+        };
+        let index = (self.shared.indices.entry((atom.relation, columns))).or_insert(fresh);
+        (index.keeps_rows, index.last_part) = (index.keeps_rows || loops, self.shared.part);
+        let group = match columns.count_ones() {
+            length @ ..=3 => format!("run.group_{length}({}, {key})", index.number),
+            _ => format!("run.group({}, &[{key}])", index.number),
+        };
+        if !loops {
+            return self.items.push(format!("if {sign}{group}.is_some()"));
+        }
+        let mut tests = Vec::new();
+        let mut name = |variable: Option<Variable>| match variable.filter(is_kept) {
+            Some(variable) if self.cells[variable].is_none() => self.bind(variable),
+            Some(variable) => {
+                let other = self.temporary();
+                tests.push(format!("if {other} == v{variable}"));
+                other
+            }
+            None => "_".into(),
+        };
+        let pattern = Vec::from_iter(rest.into_iter().map(&mut name)).join(", ");
+        let rows = if is_counted { "run.gathered" } else { "rows" };
+        (self.items).push(format!("for &[{pattern}] in {rows}({group})"));
+        self.items.extend(tests);
     }
 
     fn value(&mut self, expr: &Expr) -> String {
@@ -143,7 +199,7 @@ impl Body<'_> {
                 format!("run.call({functor}, &[{}])", self.values(arguments))
             }
         };
-        let temporary = format!("t{}", self.number());
+        let temporary = self.temporary();
         self.items
             .push(format!("if let Some({temporary}) = {call}"));
         temporary
@@ -157,8 +213,7 @@ impl Body<'_> {
             .join(", ")
     }
 
-    /// A step that is written alike in Ascent and in Rust.
-    fn compute(&mut self, action: &Action) {
+    fn step(&mut self, action: &Action, live: Option<&[bool]>) {
         let item = match action {
             Action::Let(variable, value) => {
                 let value = self.value(value);
@@ -184,12 +239,12 @@ impl Body<'_> {
                 let call = self.aggregate(aggregate);
                 format!("if let Some({}) = {call}", self.bind(aggregate.result))
             }
-            Action::Join(_) | Action::Absent(_) => unreachable!("atoms are written by the caller"),
+            Action::Join(atom) => return self.look_up(atom, false, live),
+            Action::Absent(atom) => return self.look_up(atom, true, live),
         };
         self.items.push(item);
     }
 
-    /// Ascent aggregates over one atom only, so a body is written as plain loops.
     fn aggregate(&mut self, aggregate: &Aggregate) -> String {
         let Aggregate {
             aggregator,
@@ -197,7 +252,8 @@ impl Body<'_> {
             keys,
             ..
         } = aggregate;
-        let number = self.number();
+        let number = self.shared.aggregates;
+        self.shared.aggregates += 1;
         let initial = self
             .cell(aggregate.initial)
             .expect("the initial value is bound");
@@ -210,66 +266,25 @@ impl Body<'_> {
         let mut inner = Body {
             items: Vec::new(),
             cells: cells.collect(),
-            counter: self.counter,
+            temporaries: self.temporaries,
+            shared: self.shared,
         };
-        aggregate.body.iter().for_each(|step| inner.nested(step));
+        aggregate
+            .body
+            .iter()
+            .for_each(|step| inner.step(&step.action, None));
         let value = inner
             .cell(aggregate.value)
             .expect("the folded value is bound");
-        let loops =
-            inner
-                .items
-                .iter()
-                .rev()
-                .fold(format!("group.push(({value}, 1));"), |rest, item| {
-                    if item.starts_with("let ") {
-                        format!("{item}; {rest}")
-                    } else {
-                        format!("{item} {{ {rest} }}")
-                    }
-                });
+        let loops = inner.around(format!("group.push(({value}, 1));"));
         format!(
             "run.aggregate({number}, Aggregator::{aggregator:?}, Kind::{kind:?}, {initial}, &[{key}], &|group| {{ {loops} }})"
         )
     }
+}
 
-    fn nested(&mut self, step: &Step) {
-        let (Action::Join(atom) | Action::Absent(atom)) = &step.action else {
-            return self.compute(&step.action);
-        };
-        let (mut columns, mut key, mut rest) = (0_u64, Vec::new(), Vec::new());
-        for (column, &term) in atom.terms.iter().enumerate() {
-            match self.cell(term) {
-                Some(cell) => {
-                    columns |= 1 << column;
-                    key.push(cell);
-                }
-                None => rest.push(term),
-            }
-        }
-        let rows = format!(
-            "run.matching::<{}>({}, {columns}, &[{}])",
-            rest.len(),
-            atom.relation,
-            key.join(", ")
-        );
-        if matches!(step.action, Action::Absent(_)) {
-            return self.items.push(format!("if {rows}.next().is_none()"));
-        }
-        let row = format!("t{}", self.number());
-        self.items.push(format!("for {row} in {rows}"));
-        for (position, variable) in rest
-            .iter()
-            .enumerate()
-            .filter_map(|(position, term)| Some((position, term.variable()?)))
-        {
-            let item = match self.cells[variable].clone() {
-                Some(cell) => format!("if {cell} == {row}[{position}]"),
-                None => format!("let {} = {row}[{position}]", self.bind(variable)),
-            };
-            self.items.push(item);
-        }
-    }
+fn repeats(atom: &Atom, variable: Variable) -> bool {
+    atom.variables().filter(|&other| other == variable).count() > 1
 }
 
 /// The Rust operator that compares such cells, if there is one.

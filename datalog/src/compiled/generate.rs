@@ -1,22 +1,23 @@
 //! Writes a whole program as Rust source.
 
-use super::{MAX_ARITY, emit, outline, split};
+use super::emit::{self, Shared};
+use super::split::{self, Clause};
+use super::{MAX_ARITY, outline};
 use crate::Program;
 use crate::builtin::Aggregator;
 use crate::error::{Error, Fault};
 use crate::ir::{self, Action, Step};
 use std::collections::BTreeSet;
 
-/// Strata are gathered into `ascent_run!` blocks of about this many rules. A block is one Rust
-/// function, and rustc's time grows faster than a function's size. The blocks share their rows and
-/// indices, so the boundaries cost nothing at run time.
-const RULES_PER_BLOCK: usize = 60;
+/// A module may have a code generation unit of its own.
+const PARTS_PER_MODULE: usize = 50;
 
-#[derive(Default)]
-struct Block {
+/// One function of the generated code: a clause that is not recursive, or all those of a stratum that are.
+struct Part {
+    code: String,
+    /// The variant of `runtime::Work`.
+    work: String,
     relations: BTreeSet<usize>,
-    derived: BTreeSet<usize>,
-    rules: Vec<String>,
 }
 
 /// The Rust source of a program's `Compiled` form. Fails if a relation is too wide, or a rule needs the interpreter.
@@ -31,57 +32,77 @@ pub fn generate(program: &Program) -> Result<String, Error> {
         let fault = Fault::new(span, format!("compiled rules cannot have {what}"));
         return Err(Error::new(vec![fault], &program.sources));
     }
-    let (mut blocks, mut counter) = (Vec::<Block>::new(), 0);
+    let (mut parts, mut shared) = (Vec::new(), Shared::default());
     for stratum in &program.strata().order {
-        let mut block = blocks
-            .pop_if(|last| last.rules.len() < RULES_PER_BLOCK)
-            .unwrap_or_default();
-        let rules = stratum
-            .relations
-            .iter()
-            .flat_map(|&relation| &program.strata().rules_of[relation]);
-        for (index, rule) in rules
-            .map(|&rule| (rule, &program.rules()[rule]))
-            .filter(|(_, rule)| rule.fact().is_none())
-        {
-            block.derived.insert(rule.relation());
-            for clause in split::clauses(program, rule, &mut arities) {
-                block.relations.insert(clause.head.relation);
-                ir::visit_atoms(&clause.body, &mut |atom, _, _| {
-                    block.relations.extend([atom.relation])
-                });
-                let name = &program.relations[rule.relation()].name;
-                block.rules.push(format!(
-                    "// {name}\n{}",
-                    emit::rule(&clause, index, rule.relation(), &mut counter)
-                ));
+        let rules = (stratum.relations.iter()).flat_map(|&each| &program.strata().rules_of[each]);
+        let mut recursive = Vec::new();
+        for &index in rules.filter(|&&index| program.rules()[index].fact().is_none()) {
+            for clause in split::clauses(program, &program.rules()[index], &mut arities) {
+                match clause.growing.is_empty() {
+                    true => parts.push(Part::plain(program, index, &clause, &mut shared)),
+                    false => recursive.push((index, clause)),
+                }
+                shared.part = parts.len();
             }
         }
-        blocks.extend((!block.rules.is_empty()).then_some(block));
+        if !recursive.is_empty() {
+            parts.push(Part::fixpoint(program, &recursive, &arities, &mut shared));
+            shared.part = parts.len();
+        }
     }
     let mut counted = BTreeSet::new();
-    program
-        .rules()
+    (program.rules().iter()).for_each(|rule| find_counted(&rule.body, &mut counted));
+    let mut indices = Vec::from_iter(&shared.indices);
+    indices.sort_by_key(|(_, index)| index.number);
+    let indices = indices
         .iter()
-        .for_each(|rule| find_counted(&rule.body, &mut counted));
-    let modules: String = blocks
-        .iter()
-        .enumerate()
-        .map(|(index, block)| block.module(index, &arities))
-        .collect();
-    let names: Vec<String> = (blocks.iter().enumerate())
-        .map(|(index, block)| {
-            let derived = Vec::from_iter(&block.derived);
-            format!("(&{derived:?}, block{index}::derive)")
-        })
-        .collect();
+        .map(|(key, it)| (key.0, key.1, it.keeps_rows));
     Ok(format!(
-        "{{\n{modules}use loopfacts_datalog::compiled::runtime::*;\nCompiled::new({}, &{:?}, &{:?}, &[{}])\n}}\n",
+        "{{\n{}use loopfacts_datalog::compiled::runtime::*;\nCompiled {{ outline: {}, supplementary: &{:?}, \
+         counted: &{:?}, indices: &{:?}, aggregates: {}, parts: &[{}] }}\n}}\n",
+        modules(&parts),
         outline::write(program),
         &arities[program.relations.len()..],
         Vec::from_iter(counted),
-        names.join(", "),
+        Vec::from_iter(indices),
+        shared.aggregates,
+        schedule(&parts, &shared),
     ))
+}
+
+fn modules(parts: &[Part]) -> String {
+    let module = |(number, parts): (usize, &[Part])| {
+        let functions = String::from_iter(parts.iter().enumerate().map(|(at, part)| {
+            format!(
+                "pub fn part{at}<'run>(run: &'run Run) {{ {} }}\n",
+                part.code
+            )
+        }));
+        format!(
+            "#[allow(warnings, clippy::all)]\nmod module{number} {{\n\
+             use loopfacts_datalog::compiled::{{provider, runtime::*}};\n{functions}}}\n"
+        )
+    };
+    (parts.chunks(PARTS_PER_MODULE).enumerate().map(module)).collect()
+}
+
+/// Each part, with the relations and indices that no later one needs.
+fn schedule(parts: &[Part], shared: &Shared) -> String {
+    let mut needed_later = BTreeSet::new();
+    let mut entries = Vec::from_iter(parts.iter().enumerate().rev().map(|(at, part)| {
+        let relations = (part.relations.iter()).filter(|&&relation| needed_later.insert(relation));
+        let indices = shared.indices.values().filter(|it| it.last_part == at);
+        format!(
+            "Part {{ work: {}, derive: module{}::part{}, last_relations: &{:?}, last_indices: &{:?} }},\n",
+            part.work,
+            at / PARTS_PER_MODULE,
+            at % PARTS_PER_MODULE,
+            Vec::from_iter(relations),
+            Vec::from_iter(indices.map(|it| it.number)),
+        )
+    }));
+    entries.reverse();
+    entries.concat()
 }
 
 fn check_arities(program: &Program, arities: &[usize]) -> Result<(), Error> {
@@ -125,27 +146,56 @@ fn find_counted(steps: &[Step], counted: &mut BTreeSet<usize>) {
     }
 }
 
-impl Block {
-    /// Each block has a module, and so may have a code generation unit, of its own.
-    fn module(&self, index: usize, arities: &[usize]) -> String {
-        let declaration = |&relation: &usize| {
+fn relations_of(clause: &Clause) -> BTreeSet<usize> {
+    let mut relations = BTreeSet::from([clause.head.relation]);
+    ir::visit_atoms(&clause.body, &mut |atom, _, _| {
+        relations.insert(atom.relation);
+    });
+    relations
+}
+
+impl Part {
+    fn plain(program: &Program, rule: usize, clause: &Clause, shared: &mut Shared) -> Self {
+        let joined = clause.body.iter().filter_map(|step| match &step.action {
+            Action::Join(atom) => Some(atom.relation),
+            _ => None,
+        });
+        let relation = program.rules()[rule].relation();
+        Self {
+            code: emit::plain(clause, shared),
+            work: format!(
+                "Work::Once({rule}, {relation}, &{:?})",
+                Vec::from_iter(joined)
+            ),
+            relations: relations_of(clause),
+        }
+    }
+
+    fn fixpoint(
+        program: &Program,
+        clauses: &[(usize, Clause)],
+        arities: &[usize],
+        shared: &mut Shared,
+    ) -> Self {
+        let (mut declared, mut rules, mut relation) = (BTreeSet::new(), String::new(), 0);
+        for (rule, clause) in clauses {
+            relation = program.rules()[*rule].relation();
+            declared.insert(clause.head.relation);
+            declared.extend(emit::ascent_atoms(clause).map(|(_, atom)| atom.relation));
+            rules += &(emit::recursive(clause, *rule, relation, shared) + "\n");
+        }
+        let declarations = String::from_iter(declared.into_iter().map(|relation| {
             let columns = vec!["i64"; arities[relation]].join(", ");
             format!(
                 "relation r{relation}({columns}) = run.attach({relation}, &mut _self.__r{relation}_ind_common);\n"
             )
-        };
-        let declarations: String = self.relations.iter().map(declaration).collect();
-        format!(
-            "#[allow(warnings, clippy::all)]\n\
-             mod block{index} {{\n\
-             use loopfacts_datalog::compiled::{{provider, runtime::*}};\n\
-             pub fn derive<'run>(run: &'run Run) {{\n\
-             ascent::ascent_run! {{\n\
-             #![ds(provider: 'run)]\n\
-             struct Block<'run>;\n\
-             {declarations}{}\n\
-             }};\n}}\n}}\n",
-            self.rules.join("\n"),
-        )
+        }));
+        Self {
+            code: format!(
+                "ascent::ascent_run! {{\n#![ds(provider: 'run)]\nstruct Stratum<'run>;\n{declarations}{rules}}};"
+            ),
+            work: format!("Work::Fixpoint({relation})"),
+            relations: clauses.iter().flat_map(|it| relations_of(&it.1)).collect(),
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! The fast engine: rules compiled to [Ascent](https://docs.rs/ascent) at build time.
+//! The fast engine: rules compiled at build time, the recursive ones with [Ascent](https://docs.rs/ascent).
 //!
 //! A build script writes the text from [`generate`] to a file. Included in a crate that depends on
 //! `ascent` and on this crate's `compiled` feature, that text is a constant expression of the type
@@ -6,6 +6,8 @@
 
 mod emit;
 mod generate;
+#[cfg(feature = "compiled")]
+mod groups;
 mod outline;
 #[cfg(feature = "compiled")]
 #[doc(hidden)]

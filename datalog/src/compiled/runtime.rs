@@ -4,43 +4,45 @@ pub use super::restore::Outline;
 pub use crate::builtin::{Aggregator, Builtin, Comparison, range};
 pub use crate::{DirectiveKind, Kind};
 
+use super::groups::Groups;
 use super::provider::{Rows, Version};
 use crate::context::{Cells, Context};
-use crate::store::{Columns, Cursor, Store};
+use crate::store::{Columns, Store};
 use crate::{Cell, Database, Functors, Profile, Program, RuleCost, RunError, Symbols, Table};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use std::{cell::RefCell, rc::Rc, time::Instant};
+use std::cell::{OnceCell, RefCell};
+use std::{rc::Rc, time::Instant};
 
-/// A program's rules as machine code.
+/// A program's rules as machine code. Only generated code makes one.
 pub struct Compiled {
-    outline: Outline,
+    pub outline: Outline,
     /// The arities of the relations that splitting rules added.
-    supplementary: &'static [usize],
+    pub supplementary: &'static [usize],
     /// The relations where a repeated row would change an aggregate.
-    counted: &'static [usize],
-    blocks: &'static [Block],
+    pub counted: &'static [usize],
+    /// A finished relation, the columns of the key, and whether some rule reads the other columns.
+    pub indices: &'static [(usize, Columns, bool)],
+    pub aggregates: usize,
+    pub parts: &'static [Part],
 }
 
-/// The relations that some rules derive, and those rules.
-type Block = (&'static [usize], fn(&Run));
+pub struct Part {
+    pub work: Work,
+    pub derive: fn(&Run),
+    /// What no later part needs. Its memory is still in the cache for the next.
+    pub last_relations: &'static [usize],
+    pub last_indices: &'static [usize],
+}
+
+pub enum Work {
+    /// A rule, its relation, and the relations that must have rows if it is to derive any.
+    Once(usize, usize, &'static [usize]),
+    /// The recursive rules of this relation's stratum.
+    Fixpoint(usize),
+}
 
 impl Compiled {
-    #[doc(hidden)]
-    pub const fn new(
-        outline: Outline,
-        supplementary: &'static [usize],
-        counted: &'static [usize],
-        blocks: &'static [Block],
-    ) -> Self {
-        Self {
-            outline,
-            supplementary,
-            counted,
-            blocks,
-        }
-    }
-
     /// The program that this was generated from. Its rules are parsed only if they are asked for.
     pub fn program(&self) -> Program {
         self.outline.program()
@@ -71,7 +73,9 @@ impl Compiled {
             context: Context::new(program, symbols, functors)?,
             stores: tables.map(Store::new).collect(),
             needed: program.needed_for(wanted),
-            groups: RefCell::default(),
+            layouts: self.indices,
+            indices: self.indices.iter().map(|_| OnceCell::new()).collect(),
+            results: (0..self.aggregates).map(|_| RefCell::default()).collect(),
             rows_gathered: 0.into(),
             costs: profile.map(|_| vec![RuleCost::default(); program.rules().len()].into()),
             running: RefCell::default(),
@@ -85,12 +89,26 @@ impl Compiled {
         for &(relation, row) in self.outline.facts.iter().filter(|fact| run.needed[fact.0]) {
             run.stores[relation].insert(row);
         }
-        for (derived, block) in self.blocks {
-            if derived.iter().any(|&relation| run.needed[relation]) {
-                block(&run);
+        let mut is_wanted = vec![false; run.stores.len()];
+        wanted.iter().for_each(|&each| is_wanted[each] = true);
+        for part in self.parts {
+            let has_work = match part.work {
+                Work::Once(rule, relation, joined) => {
+                    run.begin(rule, relation) && joined.iter().all(|&each| run.has_rows(each))
+                }
+                Work::Fixpoint(relation) => run.needed[relation],
+            };
+            if has_work {
+                (part.derive)(&run);
+            }
+            run.switch_to(None);
+            for &index in part.last_indices {
+                run.indices[index].take();
+            }
+            for &relation in part.last_relations.iter().filter(|&&it| !is_wanted[it]) {
+                run.stores[relation] = Store::new(Table::new(0));
             }
         }
-        run.switch_to(None);
         if let Some((profile, costs)) = profile.zip(run.costs.take()) {
             profile.add(program, costs.into_inner());
         }
@@ -119,8 +137,11 @@ pub struct Run {
     context: Context,
     stores: Vec<Store>,
     needed: Vec<bool>,
+    layouts: &'static [(usize, Columns, bool)],
+    /// Each is built when it is first read.
+    indices: Vec<OnceCell<Groups>>,
     /// By aggregate and key, the result.
-    groups: RefCell<FxHashMap<(u32, Cells), Option<Cell>>>,
+    results: Vec<RefCell<FxHashMap<Cells, Option<Cell>>>>,
     /// How many rows all aggregates have read.
     rows_gathered: std::cell::Cell<u64>,
     /// By rule, if there is a profile.
@@ -186,65 +207,88 @@ impl Run {
         self.context.test(comparison, kind, left, right)
     }
 
-    /// The `N` other cells of each row whose `columns` hold `key`.
-    pub fn matching<const N: usize>(
-        &self,
-        relation: usize,
-        columns: Columns,
-        key: &[Cell],
-    ) -> impl Iterator<Item = [Cell; N]> + use<'_, N> {
-        let mut cursor = self.find(relation, columns, key);
-        std::iter::from_fn(move || {
-            let mut rest = [0; N];
-            (!cursor.is_done() && self.advance(relation, &mut cursor, &mut rest)).then_some(rest)
+    #[inline(never)]
+    pub fn insert(&self, relation: usize, row: &[Cell]) {
+        let store = &self.stores[relation];
+        // Each length gets a copy of its own, whose loops unroll.
+        match row.len() {
+            1 => store.insert(&row[..1]),
+            2 => store.insert(&row[..2]),
+            3 => store.insert(&row[..3]),
+            _ => store.insert(row),
+        };
+    }
+
+    pub fn has_rows(&self, relation: usize) -> bool {
+        self.stores[relation].len() > 0
+    }
+
+    #[inline(always)]
+    fn groups(&self, index: usize) -> &Groups {
+        self.indices[index].get_or_init(|| {
+            let (relation, columns, keeps_rows) = self.layouts[index];
+            Groups::new(&self.stores[relation].table(), columns, keeps_rows)
         })
     }
 
+    /// The other cells of the rows that have the key in that index.
     #[inline(never)]
-    fn find(&self, relation: usize, columns: Columns, key: &[Cell]) -> Cursor {
-        let store = &self.stores[relation];
-        match *key {
-            [cell] => store.find(columns, &[cell], 0..store.len()),
-            _ => store.find(columns, key, 0..store.len()),
-        }
+    pub fn group(&self, index: usize, key: &[Cell]) -> Option<&[Cell]> {
+        self.groups(index).get(key)
     }
 
     #[inline(never)]
-    fn advance(&self, relation: usize, cursor: &mut Cursor, rest: &mut [Cell]) -> bool {
-        self.rows_gathered.update(|rows| rows + 1);
-        self.stores[relation].advance(cursor, rest).is_some()
+    pub fn group_0(&self, index: usize) -> Option<&[Cell]> {
+        self.groups(index).get(&[])
+    }
+
+    #[inline(never)]
+    pub fn group_1(&self, index: usize, key: Cell) -> Option<&[Cell]> {
+        self.groups(index).get(&[key])
+    }
+
+    #[inline(never)]
+    pub fn group_2(&self, index: usize, first: Cell, second: Cell) -> Option<&[Cell]> {
+        self.groups(index).get(&[first, second])
+    }
+
+    #[inline(never)]
+    pub fn group_3(&self, index: usize, first: Cell, second: Cell, third: Cell) -> Option<&[Cell]> {
+        self.groups(index).get(&[first, second, third])
+    }
+
+    /// As [`rows`], for an aggregate.
+    pub fn gathered<'a, const N: usize>(&self, group: Option<&'a [Cell]>) -> &'a [[Cell; N]] {
+        let rows = rows(group);
+        self.rows_gathered.update(|sum| sum + rows.len() as u64);
+        rows
     }
 
     /// Folds the group that `gather` finds. A large group is gathered once for each key.
     pub fn aggregate(
         &self,
-        number: u32,
+        number: usize,
         aggregator: Aggregator,
         kind: Kind,
         initial: Cell,
         key: &[Cell],
         gather: &dyn Fn(&mut Group),
     ) -> Option<Cell> {
-        let key = (number, Cells::from_slice(key));
-        if let Some(&result) = self.groups.borrow().get(&key) {
+        let results = &self.results[number];
+        if let Some(&result) = results.borrow().get(key) {
             return result;
         }
         let (mut group, rows_before) = (Group::new(), self.rows_gathered.get());
         gather(&mut group);
         let result = self.context.fold(aggregator, kind, initial, &mut group);
         if self.rows_gathered.get() - rows_before > CHEAP_GROUP_ROWS {
-            self.groups.borrow_mut().insert(key, result);
+            results.borrow_mut().insert(Cells::from_slice(key), result);
         }
         result
     }
 }
 
-/// An Ascent aggregator that holds if there is any row.
-pub fn exists(mut rows: impl Iterator<Item = ()>) -> Option<()> {
-    rows.next()
-}
-
-/// An Ascent aggregator that always holds, and so only orders the rules.
-pub fn after<I>(_: I) -> Option<()> {
-    Some(())
+/// A group's cells as rows.
+pub fn rows<const N: usize>(group: Option<&[Cell]>) -> &[[Cell; N]] {
+    group.unwrap_or_default().as_chunks().0
 }

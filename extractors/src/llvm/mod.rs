@@ -24,7 +24,7 @@ pub use normalise::{Stage, normalise};
 pub use numbering::{Layout, Numbering};
 
 use loopfacts_facts::{FunctionFacts, Size};
-use loopfacts_llvm_api::{Error, Function, Module};
+use loopfacts_llvm_api::{Error, Function, Ir, Module};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Options {
@@ -34,6 +34,13 @@ pub struct Options {
     pub cycles_only: bool,
     /// A function past these is left as it is, since the rules will skip it.
     pub limits: Option<Size>,
+}
+
+/// The names that the facts give the defined functions, in order.
+pub fn defined_names(ir: &Ir) -> Vec<String> {
+    let mut extractor = Extractor::new(ir);
+    let name = |function| extractor.global_name(Function::value(function));
+    ir.defined_functions().map(name).collect()
 }
 
 /// Normalises `module` in place, and calls `each` with the facts of its defined functions in order.

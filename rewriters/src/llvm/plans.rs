@@ -1,6 +1,6 @@
 //! Carries out the plans of a module.
 
-use loopfacts_extractors::llvm::{Extractor, normalise};
+use loopfacts_extractors::llvm::{Extractor, defined_names, normalise};
 use loopfacts_facts::plan::{Plan, Role, Step};
 use loopfacts_llvm_api::{self as llvm, Module};
 use rustc_hash::FxHashMap;
@@ -126,12 +126,7 @@ pub(super) fn assign<'p>(
     module: &mut Module,
     plans: impl Iterator<Item = &'p Plan>,
 ) -> Result<Vec<Option<&'p Plan>>, Error> {
-    let names: Vec<String> = module.with(|ir| {
-        let mut extractor = Extractor::new(ir);
-        ir.defined_functions()
-            .map(|function| extractor.global_name(function.value()))
-            .collect()
-    });
+    let names = module.with(defined_names);
     let mut positions = FxHashMap::default();
     for (position, name) in names.iter().enumerate() {
         positions

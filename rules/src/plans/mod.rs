@@ -1,5 +1,20 @@
 //! Reads the `plan_` relations into typed steps. It decides nothing.
 
+/// The bounds of both extents in each row of a `plan_..._apart` relation, in the order of the groups.
+macro_rules! extents {
+    ($table:expr, $rows:expr) => {{
+        let mut pairs = $rows.to_vec();
+        pairs.sort_unstable_by_key(|row| (row.first, row.second));
+        let extents = pairs.into_iter().map(|row| {
+            Some([
+                [$table.get(row.first_low)?, $table.get(row.first_high)?],
+                [$table.get(row.second_low)?, $table.get(row.second_high)?],
+            ])
+        });
+        extents.collect::<Option<Vec<[[Expr; 2]; 2]>>>()
+    }};
+}
+
 mod reorder;
 mod runs;
 
@@ -147,15 +162,7 @@ impl Plans<'_> {
         }
         let late = self.plan_require.of([root]).iter();
         let late = conditions(table, late.map(|row| row.condition))?;
-        let mut pairs = self.plan_apart.of([root]).to_vec();
-        pairs.sort_unstable_by_key(|row| (row.first, row.second));
-        let extents = pairs.into_iter().map(|row| {
-            Some([
-                [table.get(row.first_low)?, table.get(row.first_high)?],
-                [table.get(row.second_low)?, table.get(row.second_high)?],
-            ])
-        });
-        let extents: Vec<[[Expr; 2]; 2]> = extents.collect::<Option<_>>()?;
+        let extents = extents!(table, self.plan_apart.of([root]))?;
 
         let mut recipe = RecipeBuilder::new(table);
         for (before, variable, base, offset) in stages {

@@ -109,21 +109,8 @@ impl Plans<'_> {
                 after(table, row.load)?,
             ));
         }
-        let mut pairs = Vec::from_iter(
-            self.plan_reorder_apart
-                .of([root])
-                .iter()
-                .filter(|_| is_last),
-        );
-        pairs.sort_unstable_by_key(|row| (row.first, row.second));
-        let mut extents = Vec::new();
-        for row in pairs {
-            let first = [table.get(row.first_low)?, table.get(row.first_high)?];
-            extents.push((
-                first,
-                [table.get(row.second_low)?, table.get(row.second_high)?],
-            ));
-        }
+        let pairs = self.plan_reorder_apart.of([root]);
+        let extents = extents!(table, if is_last { pairs } else { &[] })?;
 
         let mut recipe = RecipeBuilder::new(table);
         require_all(&mut recipe, first)?;
@@ -131,7 +118,7 @@ impl Plans<'_> {
             recipe.load(variable, base, offset)?;
             require_all(&mut recipe, conditions)?;
         }
-        (extents.into_iter()).try_for_each(|(one, other)| recipe.require_apart(one, other))?;
+        (extents.into_iter()).try_for_each(|[one, other]| recipe.require_apart(one, other))?;
         Some(recipe.finish())
     }
 }

@@ -69,16 +69,8 @@ impl Plans<'_> {
             .iter()
             .map(|row| table.get(row.start))
             .collect::<Option<_>>()?;
-        let mut pairs = self.plan_run_apart.of(key).to_vec();
-        pairs.sort_unstable_by_key(|row| (row.first, row.second));
-        let extents = pairs.iter().map(|row| {
-            Some([
-                [table.get(row.first_low)?, table.get(row.first_high)?],
-                [table.get(row.second_low)?, table.get(row.second_high)?],
-            ])
-        });
-        let (extents, last): (Vec<[[Expr; 2]; 2]>, _) =
-            (extents.collect::<Option<_>>()?, table.get(last)?);
+        let pairs = self.plan_run_apart.of(key);
+        let (extents, last) = (extents!(table, pairs)?, table.get(last)?);
 
         let mut recipe = self.after_loads(table, key[0])?;
         let length = recipe.least(&limits)?;
