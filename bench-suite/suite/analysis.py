@@ -17,14 +17,17 @@ from . import shapes
 from .tools import LOOPFACTS, Command, Figure, least_seconds, wall_seconds
 
 VERIFY = ["opt-22", "-passes=verify", "-disable-output"]
+# The dependences are those of the vectoriser. `print<da>` does not finish SQLite in five minutes.
+QUESTIONS = (
+    "print<scalar-evolution>,loop(print<loopnest>),polly-custom<detect>,print<access-info>,"
+    "loop(loop-predication,loop-versioning-licm),loop-vectorize"
+)
 PEER = [
     "opt-22",
     "-disable-output",
     "-polly-process-unprofitable",
     "-scalar-evolution-classify-expressions=false",
-    # `print<da>`, which pairs all of a function's accesses, does not finish SQLite in five minutes.
-    "-passes=function(print<scalar-evolution>,loop(print<loopnest>),polly-custom<detect>,print<access-info>,"
-    "loop(loop-predication,loop-versioning-licm),loop-vectorize)",
+    f"-passes=function({QUESTIONS})",
 ]
 
 

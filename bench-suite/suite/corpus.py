@@ -47,6 +47,8 @@ class Library:
     includes: list[str] = field(default_factory=list)
     flags: list[str] = field(default_factory=list)
     empty_headers: list[str] = field(default_factory=list)
+    tests: list[str] = field(default_factory=list)
+    """A C library's own test programs. Each entry is a pattern for them, and then other sources of each."""
 
     def write_host(self, work: Path, main: str = "fn main() {}") -> None:
         """Write a package whose only dependency is the library's crate."""

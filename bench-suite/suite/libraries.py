@@ -2,6 +2,7 @@
 
 check  Every legal rewrite is forced and instrumented. Fails unless the output is byte-identical,
        no module fell back to its original code, and fast copies ran.
+test   With every legal rewrite forced, runs the tests that the libraries ship. Fails if one that passes plainly does not.
 time   The default settings: run time, code size and build time. Fails unless the output is byte-identical.
        The wrapper compiles a crate that it rewrites as one codegen unit, which can gain by itself, so
        Rust is also compared with a plain build of that kind.
@@ -16,6 +17,7 @@ from pathlib import Path
 
 from .builds import Options, build, catalogue
 from .inputs import arguments_of
+from .own_tests import own_tests
 from .tools import add_rounds, least_seconds, machine_code, print_header, print_row, run
 
 TIMED = ["zlib", "opus", "rnnoise", "aubio", "nlopt"]
@@ -100,6 +102,9 @@ def main(arguments: argparse.Namespace) -> bool:
         if arguments.mode == "check":
             print_header("Library", "Loops rewritten", *CHECK_TITLES)
             results = [check(name, work) for name in arguments.only or CHECKED]
+        elif arguments.mode == "test":
+            print_header("Library", "Loops rewritten", "Tests passed", "Fail plainly too", "Fail")
+            results = [own_tests(name, work / name) for name in arguments.only or CHECKED]
         else:
             print_header("Library", "Loops rewritten", *TIME_TITLES, *FULL_TITLES * arguments.full)
             results = [time(name, work, arguments.rounds, arguments.full) for name in arguments.only or TIMED]
@@ -107,7 +112,7 @@ def main(arguments: argparse.Namespace) -> bool:
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("mode", choices=["check", "time"])
+    parser.add_argument("mode", choices=["check", "test", "time"])
     parser.add_argument("--only", nargs="+", choices=CHECKED, metavar="LIBRARY", help=", ".join(CHECKED))
     parser.add_argument(
         "--full", action="store_true", help=f"also time builds for {LEVEL} and with samples; needs perf"

@@ -104,10 +104,6 @@ impl Bodies {
         module.extend(&self.bytes[done..]);
         Some((same, module))
     }
-
-    pub fn bytes(&self) -> &[u8] {
-        &self.bytes
-    }
 }
 
 /// One basic block, which holds `unreachable`.

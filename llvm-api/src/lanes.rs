@@ -101,6 +101,12 @@ impl<'m> Builder<'_, 'm> {
         Value::new(unsafe { (api().LLVMConstReal)(ty.raw, value) })
     }
 
+    pub fn float_product(&self, left: Value<'m>, right: Value<'m>) -> Value<'m> {
+        assert!(left.ty() == right.ty() && left.ty().kind() == TypeKind::Float);
+        let build = api().LLVMBuildBinOp;
+        Value::new(unsafe { build(self.at(), Opcode::FMul as i32, left.raw, right.raw, UNNAMED) })
+    }
+
     /// The square root, which leaves `errno` alone, and whether the operand is below zero.
     pub fn square_root(&self, operand: Value<'m>) -> [Value<'m>; 2] {
         const ORDERED_LESS: i32 = 4;

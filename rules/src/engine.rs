@@ -19,7 +19,7 @@ static COMPILED: loopfacts_datalog::compiled::Compiled =
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Engine {
-    /// Ascent code, generated from the built-in rules at build time.
+    /// Rust and Ascent code, generated from the built-in rules at build time.
     Compiled,
     /// The interpreter, which runs rule text.
     Interpreted,

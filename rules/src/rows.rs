@@ -30,6 +30,13 @@ pub trait Row<'a>: Copy + Ord {
     fn key(&self) -> Self::Key;
 }
 
+/// Positions in order. A sort for each type of row would add much to the build time.
+fn sorted(count: usize, compare: &dyn Fn(usize, usize) -> std::cmp::Ordering) -> Vec<usize> {
+    let mut positions = Vec::from_iter(0..count);
+    positions.sort_by(|&one, &other| compare(one, other));
+    positions
+}
+
 /// A relation in order, for look-up by its first columns.
 pub struct Rows<R>(Vec<R>);
 
@@ -40,9 +47,9 @@ impl<'a, R: Row<'a>> Rows<R> {
         let cells = relation
             .into_iter()
             .flat_map(|at| analysis.database.rows(at));
-        let mut rows = Vec::from_iter(cells.map(|cells| R::read(cells, analysis)));
-        rows.sort_unstable();
-        Self(rows)
+        let rows = Vec::from_iter(cells.map(|cells| R::read(cells, analysis)));
+        let order = sorted(rows.len(), &|one, other| rows[one].cmp(&rows[other]));
+        Self(order.into_iter().map(|at| rows[at]).collect())
     }
 
     pub fn all(&self) -> &[R] {

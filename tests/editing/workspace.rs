@@ -177,3 +177,49 @@ fn only_functions_whose_facts_change_are_analysed() {
         (0, 2, false, 0, Some(4))
     );
 }
+
+#[test]
+fn a_module_of_which_only_changed_bodies_are_read_equals_a_fresh_run() {
+    let (folder, analyzer, mut random) = (Folder::new(), analyzer(), fastrand::Rng::with_seed(2));
+    let mut function = |name| Function {
+        name,
+        callee: random.usize(..NAMES),
+        bound: random.usize(..4),
+        body: random.usize(..4),
+    };
+    for name in ["a.ll", "a.bc"] {
+        let (mut workspace, path) = (analyzer.workspace(&[]).unwrap(), folder.path(name));
+        let (mut functions, mut earlier) = (Vec::from_iter((0..5).map(&mut function)), None);
+        let mut spared = 0;
+        for step in 0..12 {
+            functions[step % 5] = function(step % 5);
+            folder.write("a.ll", module(&functions, step >= 8));
+            let mut assemble = std::process::Command::new("llvm-as-22");
+            assert!(
+                assemble
+                    .arg(folder.path("a.ll"))
+                    .status()
+                    .unwrap()
+                    .success()
+            );
+            assert!(workspace.refresh(&[&path]).unwrap().errors.is_empty());
+            assert_eq!(json!(workspace.report()), json!(analyzer.analyze(&[&path])));
+
+            let bodies = loopfacts_engine::Bodies::of(std::fs::read(&path).unwrap()).unwrap();
+            let partial = earlier.and_then(|earlier| bodies.without_unchanged(&earlier));
+            // A changed declaration bears on every body.
+            assert!(step != 8 || partial.is_none());
+            if let Some((same, bytes)) = partial {
+                let rest = folder
+                    .path("rest")
+                    .with_extension(path.extension().unwrap());
+                std::fs::write(&rest, bytes).unwrap();
+                let report = analyzer.analyze(&[rest]);
+                assert!(report.modules[0].functions.len() <= 1);
+                spared += same.iter().filter(|&&is_same| is_same).count();
+            }
+            earlier = Some(bodies);
+        }
+        assert!(spared >= 20, "{name}: {spared}");
+    }
+}

@@ -70,7 +70,7 @@ int main(void) {
   for (size_t k = 0; k < sizeof kernels / sizeof *kernels; k++) {
     int status;
     if (!fork()) {
-      alarm(5), state = k;
+      alarm(5), state = SEED;
       printf("%016llx\\n", (unsigned long long)try(kernels + k));
       exit(0);
     }

@@ -36,7 +36,7 @@ int main(void) {
   for (int i = 0; i < 2048; i++) start[i] = next(1u << 31) * 0x9e3779b97f4a7c15u;
   for (size_t k = 0; k < sizeof kernels / sizeof *kernels; k++) {
     static u64 hash, run;
-    for (hash = run = 0; run < 96; run++) {
+    for (state = SEED, hash = run = 0; run < 96; run++) {
       memcpy(arena, start, sizeof arena);
       int near = ONE_OF(2, 6, 40);
       void *a = place(near, 0), *b = place(near, 300), *c = place(near, -300);

@@ -1,5 +1,6 @@
 //! Generated programs behave the same before and after every legal rewrite.
 
+mod proofs;
 mod traps;
 
 use std::fs;
@@ -26,100 +27,99 @@ fn script(name: &str, arguments: &[&str]) -> (bool, String) {
     )
 }
 
-#[test]
-fn rewritten_loops_do_what_they_did() {
-    for [bits, seed] in [["64", "0"], ["32", "3"]] {
-        let arguments = ["--programs", "300", "--bits", bits, "--seed", seed];
-        let (passed, output) = script("compare.py", &arguments);
-        assert!(
-            passed && output.ends_with(" 0 behave differently\n"),
-            "{output}"
-        );
-    }
+/// Whether the generator finds no difference, and what it prints.
+fn generate(options: &str) -> (bool, String) {
+    script("generate.py", &Vec::from_iter(options.split(' ')))
 }
 
 #[test]
-fn a_precondition_that_misses_the_last_iteration_is_caught() {
-    let (sound, broken) = ("@plus(passes, -after)", "@plus(passes, -after - 1)");
-    assert_caught("plans/bounds.dl", sound, broken, "0");
-}
-
-#[test]
-fn a_count_that_trusts_an_overwritten_bound_is_caught() {
-    let sound = "only_exit_test(loop, test),\n    !clobberable_test(loop, test, _).";
-    assert_caught(
-        "values/counts.dl",
-        sound,
-        "only_exit_test(loop, test).",
-        "2",
-    );
-}
-
-#[test]
-fn reordered_nests_do_what_they_did() {
-    for [bits, count, seed] in [["64", "200", "3"], ["32", "50", "8"]] {
-        let (passed, output) = script(
-            "nests.py",
-            &["--programs", count, "--bits", bits, "--seed", seed],
-        );
-        assert!(
-            passed && output.ends_with(" 0 behave differently\n"),
-            "{output}"
-        );
-    }
-}
-
-#[test]
-fn strips_that_overlook_dependences_in_a_sunk_loop_are_caught() {
-    let sound = "(stage < other; stage = other, stage % 2 = 1)";
-    let copy = edited_rules("reorder/conflicts.dl", sound, "stage < other");
-    let rules = copy.path().to_str().unwrap();
-    let (passed, output) = script(
-        "nests.py",
-        &["--programs", "50", "--seed", "3", "--rules", rules],
-    );
-    assert!(output.ends_with(" behave differently\n"), "{output}");
-    assert!(
-        !passed && !output.ends_with(" 0 behave differently\n"),
-        "{output}"
-    );
-}
-
-#[test]
-fn loops_in_runs_do_what_they_did() {
-    for [bits, count, seed] in [["64", "250", "0"], ["32", "50", "6"]] {
-        let arguments = ["--programs", count, "--bits", bits, "--seed", seed];
-        let (passed, output) = script("runs.py", &arguments);
-        assert!(
-            passed && output.ends_with(" 0 behave differently\n"),
-            "{output}"
-        );
-    }
-}
-
-#[test]
-fn a_probe_that_crosses_a_page_and_a_run_with_unguarded_state_are_caught() {
-    for (file, sound, broken, seed) in [
-        ("split/probes.dl", "page_bits(12).", "page_bits(20).", "0"),
-        (
-            "plans/runs.dl",
-            "run_overlap_check(loop, kind, first, second),",
-            "run_overlap_check(loop, kind, first, second), kind < 0,",
-            "0",
-        ),
+fn generated_functions_do_what_they_did() {
+    for options in [
+        "--family=mixed --language=c --mode=forced --bits=64 --level=2",
+        "--family=mixed --language=cpp --mode=forced --bits=32 --level=1",
+        "--family=mixed --language=rs --mode=forced --level=0",
+        "--family=mixed --language=cpp --mode=wrapper --bits=64",
+        "--family=mixed --language=rs --mode=forced-wrapper",
+        "--family=checks --mode=forced --bits=64 --level=2",
+        "--family=checks --mode=default --bits=32 --level=2 --seed=1 --csmith=3",
+        "--family=bounds --mode=forced --bits=64 --level=2",
+        "--family=bounds --mode=forced --bits=32 --level=0 --seed=1",
+        "--family=nests --language=c --mode=forced --bits=64 --level=2",
+        "--family=nests --language=rs --mode=forced --level=0",
+        "--family=runs --language=c --mode=forced --bits=64 --level=3",
+        "--family=runs --language=c --mode=forced --bits=32 --level=0 --seed=1",
+        "--family=runs --language=cpp --mode=forced --bits=64 --level=0",
+        "--family=runs --language=rs --mode=forced --level=0",
     ] {
-        let copy = edited_rules(file, sound, broken);
-        let rules = copy.path().to_str().unwrap();
-        let (passed, output) = script(
-            "runs.py",
-            &["--programs", "50", "--seed", seed, "--rules", rules],
-        );
-        assert!(output.ends_with(" behave differently\n"), "{output}");
+        let (passed, output) = generate(&format!("--functions=100 --no-shrink {options}"));
         assert!(
-            !passed && !output.ends_with(" 0 behave differently\n"),
-            "{file}: {output}"
+            passed && output.ends_with(" | 0 |\n"),
+            "{options}: {output}"
         );
     }
+}
+
+/// With that edit to the rules, some function behaves differently. Gives what the generator prints.
+fn caught([file, sound, broken]: [&str; 3], options: &str) -> String {
+    let copy = edited_rules(file, sound, broken);
+    let common = "--functions=100 --language=c --mode=forced --bits=64 --level=0";
+    let (passed, output) = generate(&format!(
+        "{common} {options} --rules={}",
+        copy.path().display()
+    ));
+    let is_counted = output.ends_with(" |\n") && !output.ends_with(" | 0 |\n");
+    assert!(!passed && is_counted, "{file}: {output}");
+    output
+}
+
+#[test]
+fn the_generator_catches_broken_rules() {
+    let last_iteration = [
+        "plans/bounds.dl",
+        "@plus(passes, -after)",
+        "@plus(passes, -after - 1)",
+    ];
+    let trusted_bound = [
+        "values/counts.dl",
+        "only_exit_test(loop, test),\n    !clobberable_test(loop, test, _).",
+        "only_exit_test(loop, test).",
+    ];
+    let sunk_dependence = [
+        "reorder/conflicts.dl",
+        "(stage < other; stage = other, stage % 2 = 1)",
+        "stage < other",
+    ];
+    let unguarded_state = [
+        "plans/runs.dl",
+        "run_overlap_check(loop, kind, first, second),",
+        "run_overlap_check(loop, kind, first, second), kind < 0,",
+    ];
+    for (edit, family) in [
+        (last_iteration, "checks"),
+        (trusted_bound, "bounds"),
+        (sunk_dependence, "nests"),
+        (
+            ["split/probes.dl", "page_bits(12).", "page_bits(20)."],
+            "runs",
+        ),
+        (unguarded_state, "runs"),
+    ] {
+        caught(edit, &format!("--family={family} --no-shrink"));
+    }
+}
+
+#[test]
+fn a_failing_function_is_shrunk() {
+    let edit = [
+        "plans/compose.dl",
+        "!overruled(loop, rewrite)",
+        "!overruled(loop, \"\")",
+    ];
+    let [whole, shrunk] = [" --no-shrink", ""].map(|more| {
+        let output = caught(edit, &format!("--family=mixed{more}"));
+        output.lines().nth(1).unwrap().len()
+    });
+    assert!(shrunk < whole, "{shrunk} of {whole}");
 }
 
 /// A copy of the rules, with that edit to one file.
@@ -145,27 +145,6 @@ fn edited_rules(file: &str, old: &str, new: &str) -> tempfile::TempDir {
     assert_ne!(sound, broken);
     fs::write(edited, broken).unwrap();
     copy
-}
-
-/// With that edit to one rule file, the batch of programs with that seed behaves differently.
-fn assert_caught(file: &str, old: &str, new: &str, seed: &str) {
-    let copy = edited_rules(file, old, new);
-    let (passed, output) = script(
-        "compare.py",
-        &[
-            "--programs",
-            "100",
-            "--seed",
-            seed,
-            "--rules",
-            copy.path().to_str().unwrap(),
-        ],
-    );
-    assert!(output.ends_with(" behave differently\n"), "{output}");
-    assert!(
-        !passed && !output.ends_with(" 0 behave differently\n"),
-        "{output}"
-    );
 }
 
 #[test]

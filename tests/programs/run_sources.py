@@ -11,9 +11,10 @@ from random import Random
 
 class Language(ABC):
     suffix: str
+    elements: tuple[str, ...]
 
     def __init__(self, random: Random) -> None:
-        self.random = random
+        self.random, self.element = random, random.choice(self.elements)
 
     def pick(self, *choices: str) -> str:
         return self.random.choice(choices)
@@ -22,21 +23,20 @@ class Language(ABC):
     def loop(self, name: str) -> str: ...
 
     def program(self, loops: list[str]) -> str:
-        """Loop number n stands on line n + 1."""
         head, driver = Path(__file__).with_name(f"runs_driver{self.suffix}").read_text().split("// LOOPS\n")
         names = ", ".join(f"k{index}" for index in range(len(loops)))
         return self.around(head, "\n".join(loops), driver.replace("NAMES", names))
 
     def around(self, head: str, loops: str, driver: str) -> str:
-        return f"{head}#line 1\n{loops}\n{driver}"
+        return f"{head}{loops}\n{driver}"
 
 
 class C(Language):
     suffix = ".c"
+    elements = ("uint8_t", "uint8_t", "uint16_t", "uint32_t", "float", "double")
 
     def __init__(self, random: Random) -> None:
         super().__init__(random)
-        self.element = self.pick("uint8_t", "uint8_t", "uint16_t", "uint32_t", "float", "double")
         self.is_float = self.element in ("float", "double")
         self.steps: list[str] = []
 
@@ -135,9 +135,10 @@ class C(Language):
 
 class Cpp(Language):
     suffix = ".cpp"
+    elements = ("uint8_t", "uint32_t", "float")
 
     def around(self, head: str, loops: str, driver: str) -> str:
-        return f"#define T {self.pick('uint8_t', 'uint32_t', 'float')}\n{super().around(head, loops, driver)}"
+        return f"#define T {self.element}\n{super().around(head, loops, driver)}"
 
     def loop(self, name: str) -> str:
         value = self.pick("in[i]", "in[i] + 1", "in.at(i + p)", "in[(i + p) % in.size()]", "in[std::min(i + p, in.size() - 1)]", "T(out.size())", "out[i]")
@@ -155,9 +156,10 @@ class Cpp(Language):
 
 class Rust(Language):
     suffix = ".rs"
+    elements = ("u8", "u16", "u32")
 
     def around(self, head: str, loops: str, driver: str) -> str:
-        return f"{loops}\ntype T = {self.pick('u8', 'u16', 'u32')};\n{head}{driver}"
+        return f"{loops}\ntype T = {self.element};\n{head}{driver}"
 
     def loop(self, name: str) -> str:
         index = self.pick("i", "i", "i + p", "i % m", "(i + p) & m", "i.saturating_sub(p)", "(i + p).min(m)", "i.clamp(3, m + 3)", "i % 3", "(i + p) & 7")

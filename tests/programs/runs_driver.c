@@ -35,7 +35,7 @@ int main(void) {
   mprotect(pages + PAGE, 2 * PAGE, PROT_READ | PROT_WRITE);
   T *low = (T *)(pages + PAGE), *high = (T *)(pages + 3 * PAGE);
   for (unsigned k = 0; k < sizeof kernels / sizeof *kernels; k++) {
-    seed = hash = 1;
+    seed = hash = SEED;
     memset(first, 0, sizeof first), memset(second, 0, sizeof second);
     for (int round = 0; round < 60; round++) {
       fill(first, USED, draw(3)), fill(second, USED, ONE_OF(0, 0, 3, 30)), fill(low, high - low, ONE_OF(0, 0, 4));

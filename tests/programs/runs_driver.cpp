@@ -13,7 +13,7 @@ static void mix(uint32_t value) { hash = (hash ^ value) * 16777619 + (hash >> 15
 
 int main() {
   for (auto *volatile kernel : {NAMES}) {
-    seed = hash = 1;
+    seed = hash = SEED;
     for (int round = 0; round < 50; round++) {
       Vector in(300), out(300, 2), other;
       for (size_t i = 0; i < in.size(); i++) in[i] = 10 + i * 7 % 200;

@@ -87,3 +87,14 @@ fn nests_that_tempt_a_wrong_order_keep_their_output() {
     );
     assert!(printed.contains("reordered in strips"), "{printed}");
 }
+
+#[test]
+fn a_first_iteration_on_its_own_rounds_as_it_did_in_the_loop() {
+    let printed = shell(
+        r#"clang-22 -O2 "$CASES/first_rounding.c" -o plain && ./plain
+        LOOPFACTS_FORCE=1 LOOPFACTS_LOG=$PWD/log "$LOOPFACTS" cc -O2 "$CASES/first_rounding.c" -o forced && ./forced
+        grep -q ' [1-9] rewritten' log"#,
+    );
+    let (plain, rewritten) = printed.split_once('\n').unwrap();
+    assert_eq!(plain, rewritten.trim_end());
+}

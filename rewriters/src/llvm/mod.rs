@@ -13,6 +13,7 @@ mod observe;
 mod plans;
 mod recipe;
 mod reorder;
+mod rounding;
 mod runs;
 mod scopes;
 mod split;

@@ -100,6 +100,7 @@ pub(super) fn carry_out(
             for (step, entries) in counted {
                 counters.add(ir, label(&facts, step.target().original), entries);
             }
+            editor.round_products();
             editor.finish();
         }
         Ok::<_, Error>(())

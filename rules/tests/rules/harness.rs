@@ -10,7 +10,11 @@ use loopfacts_rules::{Analysis, RuleSet, Settings};
 use std::collections::HashMap;
 use std::{fs, path::Path, process::Command, sync::LazyLock};
 
-pub static RULES: LazyLock<RuleSet> = LazyLock::new(RuleSet::built_in);
+/// The mutation tests give edited rules.
+pub static RULES: LazyLock<RuleSet> = LazyLock::new(|| match std::env::var_os("MUTATED_RULES") {
+    Some(folder) => RuleSet::from_folder(Path::new(&folder)).unwrap(),
+    None => RuleSet::built_in(),
+});
 
 pub fn facts(ir: &str, as_is: bool) -> Vec<FunctionFacts> {
     let library = libraries()

@@ -1,0 +1,160 @@
+"""Drop each premise of the rules that legality rests on, in turn, and see what notices.
+
+A mutant meets the rules' fixtures first. Then its plans for generated functions are compared with the real
+ones. Those that differ go to the prover, and their programs are run. Needs cargo and `pip install z3-solver`.
+"""
+
+import argparse
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from pathlib import Path
+from random import Random
+from typing import Any, NamedTuple
+
+from .premises import Premise, bearings, premises
+from .proofs import prepare
+from .tools import LOOPFACTS, ROOT, print_header, print_row, run
+
+RULES, GENERATOR = ROOT.parent / "rules", ROOT.parent / "tests/programs/generate.py"
+# By folder of rules, the families and languages that use them most. Other folders get the first.
+BATCHES = {
+    "plans": [("checks", "c"), ("bounds", "c"), ("mixed", "rs")],
+    "reorder": [("nests", "c"), ("nests", "rs")],
+    "split": [("runs", "c"), ("runs", "rs"), ("mixed", "c")],
+}
+# How many changed plans of a batch the prover is given.
+MOST_PROOFS = 6
+
+ILL_FORMED, RESTRAINED, FIXTURE, PROOF, RUN, PROVED, UNSEEN = OUTCOMES = (
+    "Caught by the checker: a variable is no longer bound",
+    "Harmless: it can only refuse more, or test more at run time",
+    "Caught by a fixture",
+    "Caught by the prover",
+    "Caught by the generator",
+    "Survived: it changes plans, and none is shown to be wrong",
+    "Survived: it changes no plan",
+)
+
+
+class Batch(NamedTuple):
+    command: list[str | Path]
+    module: Path
+    plans: list[Any]
+
+
+def plans(module: Path, rules: Path) -> list[Any]:
+    found: list[Any] = json.loads(
+        run("timeout", "60", LOOPFACTS, "plans", "--as-is", "--force", "-j1", "--rules", rules, module)
+    )
+    return found
+
+
+def make_batch(family: str, language: str, work: Path) -> Batch:
+    options = [
+        "--family",
+        family,
+        "--language",
+        language,
+        "--functions=100",
+        "--mode=forced",
+        "--bits=64",
+        "--level=0",
+        "--no-shrink",
+    ]
+    command: list[str | Path] = [sys.executable, GENERATOR, *options]
+    run(*command, "--keep", kept := work / f"{family}-{language}.bc")
+    prepare(kept, module := kept.with_suffix(".ll"))
+    return Batch(command, module, plans(module, RULES))
+
+
+def fixture_test() -> str:
+    built = run(
+        "cargo",
+        "test",
+        "--workspace",
+        "--no-default-features",
+        "--features=cli",
+        "--test=rules",
+        "--no-run",
+        "--message-format=json",
+        cwd=ROOT.parent,
+    )
+    messages = map(json.loads, built.splitlines())
+    return str(
+        next(each["executable"] for each in messages if each.get("executable") and each["target"]["name"] == "rules")
+    )
+
+
+def is_refuted(module: Path, changed: list[Any]) -> bool:
+    from prover.ir import Module
+    from prover.proof import REFUTED, prove
+
+    sys.setrecursionlimit(100_000)
+    parsed = Module(module.read_text())
+    return any(verdict.outcome == REFUTED for plan in changed[:MOST_PROOFS] for verdict in prove(parsed, plan, 0.2))
+
+
+def trial(rules: Path, batches: list[Batch], test: str) -> str:
+    command = ["timeout", "60", test, "each_fixture_gets_the_answers_it_states"]
+    done = subprocess.run(command, check=False, capture_output=True, env=os.environ | {"MUTATED_RULES": str(rules)})
+    if done.returncode:
+        return ILL_FORMED if b"Text(" in done.stdout else FIXTURE
+    outcome = UNSEEN
+    for batch in batches:
+        try:
+            if changed := [plan for plan in plans(batch.module, rules) if plan not in batch.plans]:
+                outcome = PROVED
+                run(*batch.command, "--rules", rules)
+                if is_refuted(batch.module, changed):
+                    return PROOF
+        except subprocess.CalledProcessError:
+            return RUN
+    return outcome
+
+
+def mutate(premise: Premise, batches: dict[str, list[Batch]], test: str) -> str:
+    with tempfile.TemporaryDirectory() as folder:
+        rules = Path(shutil.copytree(RULES, Path(folder, "rules"), ignore=shutil.ignore_patterns("src", "tests")))
+        (rules / premise.file.relative_to(RULES)).write_text(premise.dropped())
+        return trial(rules, batches.get(premise.file.parent.name, batches["plans"]), test)
+
+
+def main(arguments: argparse.Namespace) -> bool:
+    bearing = bearings(RULES)
+    files = [file for name in arguments.paths for file in sorted((RULES / name).rglob("*.dl")) or [RULES / name]]
+    chosen = [premise for file in files for premise in premises(file) if premise.relation in bearing]
+    print(f"{len(chosen):,} premises")
+    chosen = Random(0).sample(chosen, min(arguments.sample or len(chosen), len(chosen)))
+    risky, test = [premise for premise in chosen if True in bearing[premise.relation]], fixture_test()
+    counts = Counter({RESTRAINED: len(chosen) - len(risky)})
+    with tempfile.TemporaryDirectory() as work, ProcessPoolExecutor(arguments.jobs) as pool:
+        batches = {folder: [make_batch(*kind, Path(work)) for kind in kinds] for folder, kinds in BATCHES.items()}
+        if trial(RULES, [], test) != UNSEEN:
+            raise OSError("the fixtures fail with the rules as they are")
+        for premise, outcome in zip(risky, pool.map(partial(mutate, batches=batches, test=test), risky), strict=True):
+            counts[outcome] += 1
+            print(
+                f"{premise.file.relative_to(RULES)}:{premise.line}: {premise.text}: {outcome}",
+                file=sys.stderr,
+                flush=True,
+            )
+    print_header("Mutants", "Count")
+    for outcome in OUTCOMES:
+        print_row([outcome, f"{counts[outcome]:,}"])
+    return not counts[PROVED] and not counts[UNSEEN]
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("paths", nargs="*", default=list(BATCHES), help="files or folders under rules/")
+    parser.add_argument(
+        "--sample", type=int, metavar="COUNT", help="only that many, chosen at random with a fixed seed"
+    )
+    parser.add_argument("--jobs", type=int)
+    parser.set_defaults(run=main)
