@@ -240,6 +240,6 @@ class Function:
         declaration = self.module.declarations.get(str(new.detail), "")
         groups = re.findall(r"#\d+", " ".join([*words(part[at + 2 :]), declaration]))
         attributes = " ".join(self.module.attributes.get(group, "") for group in groups)
-        new.flags = {*words(part[:at]), *declaration.split("@")[0].split(), *re.findall(r"memory\(.*?\)", attributes)}
+        new.flags = {*words(part[:at]), *declaration.split("@")[0].split(), *re.findall(r"memory\(.*?\)|willreturn|nounwind", attributes)}
         if "range" in part[:at]:
             new.metadata["range"] = " ".join(words(part[part.index("range") + 1]))

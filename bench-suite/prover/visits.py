@@ -204,6 +204,9 @@ class Summarised(Visit):
         exits = self.flow.exits(self.loop)
         if len(exits) != 1 or self.flow.loop_of[exits[0][0]] is not self.loop or not self.model.may_foresee(self):
             return TRUE
+        calls = [each for each in self.flow.instructions(self.loop) if each.opcode in ("call", "invoke", "callbr")]
+        if any(not {"willreturn", "nounwind"} <= call.flags or "guard" in str(call.detail) for call in calls):
+            return TRUE
         last = self.last
         return self.words.all(self.words.at_most(index, last.index), self.reached(last.index), last.edge(*exits[0]))
 

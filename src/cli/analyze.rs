@@ -94,7 +94,7 @@ pub(super) fn run(arguments: Arguments, mut options: Options) -> Result<ExitCode
     }
     let written = console::emit(arguments.output.as_deref(), content, |out| match form {
         Format::Text => format::text(out, &report, arguments.full, arguments.top),
-        Format::Json => format::json(out, &report),
+        Format::Json => format::json_report(out, &report),
         Format::Csv => format::csv(out, &report),
         Format::Sarif => format::sarif(out, &report),
         Format::Html => format::html::html(out, &report),

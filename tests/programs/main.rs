@@ -72,13 +72,14 @@ fn caught([file, sound, broken]: [&str; 3], options: &str) -> String {
     output
 }
 
+const LAST_ITERATION: [&str; 3] = [
+    "plans/bounds.dl",
+    "@plus(passes, -after)",
+    "@plus(passes, -after - 1)",
+];
+
 #[test]
 fn the_generator_catches_broken_rules() {
-    let last_iteration = [
-        "plans/bounds.dl",
-        "@plus(passes, -after)",
-        "@plus(passes, -after - 1)",
-    ];
     let trusted_bound = [
         "values/counts.dl",
         "only_exit_test(loop, test),\n    !clobberable_test(loop, test, _).",
@@ -95,8 +96,9 @@ fn the_generator_catches_broken_rules() {
         "run_overlap_check(loop, kind, first, second), kind < 0,",
     ];
     for (edit, family) in [
-        (last_iteration, "checks"),
-        (trusted_bound, "bounds"),
+        (LAST_ITERATION, "checks"),
+        // Only the optimiser acts on a wrong no-alias mark.
+        (trusted_bound, "bounds --level=2"),
         (sunk_dependence, "nests"),
         (
             ["split/probes.dl", "page_bits(12).", "page_bits(20)."],
@@ -110,13 +112,8 @@ fn the_generator_catches_broken_rules() {
 
 #[test]
 fn a_failing_function_is_shrunk() {
-    let edit = [
-        "plans/compose.dl",
-        "!overruled(loop, rewrite)",
-        "!overruled(loop, \"\")",
-    ];
     let [whole, shrunk] = [" --no-shrink", ""].map(|more| {
-        let output = caught(edit, &format!("--family=mixed{more}"));
+        let output = caught(LAST_ITERATION, &format!("--family=mixed{more}"));
         output.lines().nth(1).unwrap().len()
     });
     assert!(shrunk < whole, "{shrunk} of {whole}");

@@ -10,3 +10,8 @@ pub fn json(out: &mut dyn Write, value: &impl serde::Serialize) -> io::Result<()
     writeln!(out)?;
     out.flush()
 }
+
+/// The same. Not being generic, it is compiled here, where a release build optimises most.
+pub fn json_report(out: &mut dyn Write, report: &crate::model::Report) -> io::Result<()> {
+    json(out, report)
+}

@@ -25,5 +25,5 @@ pub use sarif::sarif;
 pub use text::text;
 pub use updates::verdict_changes;
 
-pub use json::json;
+pub use json::{json, json_report};
 pub use style::{BAD, GOOD, NOTABLE, STRONG};
