@@ -75,17 +75,8 @@ def make_batch(family: str, language: str, work: Path) -> Batch:
 
 
 def fixture_test() -> str:
-    built = run(
-        "cargo",
-        "test",
-        "--workspace",
-        "--no-default-features",
-        "--features=cli",
-        "--test=rules",
-        "--no-run",
-        "--message-format=json",
-        cwd=ROOT.parent,
-    )
+    options = ["--release", "--package=loopfacts-rules", "--no-default-features", "--test=rules", "--no-run"]
+    built = run("cargo", "test", *options, "--message-format=json", cwd=ROOT.parent)
     messages = map(json.loads, built.splitlines())
     return str(
         next(each["executable"] for each in messages if each.get("executable") and each["target"]["name"] == "rules")
@@ -127,24 +118,25 @@ def mutate(premise: Premise, batches: dict[str, list[Batch]], test: str) -> str:
 
 
 def main(arguments: argparse.Namespace) -> bool:
-    bearing = bearings(RULES)
+    bearing = bearings(RULES, of_plans={True, False})
+    restraints = {name for name, signs in bearings(RULES, of_plans={True}).items() if False in signs}
     files = [file for name in arguments.paths for file in sorted((RULES / name).rglob("*.dl")) or [RULES / name]]
-    chosen = [premise for file in files for premise in premises(file) if premise.relation in bearing]
+    chosen = [premise for file in files for premise in premises(file, restraints) if premise.relation in bearing]
     print(f"{len(chosen):,} premises")
-    chosen = Random(0).sample(chosen, min(arguments.sample or len(chosen), len(chosen)))
-    risky, test = [premise for premise in chosen if True in bearing[premise.relation]], fixture_test()
-    counts = Counter({RESTRAINED: len(chosen) - len(risky)})
+    chosen = Random(0).sample(chosen, len(chosen))[: arguments.sample]
+    risky = [premise for premise in chosen if premise.is_case or True in bearing[premise.relation]]
+    counts, test = Counter({RESTRAINED: len(chosen) - len(risky)}), fixture_test()
+    earlier = dict(line.split("\t") for line in arguments.again.read_text().splitlines()) if arguments.again else {}
+    caught = {name: outcome for name, outcome in earlier.items() if outcome not in (PROVED, UNSEEN)}
     with tempfile.TemporaryDirectory() as work, ProcessPoolExecutor(arguments.jobs) as pool:
         batches = {folder: [make_batch(*kind, Path(work)) for kind in kinds] for folder, kinds in BATCHES.items()}
         if trial(RULES, [], test) != UNSEEN:
             raise OSError("the fixtures fail with the rules as they are")
-        for premise, outcome in zip(risky, pool.map(partial(mutate, batches=batches, test=test), risky), strict=True):
-            counts[outcome] += 1
-            print(
-                f"{premise.file.relative_to(RULES)}:{premise.line}: {premise.text}: {outcome}",
-                file=sys.stderr,
-                flush=True,
-            )
+        pending = (premise for premise in risky if premise.name() not in caught)
+        outcomes = pool.map(partial(mutate, batches=batches, test=test), pending)
+        for name in map(Premise.name, risky):
+            counts[outcome := caught.get(name) or next(outcomes)] += 1
+            print(name, outcome, sep="\t", file=sys.stderr, flush=True)
     print_header("Mutants", "Count")
     for outcome in OUTCOMES:
         print_row([outcome, f"{counts[outcome]:,}"])
@@ -156,5 +148,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--sample", type=int, metavar="COUNT", help="only that many, chosen at random with a fixed seed"
     )
+    parser.add_argument("--again", type=Path, metavar="LOG", help="skip those that this standard error has as caught")
     parser.add_argument("--jobs", type=int)
     parser.set_defaults(run=main)

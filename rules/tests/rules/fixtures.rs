@@ -112,15 +112,16 @@ fn arguments(list: &str) -> Vec<&str> {
 
 #[test]
 fn each_fixture_gets_the_answers_it_states() {
-    let mut failures = Vec::new();
+    let (mut failures, program) = (Vec::new(), RULES.program());
     for (settings, group) in fixtures() {
         let functions = batch(&group);
         let (analysis, naming) = (
             everything(&RULES, &functions, &settings),
             Naming::of(&functions),
         );
-        let rows = |name: &str| naming.rows(&analysis, RULES.program().relation(name).expect(name));
-        assert_eq!(rows("violation"), []);
+        let table = |name: &str| naming.rows(&analysis, program.relation(name).expect(name));
+        let mut tables = BTreeMap::new();
+        assert_eq!(table("violation"), []);
         analysis.steps().unwrap();
         let mut first = 0;
         for fixture in &group {
@@ -136,7 +137,8 @@ fn each_fixture_gets_the_answers_it_states() {
             for line in lines {
                 let (function, atom) = line[4..].split_once(' ').unwrap();
                 let (relation, pattern) = atom.strip_suffix(')').unwrap().split_once('(').unwrap();
-                let (rows, pattern) = (rows(relation), arguments(pattern));
+                let rows = tables.entry(relation).or_insert_with(|| table(relation));
+                let pattern = arguments(pattern);
                 let named = (first..)
                     .zip(&fixture.functions)
                     .filter(|(_, facts)| ["*", facts.name()].contains(&function));
