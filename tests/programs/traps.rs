@@ -75,7 +75,7 @@ fn nests_that_tempt_a_wrong_order_keep_their_output() {
     let printed = shell(
         r#"export LOOPFACTS_FORCE=1 LOOPFACTS_CC=clang-22
         for source in "$CASES"/nests/*.c; do
-          clang-22 -O1 -w "$source" -lm -o plain && "$LOOPFACTS" cc -O3 -w "$source" -lm -o forced
+          clang-22 -O1 -w "$source" -lm -o plain && "$LOOPFACTS" cc -O3 -w "$source" -lm -o forced 2>&1
           cmp <(./plain) <(./forced)
         done
         source=$CASES/nests/nest_partial_writes.rs libraries=$(rustc --print=target-libdir)
@@ -86,6 +86,7 @@ fn nests_that_tempt_a_wrong_order_keep_their_output() {
         cmp <(./plain) <(./forced)"#,
     );
     assert!(printed.contains("reordered in strips"), "{printed}");
+    assert!(!printed.contains("warning"), "{printed}");
 }
 
 #[test]

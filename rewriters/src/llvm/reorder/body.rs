@@ -37,11 +37,30 @@ impl<'m> Strip<'_, '_, 'm> {
         let mut done = FxHashSet::default();
         for pass in &self.step.passes {
             let pass = pass.iter().map(|&id| self.editor.instruction(id));
-            let pass = pass.collect::<Outcome<FxHashSet<_>>>()?;
+            let pass = self.with_inputs(pass.collect::<Outcome<_>>()?, &done);
             self.run_segment(&blocks, Entry::Header, None, |each| pass.contains(&each))?;
             done.extend(pass);
         }
         self.run_segment(&blocks, Entry::Header, None, |each| !done.contains(&each))
+    }
+
+    /// An earlier step may have given the pass inputs that the plan has no name for.
+    fn with_inputs(
+        &self,
+        mut pending: Vec<Instruction<'m>>,
+        done: &FxHashSet<Instruction<'m>>,
+    ) -> FxHashSet<Instruction<'m>> {
+        let mut pass = FxHashSet::default();
+        while let Some(next) = pending.pop() {
+            if pass.insert(next) && next.opcode() != Opcode::Phi {
+                let inputs = (next.value().operands()).filter(|&each| self.shape.holds(each));
+                let inputs = inputs.filter_map(Value::as_instruction);
+                pending.extend(
+                    inputs.filter(|each| each.opcode() != Opcode::Phi && !done.contains(each)),
+                );
+            }
+        }
+        pass
     }
 
     fn run_segment(
