@@ -72,7 +72,8 @@ class Unrolled(Visit):
 
     def loaded(self, frame: Frame, load: Instruction) -> Word:
         memory = self.model.memory
-        return memory.after(memory.history(frame, load), frame, load, memory.initial(frame, load))
+        word = memory.after(memory.history(frame, load), frame, load, memory.initial(frame, load))
+        return self.words.poisoned(word, frame.value(load.operands[0]).poison)
 
     def leaves_by(self, source: str, target: str) -> str:
         return self.words.any(

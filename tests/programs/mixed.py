@@ -137,7 +137,9 @@ class C:
     def function(self, name: str) -> str:
         self.checks = self.random.choice([0, 0, 0.5, 1])
         guard = "GUARD(sum); " * self.chance(0.25)
-        return self.wrap(name, guard + self.loop([], self.random.choices([0, 1, 2], [12, 6, 0.4])[0]))
+        loop = self.loop([], self.random.choices([0, 1, 2], [12, 6, 0.4])[0])
+        # The cursor may lie in an array, where it would show the payload of a NaN.
+        return self.wrap(name, guard + (loop.replace(" - 9.0)", " + 9.0)") if "advance(" in loop else loop))
 
 
 class Cpp(C):

@@ -121,7 +121,7 @@ class C(Language):
         counter = self.pick("int", "unsigned", "size_t")
         body = " ".join(self.statement() for _ in range(self.random.choice([1, 1, 1, 2])))
         header = self.pick(*[f"for ({counter} i = 0; i < ({counter})n; i++)"] * 4, "for (int i = n; i-- > 0;)", f"for ({counter} i = 0; i <= n; i += 2)")
-        code = f"{header} {{ {body} {' '.join(step for step in self.steps if self.is_used(step, body))} }}"
+        code = f"{header} {{ {body} {' '.join(step for step in dict.fromkeys(self.steps) if self.is_used(step, body))} }}"
         if self.random.random() < 0.2:
             code = self.search()
         if self.random.random() < 0.15:

@@ -4,6 +4,8 @@
 //! that has a cycle. Modules are analysed as they are, unless a line says `;normalise`; a line
 //! `;set NAME VALUE` changes a setting, and `;observed @f WIDTH [SIZE]`, `;rewritten @f WIDTH SIZE`
 //! and `;sampled @f PERMILLE` stand in for the optimiser and the profiler. In GLSL these lines start with `//`.
+//!
+//! An answer that ends in `with OLD => NEW` is about a copy of the function that has this one edit.
 
 use crate::harness::{Naming, RULES, analyse, facts, shader_facts};
 use loopfacts_facts::{FunctionFacts, Loop, Relation};
@@ -12,6 +14,9 @@ use loopfacts_rules::{Analysis, RuleSet, Settings};
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
+
+/// Between the name of a function and the line of its edit.
+const COPY: &str = ".line";
 
 struct Fixture {
     name: String,
@@ -26,9 +31,38 @@ fn files() -> Vec<(PathBuf, String)> {
         .map(|entry| entry.unwrap().path());
     let read = |path: PathBuf| {
         let text = fs::read_to_string(&path).unwrap().replace("//;", ";");
-        (path, text)
+        (path, with_edited_copies(&text))
     };
     entries.map(read).collect()
+}
+
+/// Adds the copies that answers speak of, each named after the first line that does.
+fn with_edited_copies(text: &str) -> String {
+    let (mut lines, mut copies, mut names) = (Vec::new(), String::new(), BTreeMap::new());
+    for (number, line) in (1..).zip(text.lines()) {
+        let Some((answer, edit)) = line.split_once(") with ").filter(|_| is_answer(line)) else {
+            lines.push(line.to_owned());
+            continue;
+        };
+        let (function, atom) = answer[4..].split_once(' ').unwrap();
+        let name = names.entry((function, edit)).or_insert_with(|| {
+            let (name, own) = (format!("{function}{COPY}{number}"), format!("@{function}("));
+            let mut definitions = text.split("\ndefine").skip(1);
+            let found = definitions.find(|each| each.lines().next().unwrap().contains(&own));
+            let (body, _) = found.expect(line).split_once("\n}").unwrap();
+            let (old, new) = edit.split_once(" => ").expect(line);
+            assert_eq!(body.matches(old).count(), 1, "{line}");
+            let body = body.replace(old, new).replace(&own, &format!("@{name}("));
+            copies += &format!("\ndefine{body}\n}}");
+            name
+        });
+        lines.push(format!("{}{name} {atom})", &line[..4]));
+    }
+    lines.join("\n") + &copies
+}
+
+fn is_answer(line: &str) -> bool {
+    line.starts_with(";+") || line.starts_with(";-")
 }
 
 /// The fixtures by their settings, so that each group takes one run of the rules.
@@ -125,10 +159,7 @@ fn each_fixture_gets_the_answers_it_states() {
         analysis.steps().unwrap();
         let mut first = 0;
         for fixture in &group {
-            let lines = fixture
-                .text
-                .lines()
-                .filter(|line| line.starts_with(";+") || line.starts_with(";-"));
+            let lines = fixture.text.lines().filter(|line| is_answer(line));
             assert!(
                 lines.clone().next().is_some(),
                 "{} expects nothing",
@@ -139,9 +170,9 @@ fn each_fixture_gets_the_answers_it_states() {
                 let (relation, pattern) = atom.strip_suffix(')').unwrap().split_once('(').unwrap();
                 let rows = tables.entry(relation).or_insert_with(|| table(relation));
                 let pattern = arguments(pattern);
-                let named = (first..)
-                    .zip(&fixture.functions)
-                    .filter(|(_, facts)| ["*", facts.name()].contains(&function));
+                let named = (first..).zip(&fixture.functions).filter(|(_, facts)| {
+                    facts.name() == function || (function == "*" && !facts.name().contains(COPY))
+                });
                 assert!(
                     named.clone().next().is_some(),
                     "{}: no function for {line}",
