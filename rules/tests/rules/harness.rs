@@ -83,7 +83,7 @@ pub fn owner(id: Cell) -> usize {
     Thing::split(id).0 as usize
 }
 
-/// Things by their names in the IR. A loop has its header's, and a nameless instruction its opcode.
+/// Things by their names in the IR. A loop has its header's, its fall-back adds `.slow`, and a nameless instruction has its opcode.
 pub struct Naming(HashMap<Cell, String>);
 
 impl Naming {
@@ -106,6 +106,8 @@ impl Naming {
                 names.insert(id(row[0]), names[&id(row[1])].clone());
             }
         }
+        // Rules write 0 for no thing.
+        names.remove(&0);
         Naming(names)
     }
 
@@ -113,6 +115,9 @@ impl Naming {
     pub fn rows(&self, analysis: &Analysis, relation: usize) -> Vec<(Option<usize>, Vec<String>)> {
         let columns = &analysis.rules.program().relations()[relation].columns;
         let table: &Expressions = &analysis.arithmetic.table();
+        let copies = analysis.rules.program().relation("second_copy").unwrap();
+        let copies = analysis.database.rows(copies).map(|row| (row[2], row[1]));
+        let originals: HashMap<Cell, Cell> = copies.collect();
         let named = analysis.database.rows(relation).map(|row| {
             let mut function = None;
             let cells =
@@ -133,8 +138,9 @@ impl Naming {
                             analysis.symbols.format(column.kind, cell)
                         }
                         _ => {
-                            function.get_or_insert(owner(cell));
-                            self.value(cell)
+                            let original = *originals.get(&cell).unwrap_or(&cell);
+                            function.get_or_insert(owner(original));
+                            self.value(original) + if original == cell { "" } else { ".slow" }
                         }
                     });
             let cells = cells.collect();
