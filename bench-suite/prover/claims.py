@@ -29,7 +29,8 @@ class Step:
     def operand(self, number: int) -> Operand:
         name = self.names[str(number)]
         known = self.flow.function.values.get(name)
-        return known.result if known else Operand("i64" if name.lstrip("-").isdigit() else "ptr", name)
+        # A plan names a constant only as a condition, and holds any other as a number.
+        return known.result if known else Operand("i1" if name.lstrip("-").isdigit() else "ptr", name)
 
     def instruction(self, number: int) -> Instruction:
         return self.flow.function.values[self.names[str(number)]]
