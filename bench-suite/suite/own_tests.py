@@ -14,7 +14,7 @@ FORCED = {"LOOPFACTS_FORCE": "1", "LOOPFACTS_NO_OBSERVE": "1"}
 
 
 def rust_tests(library: Library, folder: Path, env: dict[str, str] | None) -> dict[str, bool]:
-    shutil.copytree(library.fetch(), folder, dirs_exist_ok=True)
+    shutil.copytree(library.fetch(), folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns("rust-toolchain*"))
     manifest = folder / "Cargo.toml"
     # These are for benchmarks and browsers, and take longer to build than all the rest.
     text = re.sub(
