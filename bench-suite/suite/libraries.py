@@ -46,7 +46,7 @@ def check(name: str, work: Path) -> bool:
     same = run(forced.program, *arguments, env={"LOOPFACTS_COUNTS": str(counters)}) == expected
     counts = re.findall(r"passed (\d+) failed (\d+)$", counters.read_text(), re.MULTILINE)
     passed, failed = ([int(each[column]) for each in counts] for column in (0, 1))
-    left_out = len(re.findall("kept the original code|not covered", forced.log))
+    left_out = len(re.findall("kept the original code|not covered(?!.*only for a build script)", forced.log))
     verdict = f"{len(expected):,} bytes, {'identical' if same else 'DIFFERENT'}"
     ran = sum(map(bool, passed))
     print_row([name, forced.loops(), left_out, ran, f"{sum(passed):,}", f"{sum(failed):,}", verdict])
