@@ -44,7 +44,7 @@ class Usage(NamedTuple):
 
 def build_peers() -> str:
     manifest = ROOT / "engines/Cargo.toml"
-    messages = run("cargo", "build", "--release", "--message-format=json", "--manifest-path", manifest)
+    messages = run("cargo", "build", "--release", "--examples", "--message-format=json", "--manifest-path", manifest)
     return str(next(filter(None, (json.loads(line).get("executable") for line in messages.splitlines()))))
 
 

@@ -115,7 +115,7 @@ def batch(seed: int, arguments: argparse.Namespace) -> Result:
 
 
 def csmith(seed: int, arguments: argparse.Namespace) -> Result:
-    """One whole program. Those that run for long are left out."""
+    """One whole program. Those that run for long are left out, and those that the optimiser alone changes."""
     way = choose_way(Random(seed), arguments, ".c")
     way.c_flags += ["-I/usr/include/csmith"]
     with tempfile.TemporaryDirectory() as folder:
@@ -123,7 +123,11 @@ def csmith(seed: int, arguments: argparse.Namespace) -> Result:
             "csmith", "--seed", str(seed), "--no-volatiles", "--no-argc", "--max-funcs", "5", cwd=Path(folder)
         )
     expected, found, counts = compare(text, ".c", way, 1)
-    is_different = bool(differences(expected, found))
+    if is_different := bool(differences(expected, found)):
+        with tempfile.TemporaryDirectory() as folder:
+            (source := Path(folder, "plain.c")).write_text(text)
+            if hashes(to_program(to_module(source, way), source, way, way.last_level), 2) != expected:
+                return "Csmith programs", Counter(), []
     return (
         "Csmith programs",
         counts + Counter(functions=int(STOPPED not in expected), different=int(is_different)),
