@@ -77,7 +77,12 @@ pub(super) fn run(arguments: Arguments, mut options: Options) -> Result<ExitCode
         Format::Json => (Detail::Full, Content::Data),
         Format::Csv | Format::Sarif | Format::Html => (Detail::Verdicts, Content::Data),
     };
-    let mut report = loopfacts_report::analyze(&pipeline, &arguments.inputs, detail);
+    // Freeing a large report would only put off the exit.
+    let report = Box::leak(Box::new(loopfacts_report::analyze(
+        &pipeline,
+        &arguments.inputs,
+        detail,
+    )));
     report.retain(
         &arguments.function.unwrap_or_default(),
         &arguments.file.unwrap_or_default(),
@@ -93,11 +98,11 @@ pub(super) fn run(arguments: Arguments, mut options: Options) -> Result<ExitCode
         return Ok(console::failures(&report.errors));
     }
     let written = console::emit(arguments.output.as_deref(), content, |out| match form {
-        Format::Text => format::text(out, &report, arguments.full, arguments.top),
-        Format::Json => format::json_report(out, &report),
-        Format::Csv => format::csv(out, &report),
-        Format::Sarif => format::sarif(out, &report),
-        Format::Html => format::html::html(out, &report),
+        Format::Text => format::text(out, report, arguments.full, arguments.top),
+        Format::Json => format::json_report(out, report),
+        Format::Csv => format::csv(out, report),
+        Format::Sarif => format::sarif(out, report),
+        Format::Html => format::html::html(out, report),
     });
     for module in &report.modules {
         console::warnings(&module.path, &module.warnings);

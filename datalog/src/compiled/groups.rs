@@ -1,14 +1,17 @@
 //! An index on a finished relation, which keeps the rows of each key side by side.
 
+use super::dense::Dense;
 use crate::store::Columns;
 use crate::{Cell, Table};
 use smallvec::SmallVec;
 
 const ODD: u64 = 0x9e37_79b9_7f4a_7c15;
 
+#[derive(Default)]
 pub(super) struct Groups {
-    /// A power of two of them, at most half in use.
+    /// A power of two of them, at most half in use. None if the keys are `dense`.
     slots: Vec<Slot>,
+    dense: Dense,
     /// For each key: itself, unless its tag says all, and then the other cells of its rows.
     cells: Vec<Cell>,
 }
@@ -55,10 +58,17 @@ impl Groups {
         rest.retain(|_| keeps_rows);
         match key[..] {
             [] => Self {
-                slots: Vec::new(),
                 cells: table.cells().to_vec(),
+                ..Self::default()
             },
-            [one] => Self::gather(table, &[one], &rest),
+            [one] => match Dense::gather(table, one, &rest) {
+                Some((dense, cells)) => Self {
+                    dense,
+                    cells,
+                    ..Self::default()
+                },
+                None => Self::gather(table, &[one], &rest),
+            },
             [one, two] => Self::gather(table, &[one, two], &rest),
             _ => Self::gather(table, &key, &rest),
         }
@@ -108,7 +118,11 @@ impl Groups {
                 slot.end += rest.len() as u32;
             }
         }
-        Self { slots, cells }
+        Self {
+            slots,
+            cells,
+            ..Self::default()
+        }
     }
 
     /// The other cells of the rows with that key, row after row. With no key, there is always a group.
@@ -116,6 +130,9 @@ impl Groups {
     pub fn get(&self, key: &[Cell]) -> Option<&[Cell]> {
         if key.is_empty() {
             return Some(&self.cells);
+        }
+        if let ([cell], []) = (key, &self.slots[..]) {
+            return self.dense.get(*cell).map(|range| &self.cells[range]);
         }
         let has_key = |slot: Slot| {
             let stored = || &self.cells[slot.start as usize - key.len()..][..key.len()];

@@ -43,11 +43,9 @@ impl Verdicts<'_> {
                 .filter(|row| row.analysis == analysis),
         );
         let priority = |code| {
-            self.reason_priority
-                .all()
-                .iter()
-                .find(|row| row.code == code)
-                .map_or(0, |row| row.priority)
+            let all = self.reason_priority.all();
+            let at = all.partition_point(|row| row.code < code);
+            (all.get(at).filter(|row| row.code == code)).map_or(0, |row| row.priority)
         };
         blockers.sort_by_cached_key(|row| {
             (
