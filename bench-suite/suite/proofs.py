@@ -11,7 +11,7 @@ from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from .tools import LOOPFACTS, print_header, print_row, run
 
@@ -24,6 +24,15 @@ def prepare(source: Path, module: Path) -> None:
     run("opt-22", "-S", "-strip-debug", "-passes=function(loop-simplify,lcssa)", source, "-o", module)
 
 
+def plans_of(module: Path, options: list[str]) -> list[Any]:
+    """With the plans that splitting overrules, if all are forced."""
+    found: list[Any] = []
+    for more in [[], ["--set=apply-split=0"]][: 1 + ("--force" in options)]:
+        made = json.loads(run("timeout", "120", LOOPFACTS, "plans", "--as-is", "-j1", *options, *more, module))
+        found += [plan for plan in made if plan not in found]
+    return found
+
+
 def verdicts(source: Path, options: list[str], patience: float) -> list["Verdict"]:
     from prover.ir import Module
     from prover.proof import prove
@@ -32,9 +41,7 @@ def verdicts(source: Path, options: list[str], patience: float) -> list["Verdict
     with tempfile.TemporaryDirectory() as folder:
         prepare(source, module := Path(folder, "module.ll"))
         saved = source.with_suffix(".plans.json")
-        plans = json.loads(
-            saved.read_bytes() if saved.exists() else run(LOOPFACTS, "plans", "--as-is", "-j1", *options, module)
-        )
+        plans = json.loads(saved.read_bytes()) if saved.exists() else plans_of(module, options)
         parsed = Module(module.read_text(errors="replace"))
     return [verdict for plan in plans for verdict in prove(parsed, plan, patience)]
 

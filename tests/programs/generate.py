@@ -93,7 +93,8 @@ def batch(seed: int, arguments: argparse.Namespace) -> Result:
     [(name, suffix)] = random.choices(list(kinds), list(kinds.values()))
     family, way = FAMILIES[name][0](random, suffix), choose_way(random, arguments, suffix)
     way.c_flags += family.c_flags
-    way.settings = family.settings if way.is_forced else {}
+    # Splitting overrules other rewrites, and would hide their plans.
+    way.settings = family.settings | {"apply-split": int(seed % 4 < 3 or name == "runs")} if way.is_forced else {}
     tapes = [Tape(random) for _ in range(BATCH)]
     functions = [family.function(tape, f"k{index}") for index, tape in enumerate(tapes)]
     expected, found, counts = compare(family.program(functions), suffix, way, 20, arguments.keep)
