@@ -1,7 +1,8 @@
 """Drop each premise of the rules that legality rests on, in turn, and see what notices.
 
 A mutant meets the rules' fixtures first. Then its plans for generated functions are compared with the real
-ones. Those that differ go to the prover, and their programs are run. Needs cargo and `pip install z3-solver`.
+ones. Those that differ go to the prover, and their programs are run. What nothing catches needs an argument in
+harmless.txt. Needs cargo and `pip install z3-solver`.
 """
 
 import argparse
@@ -19,8 +20,8 @@ from random import Random
 from typing import Any, NamedTuple
 
 from .premises import Premise, bearings, premises
-from .proofs import prepare
-from .tools import LOOPFACTS, ROOT, print_header, print_row, run
+from .proofs import plans_of, prepare
+from .tools import ROOT, print_header, print_row, run
 
 RULES, GENERATOR = ROOT.parent / "rules", ROOT.parent / "tests/programs/generate.py"
 # By folder of rules, the families and languages that use them most. Other folders get the first.
@@ -32,15 +33,19 @@ BATCHES = {
 # How many changed plans of a batch the prover is given.
 MOST_PROOFS = 6
 
-ILL_FORMED, RESTRAINED, FIXTURE, PROOF, RUN, PROVED, UNSEEN = OUTCOMES = (
+ILL_FORMED, FIXTURE, PROOF, RUN, RESTRAINED, SAME, SAFE, CHANGED, UNSEEN = OUTCOMES = (
     "Caught by the checker: a variable is no longer bound",
-    "Harmless: it can only refuse more, or test more at run time",
     "Caught by a fixture",
     "Caught by the prover",
     "Caught by the generator",
+    "Harmless by its place in the rules: it can only refuse more, or test more at run time",
+    "Harmless by argument: no plan changes",
+    "Harmless by argument: plans may change, and each is still right",
     "Survived: it changes plans, and none is shown to be wrong",
     "Survived: it changes no plan",
 )
+# By kind of argument and result of the trial. One that says that no plan changes is refuted if one does.
+ARGUED = {("same", UNSEEN): SAME, ("safe", UNSEEN): SAFE, ("safe", CHANGED): SAFE}
 
 
 class Batch(NamedTuple):
@@ -50,10 +55,18 @@ class Batch(NamedTuple):
 
 
 def plans(module: Path, rules: Path) -> list[Any]:
-    found: list[Any] = json.loads(
-        run("timeout", "60", LOOPFACTS, "plans", "--as-is", "--force", "-j1", "--rules", rules, module)
-    )
-    return found
+    return plans_of(module, ["--force", f"--rules={rules}"])
+
+
+def arguments_given() -> dict[tuple[str, str], str]:
+    """The kind of argument, by relation and mutation."""
+    kinds, kind, relation = {}, "", ""
+    for line in (ROOT / "harmless.txt").read_text().splitlines():
+        if line.startswith(" "):
+            kinds[relation, line.strip()] = kind
+        elif line and not line.startswith("#"):
+            kind, relation = line.partition(":")[0].split()
+    return kinds
 
 
 def make_batch(family: str, language: str, work: Path) -> Batch:
@@ -101,7 +114,7 @@ def trial(rules: Path, batches: list[Batch], test: str) -> str:
     for batch in batches:
         try:
             if changed := [plan for plan in plans(batch.module, rules) if plan not in batch.plans]:
-                outcome = PROVED
+                outcome = CHANGED
                 run(*batch.command, "--rules", rules)
                 if is_refuted(batch.module, changed):
                     return PROOF
@@ -127,20 +140,28 @@ def main(arguments: argparse.Namespace) -> bool:
     risky = [premise for premise in chosen if premise.is_case or True in bearing[premise.relation]]
     counts, test = Counter({RESTRAINED: len(chosen) - len(risky)}), fixture_test()
     earlier = dict(line.split("\t") for line in arguments.again.read_text().splitlines()) if arguments.again else {}
-    caught = {name: outcome for name, outcome in earlier.items() if outcome not in (PROVED, UNSEEN)}
+    caught = {name: outcome for name, outcome in earlier.items() if outcome in (ILL_FORMED, FIXTURE, PROOF, RUN)}
+    kinds = arguments_given()
+    unused = set(kinds if arguments.paths == list(BATCHES) and arguments.sample is None else [])
     with tempfile.TemporaryDirectory() as work, ProcessPoolExecutor(arguments.jobs) as pool:
-        batches = {folder: [make_batch(*kind, Path(work)) for kind in kinds] for folder, kinds in BATCHES.items()}
+        batches = {folder: [make_batch(*each, Path(work)) for each in batch] for folder, batch in BATCHES.items()}
         if trial(RULES, [], test) != UNSEEN:
             raise OSError("the fixtures fail with the rules as they are")
         pending = (premise for premise in risky if premise.name() not in caught)
         outcomes = pool.map(partial(mutate, batches=batches, test=test), pending)
-        for name in map(Premise.name, risky):
-            counts[outcome := caught.get(name) or next(outcomes)] += 1
-            print(name, outcome, sep="\t", file=sys.stderr, flush=True)
+        for premise in risky:
+            outcome = caught.get(premise.name()) or next(outcomes)
+            if (key := (premise.relation, premise.change())) in kinds and outcome in (CHANGED, UNSEEN):
+                outcome = ARGUED.get((kinds[key], outcome), outcome)
+                unused.discard(key)
+            counts[outcome] += 1
+            print(premise.name(), outcome, sep="\t", file=sys.stderr, flush=True)
+    for relation, change in sorted(unused):
+        print(f"harmless.txt: no surviving mutant of `{relation}` is `{change}`")
     print_header("Mutants", "Count")
     for outcome in OUTCOMES:
         print_row([outcome, f"{counts[outcome]:,}"])
-    return not counts[PROVED] and not counts[UNSEEN]
+    return not (counts[CHANGED] or counts[UNSEEN] or unused)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -32,8 +32,11 @@ class Premise(NamedTuple):
     is_case: bool
     """It is one way to derive a relation that stands in a rewrite's way, and so a premise that this does not hold."""
 
+    def change(self) -> str:
+        return "never " * self.is_case + self.text
+
     def name(self) -> str:
-        return f"{self.file.parent.name}/{self.file.name}:{self.line}: {'never ' * self.is_case}{self.text}"
+        return f"{self.file.parent.name}/{self.file.name}:{self.line}: {self.change()}"
 
     def dropped(self) -> str:
         whole = self.file.read_text()
