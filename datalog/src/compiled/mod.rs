@@ -4,6 +4,7 @@
 //! `ascent` and on this crate's `compiled` feature, that text is a constant expression of the type
 //! `Compiled`.
 
+#[cfg(feature = "compiled")]
 mod dense;
 mod emit;
 mod generate;
