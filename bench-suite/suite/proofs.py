@@ -27,8 +27,9 @@ def prepare(source: Path, module: Path) -> None:
 def plans_of(module: Path, options: list[str]) -> list[Any]:
     """With the plans that splitting overrules, if all are forced."""
     found: list[Any] = []
-    for more in [[], ["--set=apply-split=0"]][: 1 + ("--force" in options)]:
-        made = json.loads(run("timeout", "120", LOOPFACTS, "plans", "--as-is", "-j1", *options, *more, module))
+    variants = [options, [*options, "--set=apply-split=0"]] if "--force" in options else [options]
+    for variant in variants:
+        made = json.loads(run("timeout", "120", LOOPFACTS, "plans", "--as-is", "-j1", *variant, module))
         found += [plan for plan in made if plan not in found]
     return found
 

@@ -9,7 +9,7 @@ const ODD: u64 = 0x9e37_79b9_7f4a_7c15;
 
 #[derive(Default)]
 pub(super) struct Groups {
-    /// A power of two of them, at most half in use. None if the keys are `dense`.
+    /// A power of two of them, at most half in use. Empty if `dense` has the keys.
     slots: Vec<Slot>,
     dense: Dense,
     /// For each key: itself, unless its tag says all, and then the other cells of its rows.
